@@ -1,0 +1,1 @@
+"""What is remembered: keys, and the joblib store behind them."""

@@ -1,0 +1,1 @@
+"""What is run: settings become a dask graph, and the graph a result."""

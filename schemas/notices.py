@@ -1,0 +1,42 @@
+"""Warnings that a finished run carries."""
+
+from dataclasses import dataclass
+
+CODES = {
+    "no_evidence": "The verdict found no evidence of clusters.",
+    "suspect_code": "A value such as 99, 999 or −9 stands far from the rest of its column.",
+    "imputed": "More than 5% of a column was filled in.",
+    "rows_dropped": "More than 10% of the rows were incomplete.",
+    "levels_merged": "Levels that differ only by letter case were taken as one.",
+    "category_split": "One or two categorical variables nearly give the partition.",
+    "reverse_keyed": "In variable mode, a variable's strongest correlation is below −0.3.",
+    "not_converged": "The best k-means start was still moving at `iterations`.",
+    "weak_structure": "No k reaches a silhouette of 0.25.",
+    "range_edge": "The chosen k is the largest of a range.",
+    "unbalanced": "A cluster has under 5% of the objects, or the largest is over 10 times the smallest.",
+    "misfits": "More than 10% of the silhouettes are negative.",
+    "unstable": "A cluster's mean Jaccard index over the resamples is under 0.60.",
+    "low_agreement": "The consensus partition's adjusted Rand index is under 0.65.",
+    "linkage_geometry": "Ward, centroid or median linkage on a metric that is not Euclidean.",
+    "inversions": "The tree has a merge that is lower than the one before it.",
+    "tied_cut": "The cut falls between merges of equal height.",
+    "canberra_signs": "Canberra distance on values of both signs.",
+    "not_metric": "A given matrix breaks the triangle inequality.",
+    "rule_fallback": "The rule in `choose` picked nothing usable.",
+    "cells_escaped": "Cells that a spreadsheet would run as formulas got a leading apostrophe.",
+    "no_blocks": "Biclustering found no block.",
+    "fewer_blocks": "Biclustering found fewer blocks than were asked for.",
+    "degenerate": "A block has under 2 rows or 2 columns.",
+    "high_overlap": "The blocks' average overlap is above 0.3.",
+    "low_coverage": "The blocks cover under 25% of the cells.",
+    "high_coverage": "The blocks cover over 90% of the cells.",
+}
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One warning: a key of `CODES`, a message with the remedy, and the solution it is about, if one."""
+
+    code: str
+    message: str
+    solution: str | None = None

@@ -1,0 +1,64 @@
+"""The `[cluster]` and `[gower]` tables. Metrics, methods and rules are named by their records."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from partita.schemas.settings.section import Ks, Section, Several
+
+Mode = Literal["cases", "variables"]
+Transform = Literal["none", "log1p", "sqrt", "hellinger", "presence"]
+Scale = Literal["zscore", "range", "robust", "none"]
+Algorithm = Literal["hartigan", "lloyd", "forgy", "macqueen"]
+
+
+class ClusterSettings(Section):
+    """What is clustered and how. Lists for scale, method, metric and linkage multiply into a grid."""
+
+    mode: Mode = "cases"
+    """Whether the rows (cases) or the columns (variables) are clustered."""
+    transform: Transform = "none"
+    """Applied to the values before scaling."""
+    scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
+    """Default: zscore, but none under Canberra and Bray–Curtis and after hellinger."""
+    method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
+    """Default: kmeans; pam if the metric rules that out; hierarchical if a linkage or a height is given."""
+    metric: Several[str] | None = Field(None, min_length=1, examples=["euclidean"])
+    """The dissimilarity between objects. Default: euclidean."""
+    linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])
+    """How the hierarchical method joins clusters. Default: ward."""
+    k: Ks | None = Field(None, examples=["2..10"])
+    """The numbers of clusters to try: 3, "2..10" or [2, 4, 8]. Default: 2..10, as far as the data allows."""
+    choose: int | str = "silhouette"
+    """What picks k: a rule, a k, or a solution's name."""
+    height: float | None = Field(None, ge=0, examples=[0.65])
+    """Cuts a tree at this height, in place of k."""
+    minkowski_p: float = Field(2, ge=1)
+    """The power of the Minkowski metric."""
+    algorithm: Algorithm = "hartigan"
+    """The k-means algorithm; forgy is another name for lloyd."""
+    starts: int = Field(25, ge=1, le=100_000)
+    """The k-means++ starts, of which the best is kept."""
+    iterations: int = Field(100, ge=1, le=1_000_000)
+    """The most passes over the cases in one k-means run."""
+    swaps: int = Field(250, ge=0, le=1_000_000)
+    """Trials of random swap on each reported k-means solution."""
+
+    @model_validator(mode="after")
+    def _one_way_to_cut(self) -> Self:
+        if self.height is not None and self.k is not None:
+            raise ValueError(f"height = {self.height:g} cuts the tree in place of k. Remove one of the two")
+        return self
+
+
+class GowerSettings(Section):
+    """How Gower's coefficient treats each column."""
+
+    weights: dict[str, Annotated[float, Field(ge=0)]] = Field({}, examples=[{"branch": 0.5}])
+    """The weight of a column. Default: 1."""
+    asymmetric: Several[str] = Field((), examples=[["smoker"]])
+    """Yes/no columns in which a shared absence does not count."""
+    log: Several[str] = Field((), examples=[["income"]])
+    """Columns that are compared on their logarithms."""
+    ordinal_scoring: Literal["codes", "podani"] = "codes"
+    """Ordinal columns are compared by level number, or by Podani's tie-corrected ranks."""

@@ -1,0 +1,1 @@
+"""What is computed: plain typed functions that know nothing of dask, the cache or files."""
