@@ -50,7 +50,9 @@ class Settings(Section):
         }
         if sum(given.values()) > 1:
             tables = " and ".join(table for table, there in given.items() if there)
-            raise ValueError(f"{tables} are different studies. Keep one, and give the other a file of its own")
+            raise ValueError(
+                f"{tables} are different studies. Keep one, and give the other a file of its own"
+            )
         return self
 
     @property

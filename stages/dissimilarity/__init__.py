@@ -1,0 +1,1 @@
+"""Dissimilarities between objects: the metrics, and the one type that serves them."""

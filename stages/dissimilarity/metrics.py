@@ -1,0 +1,286 @@
+"""The metrics, one record each. To add one, write its block loop and list it in `METRICS`.
+
+The loops are written by hand because SciPy's `cdist` is several times slower, has no Gower, and differs from
+R under Canberra. Each sums over the variables in order, so a pair's d has the same bits in any block.
+NumPy is imported where it is used, so that settings can be checked against the records without it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import sqrt
+from typing import TYPE_CHECKING
+
+from partita.schemas.errors import Refusal, listed, unknown
+from partita.schemas.notices import Notice
+from partita.stages.dissimilarity.gower import GOWER
+from partita.stages.dissimilarity.record import Learned, Metric
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from partita.schemas.arrays import Floats
+    from partita.schemas.recipe import MetricOptions
+
+FLAT = 1e-12
+"""A spread below this share of the values' size is rounding error."""
+
+
+def _euclidean(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    """With a parameter, that multiple of the squared distance."""
+    p, width = others.shape
+    for i in range(len(rows)):
+        d, x = out[i, start : start + width], rows[i]
+        # Four variables at a time spare three loads and stores of the running sum.
+        for j in range(0, p - 3, 4):
+            x0, x1, x2, x3 = x[j], x[j + 1], x[j + 2], x[j + 3]
+            y0, y1, y2, y3 = others[j], others[j + 1], others[j + 2], others[j + 3]
+            for o in range(width):
+                d[o] = d[o] + (x0 - y0[o]) ** 2 + (x1 - y1[o]) ** 2 + (x2 - y2[o]) ** 2 + (x3 - y3[o]) ** 2
+        for j in range(p - p % 4, p):
+            x0, y0 = x[j], others[j]
+            for o in range(width):
+                d[o] += (x0 - y0[o]) ** 2
+        if len(parameters):
+            d *= parameters[0]
+        else:
+            for o in range(width):
+                d[o] = sqrt(d[o])
+
+
+def _manhattan(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    """With a parameter, divided by it."""
+    for i in range(len(rows)):
+        d = out[i, start : start + others.shape[1]]
+        for j in range(len(others)):
+            x, y = rows[i, j], others[j]
+            for o in range(len(d)):
+                d[o] += abs(x - y[o])
+        if len(parameters):
+            d /= parameters[0]
+
+
+def _maximum(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    for i in range(len(rows)):
+        d = out[i, start : start + others.shape[1]]
+        for j in range(len(others)):
+            x, y = rows[i, j], others[j]
+            for o in range(len(d)):
+                d[o] = max(d[o], abs(x - y[o]))
+
+
+def _minkowski(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    power = parameters[0]
+    for i in range(len(rows)):
+        for o in range(others.shape[1]):
+            # Dividing by the largest difference keeps high powers from overflowing.
+            largest, total = 0.0, 0.0
+            for j in range(len(others)):
+                largest = max(largest, abs(rows[i, j] - others[j, o]))
+            if largest > 0:
+                for j in range(len(others)):
+                    total += (abs(rows[i, j] - others[j, o]) / largest) ** power
+                out[i, start + o] = largest * total ** (1 / power)
+
+
+def _canberra(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    for i in range(len(rows)):
+        d = out[i, start : start + others.shape[1]]
+        terms = d.copy()
+        for j in range(len(others)):
+            x, y = rows[i, j], others[j]
+            for o in range(len(d)):
+                size = abs(x) + abs(y[o])
+                d[o] += abs(x - y[o]) / (size if size > 0 else 1.0)
+                terms[o] += size > 0
+        for o in range(len(d)):
+            d[o] /= max(terms[o], 1.0) / len(others)
+
+
+def _unsigned(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    """1 − |r| between unit profiles: half the squared distance to the other profile or to its mirror image."""
+    for i in range(len(rows)):
+        d = out[i, start : start + others.shape[1]]
+        mirrored = d.copy()
+        for j in range(len(others)):
+            x, y = rows[i, j], others[j]
+            for o in range(len(d)):
+                d[o] += (x - y[o]) ** 2
+                mirrored[o] += (x + y[o]) ** 2
+        for o in range(len(d)):
+            d[o] = (mirrored[o] if mirrored[o] < d[o] else d[o]) / 2
+
+
+def _share_unmatched(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
+    """Σ|x − y| over Σ(x + y − parameter · min(x, y)): Bray–Curtis at 0, and Jaccard at 1."""
+    overlap = parameters[0]
+    for i in range(len(rows)):
+        d = out[i, start : start + others.shape[1]]
+        total = d.copy()
+        for j in range(len(others)):
+            x, y = rows[i, j], others[j]
+            for o in range(len(d)):
+                d[o] += abs(x - y[o])
+                total[o] += x + y[o] - overlap * min(x, y[o])
+        for o in range(len(d)):
+            d[o] /= total[o] if total[o] > 0 else 1.0
+
+
+def _learn_power(x: xr.DataArray, options: MetricOptions) -> Learned:
+    return {"parameters": [options.minkowski_p]}
+
+
+def _euclidean_at_two(options: MetricOptions) -> Metric | None:
+    return replace(EUCLIDEAN, name="minkowski") if options.minkowski_p == 2 else None
+
+
+def _warn_of_signs(x: xr.DataArray) -> Notice | None:
+    if x.values.min() >= 0 or x.values.max() <= 0:
+        return None
+    return Notice(
+        "canberra_signs",
+        "Canberra distance scores 1 for any two values of opposite sign, however close, and these values have "
+        'both signs. Use scale = "range" or another metric.',
+    )
+
+
+def _learn_whitening(x: xr.DataArray, options: MetricOptions) -> Learned:
+    import numpy as np
+
+    spread = x.values.std(axis=0, ddof=1)
+    centre = x.values.mean(axis=0)
+    # Working from the z-scores keeps columns of very different units from looking singular.
+    _, roots, axes = np.linalg.svd(np.linalg.qr((x.values - centre) / spread, mode="r"))
+    roots = np.pad(roots, (0, len(axes) - len(roots))) / sqrt(len(x) - 1)
+    if (vanishing := roots < 1e-7 * roots[0]).any():
+        dependent = x["variable"].values[np.abs(axes[vanishing]).max(axis=0) > 1e-4]
+        raise Refusal(
+            f"Mahalanobis distance needs a covariance that can be inverted, but on these {len(x)} rows the "
+            f"columns {listed(dependent)} depend on each other exactly. Exclude one of them."
+        )
+    # Of all whitenings, the symmetric one is this one turned by the polar factor of its inverse.
+    left, _, right = np.linalg.svd(roots[:, None] * axes * spread)
+    whitening = (axes.T / roots / spread[:, None]) @ left @ right
+    return {"centre": centre.tolist(), "whitening": whitening.tolist()}
+
+
+def _whiten(x: Floats, learned: Learned) -> Floats:
+    import numpy as np
+
+    # BLAS may round equal rows differently; einsum does not.
+    whitened: Floats = np.einsum("ij,jk->ik", x - learned["centre"], np.array(learned["whitening"]))
+    return whitened
+
+
+def _learn_profiles(x: xr.DataArray, options: MetricOptions) -> Learned:
+    import numpy as np
+
+    if x.shape[1] < 3:
+        raise Refusal(
+            f"A correlation between two objects needs at least 3 values each, and there are {x.shape[1]}. "
+            "Add columns, or use another metric."
+        )
+    if (flat := np.isnan(_unit_profiles(x.values, {})[:, 0])).any():
+        raise Refusal(
+            f"A flat profile has no correlation with any other, and every value is the same in row "
+            f"{listed(np.sort(x['object'].values[flat]), 5)}. Remove such rows, or use another metric."
+        )
+    return {"parameters": [0.5]}
+
+
+def _unit_profiles(x: Floats, learned: Learned) -> Floats:
+    """Centred rows of length 1, between which half the squared distance is 1 − r. NaN for a flat row."""
+    import numpy as np
+
+    centred = x - x.mean(axis=1, keepdims=True)
+    length = np.sqrt((centred**2).sum(axis=1, keepdims=True))
+    profiles: Floats = centred / np.where(
+        length > FLAT * np.abs(x).max(axis=1, keepdims=True), length, np.nan
+    )
+    return profiles
+
+
+def _learn_abundances(x: xr.DataArray, options: MetricOptions) -> Learned:
+    if (least := x.values.min()) < 0:
+        i, j = divmod(int(x.values.argmin()), x.shape[1])
+        raise Refusal(
+            f"Bray–Curtis needs values of at least 0, but {x['variable'].values[j]} is {least:g} in row "
+            f'{x["object"].values[i]} after scaling. Use scale = "none" or "range" on counts, or another metric.'
+        )
+    return {"parameters": [0.0]}
+
+
+def _learn_union(x: xr.DataArray, options: MetricOptions) -> Learned:
+    return {"parameters": [1.0]}
+
+
+def _learn_count(x: xr.DataArray, options: MetricOptions) -> Learned:
+    return {"parameters": [float(x.shape[1])]}
+
+
+EUCLIDEAN = Metric("euclidean", "Euclidean distance", _euclidean, euclidean=True)
+CORRELATION = Metric(
+    "correlation", "1 − r", _euclidean, _learn_profiles, _unit_profiles, squared=True, compares_shapes=True
+)
+JACCARD = Metric(
+    "jaccard",
+    "Jaccard distance",
+    _share_unmatched,
+    _learn_union,
+    accepts="binary",
+    default_scale=None,
+    has_means=False,
+)
+GIVEN = Metric("given", "the given dissimilarities", None, default_scale=None, has_means=False)
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        EUCLIDEAN,
+        Metric("manhattan", "Manhattan distance", _manhattan),
+        Metric("maximum", "maximum distance", _maximum),
+        Metric("canberra", "Canberra distance", _canberra, warn=_warn_of_signs, default_scale="none"),
+        Metric("minkowski", "Minkowski distance", _minkowski, _learn_power, reduces_to=_euclidean_at_two),
+        Metric(
+            "mahalanobis",
+            "Mahalanobis distance",
+            _euclidean,
+            _learn_whitening,
+            _whiten,
+            default_scale=None,
+            euclidean=True,
+            whitens=True,
+            cases_only=True,
+        ),
+        CORRELATION,
+        replace(
+            CORRELATION,
+            name="abscorrelation",
+            title="1 − |r|",
+            block=_unsigned,
+            medoid_centres=True,
+            signed=False,
+        ),
+        GOWER,
+        JACCARD,
+        replace(JACCARD, name="matching", title="simple matching", block=_manhattan, learn=_learn_count),
+        Metric(
+            "braycurtis",
+            "Bray–Curtis dissimilarity",
+            _share_unmatched,
+            _learn_abundances,
+            default_scale="none",
+            has_means=False,
+        ),
+    )
+}
+
+
+def metric_named(name: str | None, options: MetricOptions) -> Metric:
+    """The record of a metric under `options`. None names a given matrix."""
+    if name is None:
+        return GIVEN
+    if name not in METRICS:
+        raise unknown("metric", name, METRICS)
+    metric = METRICS[name]
+    return (metric.reduces_to(options) if metric.reduces_to else None) or metric

@@ -1,0 +1,57 @@
+"""What a metric must say about itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from partita.schemas.arrays import Floats
+    from partita.schemas.notices import Notice
+    from partita.schemas.recipe import MetricOptions
+
+Learned = dict[str, Any]
+"""What a metric takes from the data, as plain JSON values. The list "parameters" goes to its block loop."""
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A dissimilarity: what it needs and what it offers. Skips and withheld figures follow from this."""
+
+    name: str
+    title: str
+    block: Callable[[Floats, Floats, Floats, Floats, int], None] | None
+    """`block(rows, others, parameters, out, start)` fills the zeroed `out[:, start:]` with d between each of
+    `rows` and each *column* of `others`. It is plain Python, compiled on first use. None: d is given."""
+    learn: Callable[[xr.DataArray, MetricOptions], Learned] | None = None
+    """Takes what it needs from X, and refuses an X that it cannot measure."""
+    embed: Callable[[Floats, Learned], Floats] | None = None
+    """Turns rows of X into the features that `block` reads."""
+    warn: Callable[[xr.DataArray], Notice | None] | None = None
+    reduces_to: Callable[[MetricOptions], Metric | None] | None = None
+    """Another metric that this one equals under some options."""
+    accepts: Literal["numeric", "binary", "any"] = "numeric"
+    """The columns it can use. A binary metric counts constant columns too; only "any" takes blanks."""
+    default_scale: Literal["zscore", "none"] | None = "zscore"
+    """None: it takes no scaling at all."""
+    euclidean: bool = False
+    """d is the Euclidean distance on X, so k-means applies and Ward needs no matrix."""
+    whitens: bool = False
+    """X is replaced by its features, in which no axis is principal."""
+    squared: bool = False
+    """d is a squared distance already."""
+    has_means: bool = True
+    medoid_centres: bool = False
+    """Centres are medoids although means exist."""
+    signed: bool = True
+    """A reversed variable is far from its original."""
+    compares_shapes: bool = False
+    """Only the shape of a profile counts, which makes a box a poor null for the gap statistic."""
+    cases_only: bool = False
+
+    @property
+    def centres_are_means(self) -> bool:
+        return self.has_means and not self.medoid_centres

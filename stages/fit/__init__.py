@@ -1,0 +1,1 @@
+"""Fitting: k-means, partitioning around medoids and the hierarchical linkages."""
