@@ -1,0 +1,25 @@
+"""The user's table with a run's columns behind it."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+from partita.schemas.table import Table
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    """`name`, with `_input` added until it is not among `taken`."""
+    while name in taken:
+        name += "_input"
+    return name
+
+
+def annotated(table: Table, added: pd.DataFrame) -> pd.DataFrame:
+    """The table as typed, then `added`, which has a line for each of its rows.
+
+    A column of the user's with the name of an added one gives way: `cluster` becomes `cluster_input`.
+    """
+    cells = table.cells
+    taken = {*cells.columns, *added.columns}
+    renamed = {name: free_name(name, taken) for name in added.columns if name in cells.columns}
+    return pd.concat([cells.rename(columns=renamed), added.set_axis(cells.index)], axis=1)

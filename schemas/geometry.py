@@ -1,0 +1,36 @@
+"""The analysis matrix and the dissimilarity that is taken from it."""
+
+from typing import Annotated
+
+import numpy as np
+import pandera.xarray as px
+import xarray as xr
+
+from partita.schemas.contracts import Part
+from partita.schemas.labelled import FINITE, counts, reals
+
+Matrix = Annotated[
+    xr.DataArray,
+    px.DataArraySchema(
+        dtype=np.float64, dims=("object", "variable"), coords=["object", "variable"], nullable=True, checks=FINITE
+    ),
+]
+"""X. Along `variable` lie each column's `type`, and the `centre` and `spread` that scaled it."""
+
+Square = Annotated[
+    xr.DataArray,
+    px.DataArraySchema(dtype=np.float64, dims=("object", "other"), checks=[FINITE, px.Check.ge(0)]),
+]
+"""All of a dissimilarity."""
+
+DISSIMILARITY = Part(
+    "labelled",
+    px.DatasetSchema(
+        {
+            "features": reals("object", "feature", blanks=True),
+            "twins": counts("object"),
+            # Its values are checked when it is made; every task would otherwise scan n² numbers.
+            "matrix": px.DataVar(dtype=np.float64, dims=("object", "other"), nullable=True, required=False),
+        }
+    ),
+)
