@@ -30,6 +30,10 @@ CODES = {
     "high_overlap": "The blocks' average overlap is above 0.3.",
     "low_coverage": "The blocks cover under 25% of the cells.",
     "high_coverage": "The blocks cover over 90% of the cells.",
+    "search_cut_short": "BiMax reached its bound on work, and may have missed blocks.",
+    "order_fallback": "BiMax found no block in the order `largest`, and used `discovery`.",
+    "fewer_vectors": "Spectral biclustering had fewer singular vectors than `vectors`.",
+    "stability_unmeasured": "The stability of blocks was asked for, but there was no block to score.",
 }
 
 
