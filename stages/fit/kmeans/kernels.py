@@ -1,0 +1,513 @@
+"""The compiled core of k-means: seeding, and the descent from a start to a local optimum.
+
+Written by hand because scikit-learn has no Hartigan moves, and spends most of a small fit on overhead.
+Distances are taken in float32, from a block of cases to two centres at a time. They draw the seeds, steer
+the warm-up and screen out the cases that cannot move; float64 decides every move after the warm-up.
+
+LLVM does not keep such a block in registers by itself, hence the vector type below, which it lowers to
+whatever the CPU has. The type lives here because Numba's cache watches only a kernel's own file.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.kernel import kernel
+
+Singles = NDArray[np.float32]
+Labels = NDArray[np.uint32]  # Unsigned, so that indexing by one needs no test for a negative.
+
+LANES = 32  # Cases in a block, and 32-bit values in a vector.
+STRIDE = 8  # Float64 values in a vector. Rows are padded with zeros to a multiple of it.
+KEEP = -1  # In place of a case: this centre starts at the best mean so far.
+TIE = 1e-12  # Costs that differ by a smaller share are equal.
+
+
+class Cases(NamedTuple):
+    """Weighted cases, padded with weightless ones to whole blocks."""
+
+    rows: Floats  # case × variable
+    weights: Floats  # Whole numbers, so that their sums are exact.
+    blocks: Singles  # block × variable × lane
+    block_weights: Singles
+    slack: Singles  # Bounds the part of a float32 distance's error that is not relative.
+
+
+class Work(NamedTuple):
+    """The partition that is being improved, and room to do it in."""
+
+    labels: Labels
+    mass: Floats
+    sums: Floats
+    means: Floats
+    centres: Singles  # What the blocks are measured against.
+    nearest: Labels
+    movers: Labels
+
+
+class Best(NamedTuple):
+    """The best partition so far. `wss` and `converged` hold one value each."""
+
+    labels: Labels
+    means: Floats
+    wss: Floats
+    converged: NDArray[np.bool_]
+
+
+class Rule(NamedTuple):
+    """How an algorithm moves cases."""
+
+    counts_shift: bool  # The cost of a move allows for the shift of both means.
+    online: bool  # Means follow each move, and not just each pass.
+    warm_up: bool  # Batch steps come first.
+
+
+# Vectors
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"Vector({dtype}, {lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _vector_of(dtype: Any) -> Vector:
+    return Vector(dtype, STRIDE if dtype == types.float64 else LANES)
+
+
+def _operator(function: Any, emit: Callable[..., Any], compares: bool = False) -> None:
+    """Let a binary operator work lane by lane."""
+
+    def typer(a: Any, b: Any) -> Vector | None:
+        if not isinstance(a, Vector) or a != b:
+            return None
+        return Vector(types.boolean, a.lanes) if compares else a
+
+    type_callable(function)(lambda context: typer)
+    lower_builtin(function, Vector, Vector)(lambda context, builder, signature, args: emit(builder, *args))
+
+
+# "contract" lets a product fuse with a sum where the CPU can.
+_operator(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
+_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
+_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
+_operator(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), compares=True)
+_operator(operator.ne, lambda builder, a, b: builder.icmp_unsigned("!=", a, b), compares=True)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array, index = signature.args[:2]
+    parts = cgutils.unpack_tuple(builder, args[1])
+    parts = [context.cast(builder, part, kind, types.intp) for part, kind in zip(parts, index, strict=True)]
+    view = context.make_array(array)(context, builder, args[0])
+    return cgutils.get_item_pointer(context, builder, array, view, parts)
+
+
+def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+    order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+    return builder.shuffle_vector(vector, vector, order)
+
+
+@intrinsic
+def _load(typing: Any, array: Any, index: Any) -> Any:
+    """The vector that starts at `array[index]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = context.get_value_type(signature.return_type).as_pointer()
+        return builder.load(builder.bitcast(_address(context, builder, signature, args), pointer), align=4)
+
+    return _vector_of(array.dtype)(array, index), emit
+
+
+@intrinsic
+def _store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector from `array[index]` on, in the array's precision."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        stored = context.get_value_type(Vector(array.dtype, vector.lanes))
+        value = args[2] if array.dtype == vector.dtype else builder.fptrunc(args[2], stored)
+        address = builder.bitcast(_address(context, builder, signature, args), stored.as_pointer())
+        builder.store(value, address, align=4)
+
+    return types.none(array, index, vector), emit
+
+
+@intrinsic
+def _all(typing: Any, value: Any) -> Any:
+    """The vector with `value` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        empty = ir.Constant(context.get_value_type(signature.return_type), None)
+        first = builder.insert_element(empty, args[0], ir.IntType(32)(0))
+        return _shuffle(builder, first, [0] * signature.return_type.lanes)
+
+    return _vector_of(value)(value), emit
+
+
+@intrinsic
+def _where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
+    return a(mask, a, b), lambda context, builder, signature, args: builder.select(*args)
+
+
+@intrinsic
+def _least(typing: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+    return a(a, b), emit
+
+
+@intrinsic
+def _total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, in an order that is the same on every CPU."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, lanes = args[0], vector.lanes
+        while lanes := lanes // 2:
+            halves = (_shuffle(builder, value, range(first, first + lanes)) for first in (0, lanes))
+            value = builder.fadd(*halves)
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic
+def _bits(typing: Any, mask: Any) -> Any:
+    """A mask as an integer, with lane 0 lowest."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def _lowest(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+# Kernels allocate nothing, so they do without reference counts, which would cost more than a move does.
+_entry = kernel(_nrt=False, no_cfunc_wrapper=True)
+_step = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+_inline = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+
+
+# Distances and sums
+
+
+@_inline
+def _block_distances(blocks: Singles, block: int, centres: Singles, c: int, e: int) -> tuple[Any, Any]:
+    """Squared distances from the cases of a block to centres c and e."""
+    to_c = to_e = _all(np.float32(0))
+    for j in range(blocks.shape[1]):
+        values = _load(blocks, (block, j, 0))
+        off_c, off_e = values - _all(centres[np.uint64(c), j]), values - _all(centres[np.uint64(e), j])
+        to_c, to_e = to_c + off_c * off_c, to_e + off_e * off_e
+    return to_c, to_e
+
+
+@_inline
+def _distance(rows: Floats, i: int, means: Floats, c: int) -> float:
+    squares = _all(0.0)
+    for part in range(rows.shape[1] // STRIDE):
+        off = _load(rows, (i, part * STRIDE)) - _load(means, (c, part * STRIDE))
+        squares = squares + off * off
+    return _total(squares)
+
+
+@_inline
+def _add(rows: Floats, i: int, weight: float, sums: Floats, mass: Floats, c: int) -> None:
+    mass[np.uint64(c)] += weight
+    for part in range(rows.shape[1] // STRIDE):
+        j = part * STRIDE
+        _store(sums, (c, j), _load(sums, (c, j)) + _all(weight) * _load(rows, (i, j)))
+
+
+@_inline
+def _place(centres: Singles, c: int, rows: Floats, i: int) -> None:
+    for part in range(rows.shape[1] // STRIDE):
+        _store(centres, (c, part * STRIDE), _load(rows, (i, part * STRIDE)))
+
+
+@_inline
+def _update_mean(sums: Floats, mass: Floats, means: Floats, centres: Singles, c: int) -> None:
+    for part in range(sums.shape[1] // STRIDE):
+        mean = _load(sums, (c, part * STRIDE)) / _all(mass[c])
+        _store(means, (c, part * STRIDE), mean)
+        _store(centres, (c, part * STRIDE), mean)
+
+
+@_step
+def _tally(rows: Floats, weights: Floats, labels: Labels, sums: Floats, mass: Floats) -> None:
+    for c in range(len(mass)):
+        mass[c] = 0.0
+        for j in range(sums.shape[1]):
+            sums[c, j] = 0.0
+    for i in range(len(rows)):
+        _add(rows, i, weights[i], sums, mass, np.int64(labels[i]))
+
+
+@_step
+def _wss(rows: Floats, weights: Floats, labels: Labels, means: Floats) -> float:
+    total = _all(0.0)
+    for i in range(len(rows)):
+        squares = _all(0.0)
+        for part in range(rows.shape[1] // STRIDE):
+            off = _load(rows, (i, part * STRIDE)) - _load(means, (labels[i], part * STRIDE))
+            squares = squares + off * off
+        total = total + _all(weights[i]) * squares
+    return _total(total)
+
+
+# Seeding
+
+
+@_inline
+def _draw(shares: Floats, weights: Singles, distances: Singles, uniform: float) -> int:
+    """A case, with odds of weight × distance. `shares` is the running total of those odds by block."""
+    target = uniform * shares[len(shares) - 1]
+    block, span = 0, len(shares) - 1
+    while span > 1:
+        half = span // 2
+        block += half * (shares[np.uint64(block + half)] <= target)
+        span -= half
+    target -= shares[block]
+    i = block * LANES
+    for _ in range(LANES - 1):
+        target -= weights[np.uint64(i)] * distances[np.uint64(i)]
+        if target < 0 or weights[np.uint64(i + 1)] == 0:
+            break
+        i += 1
+    return i
+
+
+@_entry
+def seed(
+    cases: Cases, uniforms: Floats, picks: Ints, pair: Singles, distances: Singles, shares: Floats
+) -> None:
+    """Fill `picks` (start × k) by greedy k-means++: of a few drawn cases, the one that lowers W most.
+
+    `uniforms` is start × k × an even number of draws. The four rows of `distances` take turns to hold the
+    distances to the seeds so far, and what they would be with the best draw and with two new ones.
+    """
+    rows, _, blocks, weights, _ = cases
+    for start in range(picks.shape[0]):
+        now = 0
+        for i in range(len(rows)):
+            distances[now, i] = 1
+        for c in range(picks.shape[1]):
+            for block in range(len(blocks)):
+                odds = _load(weights, (block * LANES,)) * _load(distances, (now, block * LANES))
+                shares[block + 1] = shares[block] + _total(odds)
+            kept, least = now ^ 1, np.inf
+            for draw in range(uniforms.shape[2] // 2 if c else 1):
+                a = _draw(shares, weights, distances[now], uniforms[start, c, 2 * draw])
+                b = _draw(shares, weights, distances[now], uniforms[start, c, 2 * draw + 1]) if c else a
+                _place(pair, np.int64(0), rows, a)
+                _place(pair, np.int64(1), rows, b)
+                row_a = 0
+                while row_a in (now, kept):
+                    row_a += 1
+                row_b = 6 - now - kept - row_a
+                left_a = left_b = _all(np.float32(0))
+                for block in range(len(blocks)):
+                    first = block * LANES
+                    to_a, to_b = _block_distances(blocks, block, pair, np.int64(0), np.int64(1))
+                    if c:
+                        so_far = _load(distances, (now, first))
+                        to_a, to_b = _least(to_a, so_far), _least(to_b, so_far)
+                    _store(distances, (row_a, first), to_a)
+                    _store(distances, (row_b, first), to_b)
+                    weight = _load(weights, (first,))
+                    left_a, left_b = left_a + weight * to_a, left_b + weight * to_b
+                if _total(left_a) < least:
+                    picks[start, c], kept, least = a, row_a, _total(left_a)
+                if _total(left_b) < least:
+                    picks[start, c], kept, least = b, row_b, _total(left_b)
+            now = kept
+
+
+# Descent
+
+
+@_step
+def _assign(blocks: Singles, centres: Singles, nearest: Labels) -> None:
+    """Find each case's nearest centre, as far as float32 can tell."""
+    k = len(centres)
+    for block in range(len(blocks)):
+        least, label = _all(np.float32(np.inf)), _all(np.uint32(0))
+        for pair in range((k + 1) // 2):
+            c, e = 2 * pair, min(2 * pair + 1, k - 1)
+            to_c, to_e = _block_distances(blocks, block, centres, c, e)
+            label, least = _where(to_c < least, _all(np.uint32(c)), label), _least(to_c, least)
+            label, least = _where(to_e < least, _all(np.uint32(e)), label), _least(to_e, least)
+        _store(nearest, (block * LANES,), label)
+
+
+@_step
+def _warm_up(cases: Cases, work: Work, steps: int) -> None:
+    """Lloyd's steps, with each centre thrown past its mean (Jancey 1966), until few cases move."""
+    rows, weights, blocks, _, _ = cases
+    labels, mass, sums, _, centres, nearest, movers = work
+    for _ in range(steps):
+        for c in range(len(mass)):
+            if mass[c] == 0:
+                return
+            share = 1 / mass[c]
+            for j in range(blocks.shape[1]):
+                centres[c, j] += 1.8 * (sums[c, j] * share - centres[c, j])
+        _assign(blocks, centres, nearest)
+        count = 0
+        for block in range(len(blocks)):
+            first = block * LANES
+            changed = _bits(_load(labels, (first,)) != _load(nearest, (first,)))
+            while changed:
+                movers[np.uint64(count)] = first + _lowest(changed)
+                count += 1
+                changed &= changed - 1
+        for mover in range(count):
+            i = movers[mover]
+            _add(rows, np.int64(i), -weights[i], sums, mass, np.int64(labels[i]))
+            _add(rows, np.int64(i), weights[i], sums, mass, np.int64(nearest[i]))
+            labels[i] = nearest[i]
+        if count <= 2 * len(mass):
+            return
+
+
+@_step
+def _update_means(rows: Floats, weights: Floats, work: Work) -> None:
+    """Bring the means up to date. An empty cluster takes the case that is furthest from its own."""
+    labels, mass, sums, means, centres, _, _ = work
+    while True:
+        empty = -1
+        for c in range(len(mass)):
+            if mass[c] == 0:
+                empty = c
+            else:
+                _update_mean(sums, mass, means, centres, c)
+        if empty < 0:
+            return
+        furthest, most = 0, -1.0
+        for i in range(len(rows)):
+            if 0 < weights[i] < mass[labels[i]]:
+                distance = _distance(rows, i, means, np.int64(labels[i]))
+                if distance > most:
+                    furthest, most = i, distance
+        labels[furthest] = empty
+        _tally(rows, weights, labels, sums, mass)
+
+
+@_inline
+def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Floats, shift: float) -> int:
+    """The lanes of a block whose cases might move. No rounding error can hide one that would."""
+    k, first = len(mass), block * LANES
+    label = _load(labels, (first,))
+    weight = _load(cases.block_weights, (first,)) * _all(np.float32(shift))
+    own = own_mass = rival = _all(np.float32(np.inf))
+    for pair in range((k + 1) // 2):
+        c, e = 2 * pair, min(2 * pair + 1, k - 1)
+        to_c, to_e = _block_distances(cases.blocks, block, centres, c, e)
+        other, size = label != _all(np.uint32(c)), _all(np.float32(mass[c]))
+        own, own_mass = _where(other, own, to_c), _where(other, own_mass, size)
+        rival = _where(other, _least(to_c * size / (size + weight), rival), rival)
+        other, size = label != _all(np.uint32(e)), _all(np.float32(mass[e]))
+        own, own_mass = _where(other, own, to_e), _where(other, own_mass, size)
+        rival = _where(other, _least(to_e * size / (size + weight), rival), rival)
+    margin = _all(np.float32(1 + 2.0**-14 + (cases.blocks.shape[1] + 8) * 2.0**-22))
+    return _bits(rival * (own_mass - weight) < (own * margin + _load(cases.slack, (first,))) * own_mass)
+
+
+@_inline
+def _destination(
+    rows: Floats, i: int, weight: float, own: int, means: Floats, mass: Floats, rule: Rule
+) -> int:
+    """The cluster in which a case costs least."""
+    if weight == 0 or (rule.online and weight == mass[own]):
+        return own
+    shift = weight * rule.counts_shift
+    # A tie in Hartigan's cost gains nothing. A tie in distance does, once the means have followed.
+    bias = 1 - TIE if rule.counts_shift else 1 + TIE
+    best, least = own, _distance(rows, i, means, own) * bias * (mass[own] / (mass[own] - shift))
+    for c in range(len(mass)):
+        cost = _distance(rows, i, means, c) * (mass[c] / (mass[c] + shift) if shift else 1.0)
+        if (cost < least) & (c != own):
+            best, least = c, cost
+    return best
+
+
+@_step
+def _settle(cases: Cases, work: Work, rule: Rule, passes: int) -> bool:
+    """Move cases by the rule. True if it came to rest: every block was seen since the last move."""
+    rows, weights, blocks, _, _ = cases
+    labels, mass, sums, means, centres, _, _ = work
+    _update_means(rows, weights, work)
+    quiet = 0
+    for _ in range(passes):
+        for block in range(len(blocks)):
+            suspects = _screen(cases, block, labels, centres, mass, 1.0 * rule.counts_shift)
+            quiet += 1
+            while suspects:
+                i = block * LANES + _lowest(suspects)
+                suspects &= suspects - 1
+                old = np.int64(labels[i])
+                new = _destination(rows, i, weights[i], old, means, mass, rule)
+                if new != old:
+                    labels[i], quiet = new, 0
+                    if rule.online:
+                        _add(rows, i, -weights[i], sums, mass, old)
+                        _add(rows, i, weights[i], sums, mass, new)
+                        _update_mean(sums, mass, means, centres, old)
+                        _update_mean(sums, mass, means, centres, new)
+            if quiet == len(blocks):
+                return True
+        if not rule.online:
+            _tally(rows, weights, labels, sums, mass)
+            _update_means(rows, weights, work)
+            quiet = 0
+    return False
+
+
+@_entry
+def descend(cases: Cases, work: Work, best: Best, picks: Ints, rule: Rule, iterations: int) -> None:
+    """Converge from each row of `picks`, which holds a case or KEEP for each centre, and update `best`."""
+    rows, weights, blocks, _, _ = cases
+    labels, mass, sums, means, centres, _, _ = work
+    for trial in range(len(picks)):
+        for c in range(len(mass)):
+            if picks[trial, c] == KEEP:
+                _place(centres, c, best.means, c)
+            else:
+                _place(centres, c, rows, picks[trial, c])
+        _assign(blocks, centres, labels)
+        _tally(rows, weights, labels, sums, mass)
+        if rule.warm_up:
+            _warm_up(cases, work, iterations)
+        converged = _settle(cases, work, rule, iterations)
+        if _wss(rows, weights, labels, means) >= best.wss[0] * (1 - TIE):
+            continue
+        # Running sums drift, so a winner is confirmed on fresh ones.
+        _tally(rows, weights, labels, sums, mass)
+        best.converged[0] = _settle(cases, work, rule, iterations * converged)
+        best.wss[0] = _wss(rows, weights, labels, means)
+        for block in range(len(blocks)):
+            _store(best.labels, (block * LANES,), _load(labels, (block * LANES,)))
+        for c in range(len(mass)):
+            for j in range(means.shape[1]):
+                best.means[c, j] = means[c, j]

@@ -1,0 +1,81 @@
+"""k-means on a table that is too long for every start to see all of it."""
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.fit.kmeans.packing import Packed, pack, pack_weighted
+from partita.stages.fit.kmeans.search import KMeansFit, Search, kmeans, rule_of
+
+# The second look takes this many times the sample's cases, and as many times fewer swaps.
+SECOND_LOOK = 5
+
+
+def kmeans_sampled(
+    x: Floats,
+    twins: Ints | None,
+    k: int,
+    rng: np.random.Generator,
+    sample: Ints,
+    *,
+    algorithm: str = "hartigan",
+    starts: int = 25,
+    iterations: int = 100,
+    swaps: int = 0,
+) -> KMeansFit:
+    """Run the starts and swaps on `x[sample]`, then converge on all rows.
+
+    A sample can miss a small, remote group, or make too much of one outlier. So a few more swaps run on
+    a second, weighted draw that favours the cases that the first fit serves worst. `unswapped_wss` is
+    that of the sample.
+    """
+    rule = rule_of(algorithm)._replace(warm_up=True)
+    packed = pack(x, twins)
+    whole = Search(packed, k, rule, iterations)
+    rough = kmeans(
+        _pack_sample(x, twins, sample, k),
+        k,
+        rng,
+        algorithm=algorithm,
+        starts=starts,
+        iterations=iterations,
+        swaps=swaps,
+    )
+    means = rough.means
+    if swaps and 1 < k < packed.distinct:
+        coreset = _coreset(x, twins, packed, means, SECOND_LOOK * len(sample), rng)
+        if coreset.distinct > k:
+            second = Search(coreset, k, rule, iterations)
+            second.start_at(means)
+            second.swap(-(-swaps // SECOND_LOOK), rng)
+            means = second.means
+    whole.start_at(means)
+    return whole.result(rough.unswapped_wss)
+
+
+def _first_rows(n: int, twins: Ints | None) -> Ints:
+    return np.arange(n) if twins is None else np.flatnonzero(twins == np.arange(n))
+
+
+def _pack_sample(x: Floats, twins: Ints | None, sample: Ints, k: int) -> Packed:
+    """The sample, topped up from the other rows if it has fewer than k distinct ones."""
+    rows, counts = np.unique(sample if twins is None else twins[sample], return_counts=True)
+    if len(rows) < k:
+        extra = np.setdiff1d(_first_rows(len(x), twins), rows)[: k - len(rows)]
+        rows, counts = np.append(rows, extra), np.append(counts, np.ones_like(extra))
+    return pack_weighted(x[rows], counts)
+
+
+def _coreset(
+    x: Floats, twins: Ints | None, packed: Packed, means: Floats, size: int, rng: np.random.Generator
+) -> Packed:
+    """About `size` weighted cases whose W estimates that of all (after Bachem, Lucic & Krause 2018)."""
+    assigned = Search(packed, len(means), rule_of("lloyd"), iterations=0)
+    assigned.start_at(means)
+    weights = packed.cases.weights[: packed.distinct]
+    share = weights / len(x)
+    if assigned.best.wss[0] > 0:
+        share = (share + weights * assigned.distances() / assigned.best.wss[0]) / 2
+    stands_for = np.ceil(1 / (size * share))
+    drawn = np.flatnonzero(rng.random(packed.distinct) * stands_for < 1)
+    counts = (weights[drawn] * stands_for[drawn]).astype(np.int64)
+    return pack_weighted(x[_first_rows(len(x), twins)[drawn]], counts)
