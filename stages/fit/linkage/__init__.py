@@ -1,0 +1,1 @@
+"""Agglomerative trees: growing, cutting, measuring and ordering them."""

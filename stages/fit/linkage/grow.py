@@ -1,0 +1,51 @@
+"""From a dissimilarity to its tree, by whichever algorithm suits the linkage and the shape of the table."""
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.schemas.errors import Refusal
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join_by_matrix
+from partita.stages.fit.linkage.merges import Joins, assemble
+from partita.stages.fit.linkage.records import LINKAGES, Linkage
+
+
+def grow(d: Dissimilarity, linkage: Linkage) -> Floats:
+    """The (n − 1) × 4 table of merges, in the order made, with the heights of R's `hclust`.
+
+    Identical objects merge first, at height 0. The bits are the same whether or not d holds its matrix.
+    """
+    is_first = d.twins == np.arange(len(d))
+    objects, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
+    copies = copies[np.argsort(d.twins[copies], kind="stable")]
+    pairs, heights = _join(d, objects, np.bincount(d.twins)[objects].astype(np.float64), linkage)
+    if not np.isfinite(heights).all():
+        raise Refusal(
+            f"Some dissimilarities are undefined or too large for {linkage.name} linkage to work with. "
+            "Rescale the data, or use another metric."
+        )
+    if linkage.monotone:
+        # Any dip is rounding error.
+        heights = np.maximum.accumulate(heights)
+    return assemble(
+        np.concatenate([np.column_stack([d.twins[copies], copies]), objects[pairs]]),
+        np.concatenate([np.zeros(len(copies)), heights]),
+    )
+
+
+def average_linkage(apart: Condensed, weights: Floats) -> Floats:
+    """The average-linkage tree of objects that each stand for `weights` identical ones.
+
+    `apart` is overwritten. It is float32 or float64, and condensed as by SciPy's `pdist`: of m objects, the
+    pair i < j is at i·(2m − i − 1)/2 + j − i − 1. The sizes in the result count each object once.
+    """
+    if len(apart) != len(weights) * (len(weights) - 1) // 2:
+        raise ValueError(f"{len(apart)} dissimilarities are not one for each pair of {len(weights)} objects.")
+    pairs, heights = join_by_matrix(apart, weights, LINKAGES["average"])
+    return assemble(pairs, np.maximum.accumulate(heights))
+
+
+def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage) -> Joins:
+    square = linkage.geometric and not d.metric.squared
+    pairs, heights = join_by_matrix(condensed(d, objects, square), weights, linkage)
+    return pairs, np.sqrt(heights) if square else heights

@@ -1,0 +1,110 @@
+"""How a tree fits its dissimilarity, without the n × n arrays that SciPy's `cophenet` needs."""
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.fit.linkage.cuts import TIED
+from partita.stages.fit.linkage.merges import children, node_sizes, node_starts, plain_order
+from partita.stages.fit.linkage.triangle import upper_strips
+from partita.stages.kernel import kernel
+
+
+@kernel()
+def _next_later(joints: Ints, later: Ints) -> None:
+    for i in range(len(joints) - 1, -1, -1):
+        j = i + 1
+        while j < len(joints) and joints[j] < joints[i]:
+            j = later[j]
+        later[i] = j
+
+
+@kernel(_nrt=False, fastmath={"reassoc"})
+def _tally(strip: Floats, top: int, joints: Ints, later: Ints, shift: float, sums: Floats) -> None:
+    """Leaves i < j first meet at the latest of `joints[i:j]`, so each row falls into a few runs."""
+    for i in range(top, top + len(strip)):
+        row, start = strip[i - top], i
+        column = strip.shape[1] - len(joints)
+        while start < len(joints):
+            run = row[column + start : column + later[start]]
+            total = squares = 0.0
+            for j in range(len(run)):
+                total += run[j] - shift
+                squares += (run[j] - shift) * (run[j] - shift)
+            sums[joints[start], 0] += len(run)
+            sums[joints[start], 1] += total
+            sums[joints[start], 2] += squares
+            start = later[start]
+
+
+@kernel()
+def _rises_by_pairs(nodes: Ints, sizes: Ints, within: Floats, rises: Floats) -> None:
+    """`within` starts as each node's sum of d² across its two halves."""
+    for step in range(len(nodes)):
+        a, b, node = nodes[step, 0], nodes[step, 1], len(nodes) + 1 + step
+        within[node] += within[a] + within[b]
+        rises[step] = within[node] / sizes[node] - within[a] / sizes[a] - within[b] / sizes[b]
+
+
+@kernel()
+def _rises_by_means(nodes: Ints, sizes: Ints, rows: Ints, means: Floats, rises: Floats) -> None:
+    """A node's mean takes over the row of its first child."""
+    for step in range(len(nodes)):
+        a, b, node = nodes[step, 0], nodes[step, 1], len(nodes) + 1 + step
+        rows[node] = rows[a]
+        share, squares = sizes[b] / sizes[node], 0.0
+        for j in range(means.shape[1]):
+            difference = means[rows[b], j] - means[rows[a], j]
+            squares += difference * difference
+            means[rows[node], j] += share * difference
+        rises[step] = squares * share * sizes[a]
+
+
+def cophenetic_correlation(d: Dissimilarity, merges: Floats, among: Ints | None = None) -> float:
+    """Pearson's r between d and the height at which each pair first joins; NaN if either is constant.
+
+    With `among`, only the pairs of those objects count.
+    """
+    objects = np.arange(len(d)) if among is None else np.unique(among)
+    if len(objects) < 3:
+        return np.nan
+    # Sums about a typical d do not cancel.
+    few = objects[:: max(len(objects) // 32, 1)]
+    shift = float(np.median(d.block(few, few)[np.triu_indices(len(few), 1)]))
+    counts, totals, squares = _sums_by_merge(d, merges, objects, shift).T
+    pairs = counts.sum()
+    level = (counts * merges[:, 2]).sum() / pairs
+    heights = merges[:, 2] - level
+    of_heights = (counts * heights**2).sum()
+    of_d = squares.sum() - totals.sum() ** 2 / pairs
+    if of_heights <= pairs * (TIED * level) ** 2 or of_d <= pairs * (TIED * shift) ** 2:
+        return np.nan
+    joint = (heights * (totals - counts * totals.sum() / pairs)).sum()
+    return float(np.clip(joint / np.sqrt(of_heights) / np.sqrt(of_d), -1, 1))
+
+
+def dispersions(d: Dissimilarity, merges: Floats) -> Floats:
+    """The gap statistic's V_k = Σ_c (Σ_{i<j in c} d_ij²) / n_c, at index k − 1, for every k from 1 to n."""
+    n = len(d)
+    nodes, sizes, rises = children(merges), node_sizes(merges), np.empty(n - 1)
+    if d.metric.euclidean:
+        _rises_by_means(nodes, sizes, np.arange(2 * n - 1), d.features - d.features[0], rises)
+    else:
+        across = _sums_by_merge(d, merges, np.arange(n), 0.0)[:, 2]
+        _rises_by_pairs(nodes, sizes, np.concatenate([np.zeros(n), across]), rises)
+    return np.append(np.cumsum(rises)[::-1], 0.0)
+
+
+def _sums_by_merge(d: Dissimilarity, merges: Floats, objects: Ints, shift: float) -> Floats:
+    """For each merge, over the pairs of `objects` that it joins: their count, Σ(d − shift) and Σ(d − shift)²."""
+    starts = node_starts(merges)
+    # A joint is the merge between two neighbouring leaves.
+    joints = np.empty(len(merges), dtype=np.int64)
+    joints[starts[children(merges)[:, 1]] - 1] = np.arange(len(merges))
+    positions = np.sort(starts[objects])
+    joints = np.maximum.reduceat(joints[: positions[-1]], positions[:-1])
+    later, sums = np.empty_like(joints), np.zeros((len(merges), 3))
+    _next_later(joints, later)
+    for top, strip in upper_strips(d, plain_order(merges)[positions]):
+        _tally(strip, top, joints, later, shift, sums)
+    return sums

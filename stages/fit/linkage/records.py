@@ -1,0 +1,73 @@
+"""The linkages, one record each, and the choice of an algorithm for each shape of table."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+from partita.stages.dissimilarity.record import Metric
+
+SMALL = 512
+"""Up to this many distinct objects, a matrix is both the quickest route and a trifle."""
+WIDE = 32
+"""From this many variables on, boxes no longer narrow a search for neighbours."""
+WIDE_OBJECTS = 8192
+"""The most objects for which a wide table is given a matrix that it could do without."""
+
+Route = Literal["matrix", "centroids", "spanning_tree"]
+
+
+class Update(IntEnum):
+    """The Lance–Williams formulas, numbered for the kernels."""
+
+    WARD = 0
+    SINGLE = 1
+    COMPLETE = 2
+    AVERAGE = 3
+    CENTROID = 4
+
+
+@dataclass(frozen=True)
+class Linkage:
+    """A rule for the dissimilarity between two clusters."""
+
+    name: str
+    update: Update
+    geometric: bool = False
+    """It updates d², or d itself if the metric is squared already."""
+    chains: bool = False
+    """Clusters may take any shape, so an object belongs with its nearest object, not its nearest centre."""
+    counts_members: bool = True
+    """False: the two halves of a cluster count equally, whatever their sizes."""
+    monotone: bool = True
+    """No merge can be lower than the one before it."""
+
+    def needs_matrix(self, metric: Metric) -> bool:
+        """Whether memory grows with the square of the number of objects."""
+        return not (self.chains or (self.geometric and metric.euclidean))
+
+    def route(self, metric: Metric, n_distinct: int, p: int) -> Route:
+        """The algorithm that grows the tree. Only the shape decides, so that the bits never vary."""
+        wide = metric.euclidean and p >= WIDE and n_distinct <= WIDE_OBJECTS
+        if n_distinct <= SMALL or wide or self.needs_matrix(metric):
+            return "matrix"
+        return "matrix"
+
+
+LINKAGES = {
+    linkage.name: linkage
+    for linkage in (
+        Linkage("ward", Update.WARD, geometric=True),
+        Linkage("single", Update.SINGLE, chains=True),
+        Linkage("complete", Update.COMPLETE),
+        Linkage("average", Update.AVERAGE),
+        Linkage("mcquitty", Update.AVERAGE, counts_members=False),
+        Linkage("centroid", Update.CENTROID, geometric=True, monotone=False),
+        Linkage("median", Update.CENTROID, geometric=True, counts_members=False, monotone=False),
+    )
+}
+
+
+def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int) -> int:
+    """The peak working memory of growing one tree, beside the dissimilarity itself."""
+    n = n_distinct
+    return 4 * n * n + n * (16 * p + 200)

@@ -1,0 +1,163 @@
+"""Growing trees: every route against SciPy, and under ties against the definition."""
+
+import numpy as np
+import pytest
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+
+from partita.schemas.errors import Refusal
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.metrics import GIVEN, METRICS
+from partita.stages.fit.linkage.cuts import count_inversions, cut
+from partita.stages.fit.linkage.grow import average_linkage, grow
+from partita.stages.fit.linkage.records import LINKAGES, SMALL, WIDE
+
+EUCLIDEAN = METRICS["euclidean"]
+MATRIX_FREE = ["ward", "single", "centroid", "median"]
+SHAPES = [(2, 2), (3, 1), (90, 4), (SMALL + 1, 1), (1300, 5), (SMALL + 37, WIDE + 3)]
+
+
+def scipy_tree(apart, name):
+    return hierarchy.linkage(apart, "weighted" if name == "mcquitty" else name)
+
+
+def assert_same_tree(merges, expected, rtol=1e-9):
+    np.testing.assert_array_equal(merges[:, [0, 1, 3]], expected[:, [0, 1, 3]])
+    np.testing.assert_allclose(merges[:, 2], expected[:, 2], rtol=rtol)
+
+
+def likert(n, p, levels=5, seed=0):
+    x = np.random.default_rng(seed).integers(levels, size=(n, p)).astype(float)
+    return x[np.lexsort(x.T[::-1])]
+
+
+def replay(matrix, name, merges):
+    """Follow `merges` by the definition. Yields the current matrix, and the pair by first members."""
+    geometric, n = LINKAGES[name].geometric, len(matrix)
+    matrix = matrix**2 if geometric else matrix.copy()
+    np.fill_diagonal(matrix, np.inf)
+    sizes, firsts = np.ones(n), list(range(n))
+    for left, right, height, _ in merges:
+        i, j = sorted((firsts[int(left)], firsts[int(right)]))
+        yield matrix, (i, j), height**2 if geometric else height
+        a, b, x, y, z = sizes[i], sizes[j], matrix[i], matrix[j], matrix[i, j]
+        matrix[i] = matrix[:, i] = {
+            "ward": ((a + sizes) * x + (b + sizes) * y - sizes * z) / (a + b + sizes),
+            "single": np.minimum(x, y),
+            "complete": np.maximum(x, y),
+            "average": (a * x + b * y) / (a + b),
+            "mcquitty": (x + y) / 2,
+            "centroid": (a * x + b * y) / (a + b) - a * b * z / (a + b) ** 2,
+            "median": (x + y) / 2 - z / 4,
+        }[name]
+        matrix[j] = matrix[:, j] = matrix[i, i] = np.inf
+        sizes[i] += b
+        firsts.append(i)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("name", LINKAGES)
+def test_euclidean_trees_match_scipy(name, shape):
+    x = np.random.default_rng(1).normal(size=shape)
+    assert_same_tree(grow(Dissimilarity.between(x, EUCLIDEAN), LINKAGES[name]), scipy_tree(pdist(x), name))
+
+
+@pytest.mark.parametrize("name", LINKAGES)
+def test_other_metrics_match_scipy_whether_held_or_given(name):
+    x = np.random.default_rng(2).normal(size=(SMALL + 90, 4))
+    d = Dissimilarity.between(x, METRICS["manhattan"])
+    merges, held = grow(d, LINKAGES[name]), d.held()
+    assert_same_tree(merges, scipy_tree(pdist(x, "cityblock"), name))
+    np.testing.assert_array_equal(grow(held, LINKAGES[name]), merges)
+    np.testing.assert_array_equal(grow(Dissimilarity.given(held.matrix, GIVEN), LINKAGES[name]), merges)
+    np.testing.assert_array_equal(held.matrix, d.square())
+
+
+@pytest.mark.parametrize("name", ["ward", "centroid", "median"])
+def test_a_squared_metric_is_not_squared_again(name):
+    x = np.random.default_rng(3).normal(size=(60, 6))
+    d = Dissimilarity.between(x, METRICS["correlation"], {"parameters": [0.5]})
+    expected = scipy_tree(np.sqrt(pdist(x, "correlation")), name)
+    expected[:, 2] **= 2
+    assert_same_tree(grow(d, LINKAGES[name]), expected)
+
+
+@pytest.mark.parametrize("shape", [(40, 3), (SMALL + 60, 3), (SMALL + 60, WIDE)])
+@pytest.mark.parametrize("name", LINKAGES)
+def test_duplicates_merge_first_and_weigh_as_they_should(name, shape):
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=shape)
+    x = rng.permutation(np.repeat(x, rng.integers(1, 4, len(x)), axis=0))
+    d = Dissimilarity.between(x, EUCLIDEAN)
+    merges = grow(d, LINKAGES[name])
+    expected = hierarchy.cophenet(scipy_tree(pdist(x), name))
+    np.testing.assert_allclose(hierarchy.cophenet(merges), expected, rtol=1e-9)
+    labels = cut(merges, d.distinct)
+    np.testing.assert_array_equal(labels, labels[d.twins])
+    np.testing.assert_array_equal(grow(d.held(), LINKAGES[name]), merges)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("name", LINKAGES)
+def test_a_tied_tree_always_merges_a_closest_pair(name, metric):
+    d = Dissimilarity.between(likert(SMALL + 100, 5), METRICS[metric])
+    assert SMALL < d.distinct < len(d)
+    merges = grow(d, LINKAGES[name])
+    assert hierarchy.is_valid_linkage(merges)
+    assert not (LINKAGES[name].monotone and count_inversions(merges))
+    for matrix, pair, height in replay(d.square(), name, merges):
+        assert matrix[pair] == pytest.approx(matrix.min(), rel=1e-12) == height
+
+
+@pytest.mark.parametrize("name", ["single", "complete", "mcquitty", "median"])
+def test_an_exact_tie_goes_to_the_lowest_members(name):
+    for seed in range(5):
+        d = Dissimilarity.between(likert(120, 4, seed=seed), METRICS["manhattan"])
+        for matrix, pair, _ in replay(d.square(), name, grow(d, LINKAGES[name])):
+            assert pair == divmod(matrix.argmin(), len(d))
+
+
+@pytest.mark.parametrize("name", MATRIX_FREE)
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda x: x + 1e9,
+        lambda x: x * 1e-100,
+        lambda x: x * 1e100,
+        lambda x: x * [1e6, 1, 1e-6],
+        lambda x: np.vstack([x, [1e30, 0, 0]]),
+        lambda x: x + 1e5 * (np.arange(len(x)) % 3)[:, None],
+        lambda x: np.exp(8 * x),
+    ],
+    ids=["offset", "tiny", "huge", "units", "outlier", "far groups", "skewed"],
+)
+def test_single_precision_never_decides(name, distort):
+    x = distort(np.random.default_rng(5).normal(size=(SMALL + 200, 3)))
+    merges = grow(Dissimilarity.between(x, EUCLIDEAN), LINKAGES[name])
+    np.testing.assert_allclose(merges[:, 2], scipy_tree(pdist(x), name)[:, 2], rtol=1e-8)
+
+
+@pytest.mark.parametrize("name", LINKAGES)
+def test_identical_objects_make_a_flat_tree(name):
+    merges = grow(Dissimilarity.between(np.ones((4, 2)), EUCLIDEAN), LINKAGES[name])
+    assert merges.tolist() == [[0, 1, 0, 2], [2, 4, 0, 3], [3, 5, 0, 4]]
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("n", [20, SMALL + 1])
+@pytest.mark.parametrize("name", LINKAGES)
+def test_overflow_is_refused(name, n):
+    x = np.random.default_rng(6).normal(size=(n, 2)) * 1e200
+    with pytest.raises(Refusal, match="too large"):
+        grow(Dissimilarity.between(x, EUCLIDEAN), LINKAGES[name])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_weighted_average_linkage_equals_that_of_the_copies(dtype):
+    rng = np.random.default_rng(7)
+    x, weights = rng.normal(size=(50, 3)), rng.integers(1, 5, 50)
+    merges = average_linkage(pdist(x).astype(dtype), weights.astype(float))
+    of_copies = squareform(hierarchy.cophenet(scipy_tree(pdist(np.repeat(x, weights, axis=0)), "average")))
+    firsts = np.cumsum(weights) - weights
+    expected = squareform(of_copies[np.ix_(firsts, firsts)])
+    np.testing.assert_allclose(hierarchy.cophenet(merges), expected, rtol=100 * np.finfo(dtype).eps)
