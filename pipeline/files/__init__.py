@@ -1,0 +1,1 @@
+"""How a study's findings get to disk and back. `stored` describes the layout of a result folder."""

@@ -1,0 +1,206 @@
+"""Writes a result folder whole or not at all, and never at the cost of a file of the user's.
+
+Importing this module loads no numerical library, so that a bad destination is refused at once.
+"""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from partita.pipeline.files import swap
+from partita.pipeline.files.manifest import (
+    FORMAT,
+    MANIFEST,
+    NETCDF,
+    REPORT,
+    json_bytes,
+    read_manifest,
+    sha256,
+    without_inventory,
+)
+from partita.pipeline.files.workspace import discard, occupied, workspace_of
+from partita.schemas.errors import Refusal, listed
+
+if TYPE_CHECKING:
+    from partita.schemas.findings import Findings
+
+# What systems, and partita itself, put into a folder that its owner would call empty.
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".partita-cache"}
+
+
+class WriteFailure(OSError):
+    """The system did not take the output, as when the disk is full. The message is meant for the user."""
+
+
+def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
+    """Refuses a folder that a run must not or cannot write to. Changes nothing."""
+    real = _real(folder)
+    nearest = next(path for path in (real, *real.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise Refusal(
+            f"Cannot write the results to {folder}: {nearest} is not a folder. Choose another name."
+        )
+    if not os.access(nearest, os.W_OK | os.X_OK | (os.R_OK if nearest == real else 0)):
+        raise Refusal(
+            f"Cannot write the results to {folder}: {nearest} is not writable. Choose another place."
+        )
+    if nearest == real:
+        _check_inputs(folder, _earlier_files(folder), inputs)
+
+
+def write_folder(
+    folder: Path,
+    findings: "Findings",
+    manifest: dict[str, Any],
+    *,
+    netcdf: bool,
+    escape: bool,
+    report: Callable[[], str] | None,
+    inputs: Sequence[Path],
+) -> list[str]:
+    """Writes a run's files, in the place of an earlier run's if there is one.
+
+    Returns
+    -------
+    list of str
+        A note for each file of the user's that had to be kept under another name.
+
+    Raises
+    ------
+    Refusal
+        As `check_destination`, or if one of the new files would replace an input.
+    WriteFailure
+        If the disk is full or fails. The earlier run is then as it was.
+    """
+    check_destination(folder, inputs)
+    page = report().encode() if report else None
+    real = _real(folder)
+    workspace = workspace_of(real)
+    new = workspace / "new"
+    with _explained(folder), occupied(workspace):
+        notes = swap.recover(real, workspace)
+        try:
+            names = _write_run(new, findings, manifest, netcdf=netcdf, escape=escape, page=page)
+            _check_inputs(folder, names, inputs)
+            return notes + swap.install(real, workspace)
+        finally:
+            discard(new)
+
+
+@contextmanager
+def replace_file(path: Path) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` once the block has ended without an error."""
+    if path.is_dir():
+        raise Refusal(f"Cannot write to {path}: it is a folder. Name a file.")
+    if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout, is not replaced.
+        with _explained(path), path.open("wb") as stream:
+            yield stream
+        return
+    real = _real(path)
+    part = real.with_name(f".{real.name[:48]}.{secrets.token_hex(4)}.part")
+    with _explained(path):
+        real.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with _created(part) as file:
+                if real.exists():
+                    shutil.copymode(real, part)
+                yield file
+            part.replace(real)
+        finally:
+            part.unlink(missing_ok=True)
+
+
+def _real(path: Path) -> Path:
+    """Unlike Path.resolve, this does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def _earlier_files(folder: Path) -> list[str]:
+    """The files of the run that an existing folder holds. Refuses a folder that is someone else's."""
+    if (folder / MANIFEST).exists():
+        try:
+            return [MANIFEST, *read_manifest(folder)["files"]]
+        except Refusal as refusal:
+            raise Refusal(
+                f"{folder} is not empty, and its {MANIFEST} is damaged, another program's or a newer "
+                "partita's. Choose a new or empty folder."
+            ) from refusal
+    workspace = workspace_of(_real(folder))
+    others = sorted(
+        path.name
+        for path in _real(folder).iterdir()
+        if path != workspace and path.name not in _CLUTTER and not os.path.lexists(path / "CACHEDIR.TAG")
+    )
+    # With a journal, it is a run's folder whose update was cut short or is going on just now.
+    if others and not os.path.lexists(workspace / swap.JOURNAL) and not (folder / MANIFEST).exists():
+        raise Refusal(
+            f"{folder} is not empty and is not the folder of an earlier run: it holds {listed(others, 3)}. "
+            "Choose a new or empty folder."
+        )
+    return []
+
+
+def _check_inputs(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> None:
+    outputs = [folder / name for name in names if (folder / name).exists()]
+    for source in inputs:
+        if source.exists() and any(source.samefile(output) for output in outputs):
+            raise Refusal(
+                f"Writing to {folder} would replace the input {source}. "
+                "Choose another folder, or give the input another name."
+            )
+
+
+def _write_run(
+    new: Path,
+    findings: "Findings",
+    manifest: dict[str, Any],
+    *,
+    netcdf: bool,
+    escape: bool,
+    page: bytes | None,
+) -> list[str]:
+    from partita.pipeline.files.contents import contents
+    from partita.pipeline.files.csv_reading import column_types
+    from partita.pipeline.files.netcdf import write_netcdf
+
+    manifest = {"format": FORMAT, **without_inventory(manifest)}
+    new.mkdir()
+    files = contents(findings, escape) | ({} if page is None else {REPORT: [page]})
+    for name, chunks in files.items():
+        with _created(new / name) as file:
+            file.writelines(chunks)
+    if netcdf:
+        with _created(new / NETCDF, buffering=0) as file:
+            write_netcdf(findings, manifest, file)
+    else:
+        types = {name: column_types(table) for name, table in findings.tables.items()}
+        manifest["csv"] = {"escaped": escape, "types": types}
+    manifest["files"] = {path.name: sha256(path) for path in sorted(new.iterdir())}
+    with _created(new / MANIFEST) as file:
+        file.write(json_bytes(manifest))
+    return [MANIFEST, *manifest["files"]]
+
+
+@contextmanager
+def _created(path: Path, buffering: int = -1) -> Iterator[IO[bytes]]:
+    with path.open("x+b", buffering) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())  # Some file systems report a full disk only now.
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "Free some space, or write elsewhere." if full else "Try again, or write elsewhere."
+        raise WriteFailure(f"Could not write {target}: {error.strerror or error}. {remedy}") from error

@@ -1,0 +1,184 @@
+"""Findings as groups of variables on named dimensions: the one layout of results.nc and the DataTree.
+
+/
+    The attribute `format`, and the text variables `summary`, `manifest` and `model` (JSON) and `rules`.
+/NAME and /details/NAME
+    A table. Each column is a variable, as `columns` encodes it, under a name that netCDF allows, with the
+    original as its `long_name` if they differ. A table that is a matrix keeps its numbers in one 2-D
+    variable, with the columns' names as a coordinate.
+/encoding
+    What only reading back needs: `tables`, JSON with each column's name, variable and dtype in order, and
+    the exact copies of the columns that are shown as text.
+"""
+
+import json
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from partita.pipeline.files.cells import TEXT, is_number
+from partita.pipeline.files.columns import Encoded, decode, encode
+from partita.pipeline.files.manifest import json_bytes
+from partita.schemas.findings import Findings
+
+# A table with more columns of one numeric dtype than this is a matrix too: each variable costs a millisecond.
+MOST_SEPARATE_COLUMNS = 100
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array of numbers, Arrow text without nulls, or one text, and where it goes."""
+
+    group: str
+    name: str
+    dims: tuple[str, ...]
+    values: Any
+    attrs: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """A table's dimension, the columns that may label it, and the names of its matrix if it always is one."""
+
+    dim: str
+    keys: tuple[str, ...] = ()
+    matrix: str | None = None
+    across: str = "column"
+
+
+_OBJECT_KEYS = ("row", "variable", "name")
+_SHAPES = {
+    "solutions": _Shape("solution", ("solution",)),
+    "labels": _Shape("object", _OBJECT_KEYS, matrix="cluster", across="solution"),
+    "ordination": _Shape("object", _OBJECT_KEYS),
+    "dissimilarity": _Shape("object", _OBJECT_KEYS, matrix="dissimilarity", across="other"),
+    "clustered": _Shape("row"),
+    "loadings": _Shape("variable", ("variable",)),
+    "merges": _Shape("merge"),
+    "biclusters": _Shape("bicluster", ("bicluster",)),
+}
+
+
+def variables(findings: Findings, manifest: dict[str, Any]) -> Iterator[Variable]:
+    """Every variable of the layout, encoded one at a time."""
+    documents = {"summary": findings.summary, "manifest": manifest, "model": findings.model}
+    for name, document in documents.items():
+        if document is not None:
+            yield Variable("/", name, (), json_bytes(document, compact=True).decode())
+    if findings.rules is not None:
+        yield Variable("/", "rules", (), findings.rules.replace("\0", "\ufffd"))
+    index: dict[str, Any] = {"tables": {}, "details": {}}
+    if findings.rules and "\0" in findings.rules:
+        index["rules"] = findings.rules
+    groups = _Names({*documents, "rules", "details", "encoding"})
+    for part, parent, tables in (("tables", "", findings.tables), ("details", "/details", findings.details)):
+        for name, frame in tables.items():
+            group = f"{parent}/{(_Names(set()) if parent else groups).claim(name)}"
+            entry = index[part][name] = {"group": group, "rows": len(frame), "columns": []}
+            yield from _table_variables(frame, _SHAPES.get(name, _Shape(_legal(f"{name}_line"))), entry)
+    yield Variable("/encoding", "tables", (), json_bytes(index, compact=True).decode())
+
+
+def restore(read: Callable[[str, str], Any]) -> tuple[Findings, dict[str, Any]]:
+    """The findings and the manifest, given the values of a variable by group and name, or None if absent."""
+    index = json.loads(read("/encoding", "tables"))
+    tables, details = ({n: _table(e, read) for n, e in index[part].items()} for part in ("tables", "details"))
+    summary, manifest, model = (json.loads(read("/", n) or "null") for n in ("summary", "manifest", "model"))
+    return Findings(tables, summary, details, model, index.get("rules", read("/", "rules"))), manifest
+
+
+class _Names:
+    """Hands out names that netCDF allows, each once."""
+
+    def __init__(self, reserved: set[str]) -> None:
+        self._taken = reserved
+
+    def claim(self, wanted: object) -> str:
+        name = base = _legal(str(wanted))
+        number = 1
+        while name in self._taken:
+            number += 1
+            name = f"{base}_{number}"
+        self._taken.add(name)
+        return name
+
+
+def _legal(name: str) -> str:
+    name = re.sub(r"[/\x00-\x1f\x7f\ud800-\udfff]", "_", unicodedata.normalize("NFC", name))[:56].strip()
+    return name if name[:1].isalnum() else f"x{name}"
+
+
+def _table_variables(frame: pd.DataFrame, shape: _Shape, entry: dict[str, Any]) -> Iterator[Variable]:
+    """Also fills in the table's `entry` of the index."""
+    group, dims = entry["group"], (shape.dim,)
+    labels = entry["names"] = [name if type(name) is int else str(name) for name in frame.columns.tolist()]
+    packed = _matrix_places(frame, shape)
+    matrix = shape.matrix or "matrix"
+    names = _Names({shape.dim, shape.across, matrix} if packed else {shape.dim})
+    if shape.dim == "row":
+        yield Variable(group, "row", dims, np.arange(1, len(frame) + 1))
+    for place in sorted(set(range(len(labels))).difference(packed)):
+        label, stored = str(labels[place]), encode(frame.iloc[:, place])
+        is_key = place == 0 and (label in shape.keys or shape.matrix is not None)
+        name = shape.dim if is_key else names.claim(label)
+        record = {"place": place, "variable": name, **stored.record}
+        attrs = {} if name == label else {"long_name": re.sub(r"[\x00\ud800-\udfff]", "\ufffd", label)}
+        yield Variable(group, name, dims, stored.values, attrs)
+        if stored.exact is not None:
+            copy = record["copy"] = f"{group[1:].replace('/', '.')}.{place}"
+            yield Variable("/encoding", copy, (f"{copy}.byte",), stored.exact)
+        entry["columns"].append(record)
+    if packed:
+        block = frame.iloc[:, packed]
+        entry["matrix"] = {"variable": matrix, "places": packed, "dtype": str(block.dtypes.iloc[0])}
+        yield Variable(group, shape.across, (shape.across,), _across(block, frame, shape))
+        yield Variable(group, matrix, (*dims, shape.across), _matrix_values(block))
+
+
+def _matrix_places(frame: pd.DataFrame, shape: _Shape) -> list[int]:
+    """The columns that go into one 2-D variable: those of the commonest numeric dtype, or none."""
+    by_dtype: dict[Any, list[int]] = {}
+    for place, dtype in enumerate(frame.dtypes):
+        is_label = place == 0 and bool(shape.keys)
+        if is_number(dtype) and not is_label and (shape.matrix or isinstance(dtype, np.dtype)):
+            by_dtype.setdefault(dtype, []).append(place)
+    if shape.matrix and len(by_dtype) > 1:
+        # The identifier that stands beside `row` may be a number too, but the matrix ends the table.
+        return max(by_dtype.values(), key=lambda places: places[-1])
+    places: list[int] = max(by_dtype.values(), key=len, default=[])
+    return places if shape.matrix or len(places) > MOST_SEPARATE_COLUMNS else []
+
+
+def _across(block: pd.DataFrame, frame: pd.DataFrame, shape: _Shape) -> Any:
+    """The coordinate of a matrix's columns. A square has the same labels on both sides."""
+    if shape.across == "other" and block.shape[1] == len(frame):
+        return encode(frame.iloc[:, 0]).values
+    return encode(pd.Series([str(name) for name in block.columns], dtype=object)).values.cast(TEXT)
+
+
+def _matrix_values(block: pd.DataFrame) -> Any:
+    dtype = block.dtypes.iloc[0]
+    if isinstance(dtype, np.dtype) and dtype != np.float16:
+        return block.to_numpy()
+    return np.column_stack([encode(column).values for _, column in block.items()])
+
+
+def _table(entry: dict[str, Any], read: Callable[[str, str], Any]) -> pd.DataFrame:
+    columns = {}
+    for record in entry["columns"]:
+        if "copy" in record:
+            stored = Encoded(pa.nulls(0), record, read("/encoding", record["copy"]))
+        else:
+            stored = Encoded(read(entry["group"], record["variable"]), record)
+        columns[record["place"]] = decode(stored)
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(entry["rows"]), copy=False)
+    if matrix := entry.get("matrix"):
+        block = pd.DataFrame(read(entry["group"], matrix["variable"]), columns=matrix["places"], copy=False)
+        frame = pd.concat([frame, block.astype(matrix["dtype"])], axis=1).sort_index(axis=1)
+    return frame.set_axis(entry["names"], axis=1) if entry["names"] else frame

@@ -1,0 +1,165 @@
+"""Puts a complete set of result files in the place of an earlier one, and loses nothing else.
+
+A folder that does not exist yet is simply renamed into place. One that exists is updated out of sight:
+
+1. A journal in the workspace lists the digests of the old and the new results. Whatever happens next,
+   only a file that matches the journal, or that has a twin in the folder, is ever deleted.
+2. A twin of the folder is made of hard links, and the two change places in one system call.
+3. The real folder gets its new files, and they change places again.
+
+So its path always shows one whole run and all the user's files, and it keeps its identity, owner and
+permissions, which matters to a shell that stands in it. Where folders cannot change places (a mount point,
+a network drive, Windows), step 3 is done in plain sight: a few renames, during which there is no manifest.
+The next run clears up after one that was killed.
+"""
+
+import ctypes
+import json
+import os
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+from partita.pipeline.files.manifest import MANIFEST, read_manifest, sha256
+from partita.pipeline.files.workspace import discard
+
+JOURNAL = "journal.json"
+
+# The digests under which a file of each name is a run's own.
+_Journal = dict[str, list[str]]
+
+
+def recover(folder: Path, workspace: Path) -> list[str]:
+    """Clears away what a killed run left in the workspace. Returns notes on files of the user's."""
+    discard(workspace / "new")
+    discard(workspace / "twin")
+    (workspace / "journal.part").unlink(missing_ok=True)
+    aside = workspace / "aside"
+    if not aside.exists():
+        return []
+    if not folder.exists():  # The user has deleted it since, so bring back nothing.
+        discard(aside)
+        return []
+    for name in _results_in(aside, _read_journal(workspace)):
+        (aside / name).unlink()
+    return _merge(aside, folder)
+
+
+def install(folder: Path, workspace: Path) -> list[str]:
+    """Moves the run in `workspace / "new"` to `folder`. Returns notes on files of the user's."""
+    new, aside = workspace / "new", workspace / "aside"
+    if not folder.exists():
+        new.rename(folder)
+        notes = []
+    else:
+        journal = _extend_journal(workspace, [folder, new])
+        old = _results_in(folder, journal)
+        if _step_aside(folder, workspace):
+            notes = _update(aside, new, old, journal)
+            if not exchange(folder, aside):
+                raise OSError(f"{folder} was moved while it was being written")
+        else:
+            notes = _update(folder, new, old, journal)
+        notes += recover(folder, workspace)
+    (workspace / JOURNAL).unlink(missing_ok=True)
+    return notes
+
+
+def exchange(first: Path, second: Path) -> bool:
+    """Swaps two paths atomically, if the system can. Python's library has no call for it."""
+    a, b, here, swap = os.fsencode(first), os.fsencode(second), -100, 2
+    libc = None if sys.platform == "win32" else ctypes.CDLL(None)
+    if linux := getattr(libc, "renameat2", None):
+        return linux(here, a, here, b, swap) == 0
+    if macos := getattr(libc, "renamex_np", None):
+        return macos(a, b, swap) == 0
+    return False
+
+
+def _read_journal(workspace: Path) -> _Journal:
+    path = workspace / JOURNAL
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def _extend_journal(workspace: Path, runs: list[Path]) -> _Journal:
+    journal = _read_journal(workspace)
+    for run in runs:
+        if (run / MANIFEST).exists():
+            for name, digest in {MANIFEST: sha256(run / MANIFEST), **read_manifest(run)["files"]}.items():
+                journal.setdefault(name, []).append(digest)
+    part = workspace / "journal.part"
+    part.write_text(json.dumps(journal), encoding="ascii")
+    part.replace(workspace / JOURNAL)
+    return journal
+
+
+def _results_in(folder: Path, journal: _Journal) -> list[str]:
+    """The files that are just as a run wrote them, the manifest first."""
+    paths = [folder / name for name in sorted(journal, key=lambda name: name != MANIFEST)]
+    return [p.name for p in paths if p.is_file() and not p.is_symlink() and sha256(p) in journal[p.name]]
+
+
+def _step_aside(folder: Path, workspace: Path) -> bool:
+    """Moves the folder to `workspace / "aside"` and leaves a twin in its place, if that is possible."""
+    if workspace.parent == folder:
+        return False
+    twin, aside = workspace / "twin", workspace / "aside"
+    try:
+        shutil.copytree(folder, twin, symlinks=True, copy_function=os.link)
+    except OSError:
+        return False
+    twin.rename(aside)
+    if exchange(folder, aside):
+        return True
+    aside.rename(twin)
+    return False
+
+
+def _update(folder: Path, new: Path, old: list[str], journal: _Journal) -> list[str]:
+    """The manifest goes first and comes last, so that a mixture of two runs never passes for a run."""
+    for name in old:
+        (folder / name).unlink()
+    notes = []
+    for name in journal:
+        if os.path.lexists(folder / name):
+            kept = _move_to_free_name(folder / name, folder)
+            notes.append(f"{name} was edited or put there by you, so it is kept as {kept}.")
+    for path in sorted(new.iterdir(), key=lambda path: path.name == MANIFEST):
+        path.rename(folder / path.name)
+    return notes
+
+
+def _merge(source: Path, target: Path) -> list[str]:
+    """Removes `source`, after moving to `target` whatever that lacks."""
+    notes = []
+    source.chmod(0o700)
+    present = {_identity(path) for path in target.iterdir()}
+    for path in list(source.iterdir()):
+        other = target / path.name
+        if _is_folder(path) and _is_folder(other):
+            notes += _merge(path, other)
+        elif _identity(path) in present:
+            path.unlink()
+        elif os.path.lexists(other):
+            notes.append(f"Another version of {path.name} is kept as {_move_to_free_name(path, target)}.")
+        else:
+            path.rename(other)
+    source.rmdir()
+    return notes
+
+
+def _identity(path: Path) -> object:
+    """What a file has in common with its twin, even under another name."""
+    return path.readlink() if path.is_symlink() else path.lstat().st_ino
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
+
+
+def _move_to_free_name(path: Path, folder: Path) -> str:
+    names = (f"{path.stem}.kept{number if number > 1 else ''}{path.suffix}" for number in count(1))
+    name = next(name for name in names if not os.path.lexists(folder / name))
+    path.rename(folder / name)
+    return name
