@@ -1,0 +1,1 @@
+"""Turns plain functions into keyed, memoized, timed dask tasks."""

@@ -1,0 +1,99 @@
+"""Runs jobs on dask's threaded scheduler."""
+
+from bisect import insort
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from queue import SimpleQueue
+from threading import Event, Thread
+from typing import Any
+
+import dask.threaded
+from dask.task_spec import Task, TaskRef
+
+from partita.pipeline.graph.blas import one_thread
+from partita.pipeline.graph.planning import Job, makers_of
+from partita.pipeline.graph.steps import Outcome
+
+
+class _DaemonPool(Executor):
+    """Python waits for the standard pool's threads at exit, so Ctrl-C would wait for a running kernel."""
+
+    def __init__(self, workers: int) -> None:
+        self._max_workers = workers
+        self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._threads = [Thread(target=self._serve, name="partita", daemon=True) for _ in range(workers)]
+        for thread in self._threads:
+            thread.start()
+
+    def _serve(self) -> None:
+        with one_thread():
+            while work := self._queue.get():
+                work()
+                del work  # It holds the task's inputs.
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        # dask's wrapper catches whatever the task raises.
+        self._queue.put(lambda: future.set_result(function(*args, **kwargs)))
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        for _ in self._threads:
+            self._queue.put(None)
+        for thread in self._threads if wait else ():
+            thread.join()
+
+
+def _in_order(jobs: list[Job]) -> tuple[Any, ...]:
+    """Scheduler callbacks that keep its stack of ready tasks in the order of `jobs`."""
+    urgency = {job.key: -rank for rank, job in enumerate(jobs)}.__getitem__
+
+    def start(graph: object, state: dict[str, Any]) -> None:
+        state["ready"].sort(key=urgency)
+
+    def after(key: str, result: object, graph: object, state: dict[str, Any], worker: object) -> None:
+        fresh = [state["ready"].pop() for user in state["dependents"][key] if user not in state["waiting"]]
+        for user in fresh:
+            insort(state["ready"], user, key=urgency)
+
+    return None, start, None, after, None
+
+
+def run_on_threads(
+    jobs: list[Job],
+    given: dict[str, Any],
+    finished: Callable[[Job, Outcome], None],
+    tolerate: bool,
+    workers: int,
+) -> None:
+    """Run `jobs`, calling `finished` on each one's thread. `given` has their other inputs, and is emptied."""
+    makers = makers_of(jobs)
+    # Each job takes its share away, so a given value is freed with the last job that uses it.
+    shares = {job: {node.key: given[node.key] for node in job.inputs if node not in makers} for job in jobs}
+    given.clear()
+    abandoned = Event()
+
+    def work(job: Job, *made: Outcome) -> Outcome:
+        keys = (node.key for node in job.inputs if node in makers)
+        inputs = shares.pop(job) | {key: outcome.values[key] for key, outcome in zip(keys, made, strict=True)}
+        outcome = job.step().perform(inputs, tolerate)
+        if not abandoned.is_set():
+            finished(job, outcome)
+        return outcome
+
+    graph = {
+        job.key: Task(
+            job.key, work, job, *(TaskRef(makers[node].key) for node in job.inputs if node in makers)
+        )
+        for job in jobs
+    }
+    ends = graph.keys() - {key for task in graph.values() for key in task.dependencies}
+    pool = _DaemonPool(min(workers, len(jobs)))
+    try:
+        dask.threaded.get(graph, list(ends), cache={}, pool=pool, callbacks=[_in_order(jobs)], chunksize=1)
+    except KeyboardInterrupt:
+        abandoned.set()
+        raise
+    finally:
+        # After an error the running tasks finish, and are kept.
+        pool.shutdown(wait=not abandoned.is_set())
