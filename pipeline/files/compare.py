@@ -1,7 +1,6 @@
 """Whether a folder's files are what fresh findings would give."""
 
 from collections.abc import Iterable
-from os.path import commonprefix
 from pathlib import Path
 
 from partita.pipeline.files.contents import contents
@@ -43,7 +42,9 @@ def _first_difference(path: Path, chunks: Iterable[bytes]) -> str | None:
 
 
 def _describe(stored: bytes, fresh: bytes, first_line: int) -> str:
-    place = len(commonprefix([stored, fresh]))
+    place = next((i for i, (a, b) in enumerate(zip(stored, fresh, strict=False)) if a != b), None)
+    if place is None:
+        place = min(len(stored), len(fresh))
     line = first_line + fresh.count(b"\n", 0, place)
     start = max(fresh.rfind(b"\n", 0, place) + 1, place - _BYTES_SHOWN)
     return f"line {line}: the folder has {_excerpt(stored, start)}, the fresh run {_excerpt(fresh, start)}"

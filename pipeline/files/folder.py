@@ -23,7 +23,7 @@ from partita.pipeline.files.manifest import (
     sha256,
     without_inventory,
 )
-from partita.pipeline.files.workspace import discard, occupied, workspace_of
+from partita.pipeline.files.workspace import occupied, workspace_of
 from partita.schemas.errors import Refusal, listed
 
 if TYPE_CHECKING:
@@ -87,9 +87,10 @@ def write_folder(
         try:
             names = _write_run(new, findings, manifest, netcdf=netcdf, escape=escape, page=page)
             _check_inputs(folder, names, inputs)
-            return notes + swap.install(real, workspace)
+            notes += swap.install(real, workspace)
         finally:
-            discard(new)
+            notes += swap.recover(real, workspace)
+    return notes
 
 
 @contextmanager

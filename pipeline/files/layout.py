@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from partita.pipeline.files.cells import TEXT, is_number
+from partita.pipeline.files.cells import is_number
 from partita.pipeline.files.columns import Encoded, decode, encode
 from partita.pipeline.files.manifest import json_bytes
 from partita.schemas.findings import Findings
@@ -81,7 +81,8 @@ def variables(findings: Findings, manifest: dict[str, Any]) -> Iterator[Variable
         for name, frame in tables.items():
             group = f"{parent}/{(_Names(set()) if parent else groups).claim(name)}"
             entry = index[part][name] = {"group": group, "rows": len(frame), "columns": []}
-            yield from _table_variables(frame, _SHAPES.get(name, _Shape(_legal(f"{name}_line"))), entry)
+            shape = _SHAPES.get(name, _Shape(_legal(f"{name}_line")))
+            yield from _table_variables(frame, shape, _matrix_places(frame, shape, findings), entry)
     yield Variable("/encoding", "tables", (), json_bytes(index, compact=True).decode())
 
 
@@ -114,11 +115,12 @@ def _legal(name: str) -> str:
     return name if name[:1].isalnum() else f"x{name}"
 
 
-def _table_variables(frame: pd.DataFrame, shape: _Shape, entry: dict[str, Any]) -> Iterator[Variable]:
+def _table_variables(
+    frame: pd.DataFrame, shape: _Shape, packed: list[int], entry: dict[str, Any]
+) -> Iterator[Variable]:
     """Also fills in the table's `entry` of the index."""
     group, dims = entry["group"], (shape.dim,)
     labels = entry["names"] = [name if type(name) is int else str(name) for name in frame.columns.tolist()]
-    packed = _matrix_places(frame, shape)
     matrix = shape.matrix or "matrix"
     names = _Names({shape.dim, shape.across, matrix} if packed else {shape.dim})
     if shape.dim == "row":
@@ -136,35 +138,44 @@ def _table_variables(frame: pd.DataFrame, shape: _Shape, entry: dict[str, Any]) 
         entry["columns"].append(record)
     if packed:
         block = frame.iloc[:, packed]
-        entry["matrix"] = {"variable": matrix, "places": packed, "dtype": str(block.dtypes.iloc[0])}
+        dtypes = {str(dtype): places for dtype, places in _places_by_dtype(block).items()}
+        entry["matrix"] = {"variable": matrix, "places": packed, "dtypes": dtypes}
         yield Variable(group, shape.across, (shape.across,), _across(block, frame, shape))
         yield Variable(group, matrix, (*dims, shape.across), _matrix_values(block))
 
 
-def _matrix_places(frame: pd.DataFrame, shape: _Shape) -> list[int]:
-    """The columns that go into one 2-D variable: those of the commonest numeric dtype, or none."""
-    by_dtype: dict[Any, list[int]] = {}
-    for place, dtype in enumerate(frame.dtypes):
-        is_label = place == 0 and bool(shape.keys)
-        if is_number(dtype) and not is_label and (shape.matrix or isinstance(dtype, np.dtype)):
-            by_dtype.setdefault(dtype, []).append(place)
-    if shape.matrix and len(by_dtype) > 1:
-        # The identifier that stands beside `row` may be a number too, but the matrix ends the table.
-        return max(by_dtype.values(), key=lambda places: places[-1])
-    places: list[int] = max(by_dtype.values(), key=len, default=[])
+def _matrix_places(frame: pd.DataFrame, shape: _Shape, findings: Findings) -> list[int]:
+    """The columns that go into one 2-D variable, if any."""
+    first = 1 if shape.keys else 0
+    by_dtype = _places_by_dtype(frame)
+    if shape.across == "solution":
+        places = sorted(
+            p for dtype, some in by_dtype.items() if dtype.kind in "iu" for p in some if p >= first
+        )
+        # The identifier that stands beside `row` may be an integer too.
+        solutions = set(findings.tables.get("solutions", {}).get("solution", ()))
+        return [place for place in places if frame.columns[place] in solutions]
+    plain = (places for dtype, places in by_dtype.items() if isinstance(dtype, np.dtype) and is_number(dtype))
+    places = max(([place for place in some if place >= first] for some in plain), key=len, default=[])
     return places if shape.matrix or len(places) > MOST_SEPARATE_COLUMNS else []
+
+
+def _places_by_dtype(frame: pd.DataFrame) -> dict[Any, list[int]]:
+    places: dict[Any, list[int]] = {}
+    for place, dtype in enumerate(frame.dtypes):
+        places.setdefault(dtype, []).append(place)
+    return places
 
 
 def _across(block: pd.DataFrame, frame: pd.DataFrame, shape: _Shape) -> Any:
     """The coordinate of a matrix's columns. A square has the same labels on both sides."""
     if shape.across == "other" and block.shape[1] == len(frame):
         return encode(frame.iloc[:, 0]).values
-    return encode(pd.Series([str(name) for name in block.columns], dtype=object)).values.cast(TEXT)
+    return encode(pd.Series([str(name) for name in block.columns], dtype=object)).values
 
 
 def _matrix_values(block: pd.DataFrame) -> Any:
-    dtype = block.dtypes.iloc[0]
-    if isinstance(dtype, np.dtype) and dtype != np.float16:
+    if all(isinstance(dtype, np.dtype) and dtype != np.float16 for dtype in block.dtypes):
         return block.to_numpy()
     return np.column_stack([encode(column).values for _, column in block.items()])
 
@@ -180,5 +191,6 @@ def _table(entry: dict[str, Any], read: Callable[[str, str], Any]) -> pd.DataFra
     frame = pd.DataFrame(columns, index=pd.RangeIndex(entry["rows"]), copy=False)
     if matrix := entry.get("matrix"):
         block = pd.DataFrame(read(entry["group"], matrix["variable"]), columns=matrix["places"], copy=False)
-        frame = pd.concat([frame, block.astype(matrix["dtype"])], axis=1).sort_index(axis=1)
+        parts = [block.iloc[:, places].astype(dtype) for dtype, places in matrix["dtypes"].items()]
+        frame = pd.concat([frame, *parts], axis=1).sort_index(axis=1)
     return frame.set_axis(entry["names"], axis=1) if entry["names"] else frame

@@ -101,7 +101,7 @@ def _write(group: Any, variable: layout.Variable) -> None:
 
     values, dims, attrs = variable.values, variable.dims, dict(variable.attrs)
     if isinstance(values, str):
-        group.create_variable(variable.name, (), h5py.string_dtype(), data=values)
+        group.create_variable(variable.name, (), h5py.string_dtype(), data=np.array(values, dtype=object))
         return
     if not isinstance(values, pa.Array):
         shape, dtype, convert = values.shape, values.dtype, np.ascontiguousarray

@@ -31,38 +31,40 @@ _Journal = dict[str, list[str]]
 
 
 def recover(folder: Path, workspace: Path) -> list[str]:
-    """Clears away what a killed run left in the workspace. Returns notes on files of the user's."""
+    """Clears the workspace after a run, whether finished, failed or killed. Returns notes on files of the user's."""
     discard(workspace / "new")
     discard(workspace / "twin")
     (workspace / "journal.part").unlink(missing_ok=True)
     aside = workspace / "aside"
-    if not aside.exists():
-        return []
-    if not folder.exists():  # The user has deleted it since, so bring back nothing.
-        discard(aside)
-        return []
-    for name in _results_in(aside, _read_journal(workspace)):
-        (aside / name).unlink()
-    return _merge(aside, folder)
+    notes = []
+    if aside.exists() and folder.exists():
+        for name in _results_in(aside, _read_journal(workspace)):
+            (aside / name).unlink()
+        notes = _merge(aside, folder)
+    discard(aside)  # If the user has deleted the folder since, nothing is brought back.
+    if (folder / MANIFEST).exists() or not folder.exists():
+        (workspace / JOURNAL).unlink(missing_ok=True)
+    return notes
 
 
 def install(folder: Path, workspace: Path) -> list[str]:
-    """Moves the run in `workspace / "new"` to `folder`. Returns notes on files of the user's."""
+    """Moves the run in `workspace / "new"` to `folder`. Returns notes on files of the user's.
+
+    `recover` must follow, whether this succeeds or not.
+    """
     new, aside = workspace / "new", workspace / "aside"
     if not folder.exists():
         new.rename(folder)
-        notes = []
-    else:
-        journal = _extend_journal(workspace, [folder, new])
-        old = _results_in(folder, journal)
-        if _step_aside(folder, workspace):
-            notes = _update(aside, new, old, journal)
-            if not exchange(folder, aside):
-                raise OSError(f"{folder} was moved while it was being written")
-        else:
-            notes = _update(folder, new, old, journal)
-        notes += recover(folder, workspace)
-    (workspace / JOURNAL).unlink(missing_ok=True)
+        return []
+    journal = _extend_journal(workspace, [folder, new])
+    # Subfolders give way first, as they could not be matched with their twins under another name.
+    notes = [_keep(folder / name) for name in journal if _is_folder(folder / name)]
+    old = _results_in(folder, journal)
+    if not _step_aside(folder, workspace):
+        return notes + _update(folder, new, old, journal)
+    notes += _update(aside, new, old, journal)
+    if not exchange(folder, aside):
+        raise OSError("it was moved in the meantime")
     return notes
 
 
@@ -120,14 +122,14 @@ def _update(folder: Path, new: Path, old: list[str], journal: _Journal) -> list[
     """The manifest goes first and comes last, so that a mixture of two runs never passes for a run."""
     for name in old:
         (folder / name).unlink()
-    notes = []
-    for name in journal:
-        if os.path.lexists(folder / name):
-            kept = _move_to_free_name(folder / name, folder)
-            notes.append(f"{name} was edited or put there by you, so it is kept as {kept}.")
+    notes = [_keep(folder / name) for name in journal if os.path.lexists(folder / name)]
     for path in sorted(new.iterdir(), key=lambda path: path.name == MANIFEST):
         path.rename(folder / path.name)
     return notes
+
+
+def _keep(path: Path) -> str:
+    return f"{path.name} was edited or put there by you, so it is kept as {_move_to_free_name(path, path.parent)}."
 
 
 def _merge(source: Path, target: Path) -> list[str]:
