@@ -21,7 +21,7 @@ ColumnType = Literal["numeric", "ordinal", "nominal", "binary"]
 class Column(BaseModel):
     """One variable, with all that is needed to clean it the same way in a new table."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="strings")
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     name: str
     role: Literal["clustered", "described"] = "clustered"

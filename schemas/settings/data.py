@@ -1,13 +1,21 @@
 """The `[data]` table: where the data is, and what its columns mean."""
 
+from itertools import combinations
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from partita.schemas.settings.section import Section, Several
 
 Value = str | int | float | bool
+
+COLUMN_KEYS = (
+    "columns", "exclude", "describe", "id", "numeric", "nominal", "ordinal", "missing", "valid", "recode",
+)  # fmt: skip
+"""The settings that name columns."""
+
+_NOT_BOTH = (("columns", "exclude"), ("columns", "describe"), ("columns", "id"))
 
 
 class DataSettings(Section):
@@ -25,6 +33,8 @@ class DataSettings(Section):
     """Columns that are profiled by cluster but never clustered. A blank there never costs a row."""
     id: str | None = Field(None, examples=["member"])
     """A column of unique names, which stands beside `row` in every output."""
+    numeric: Several[str] = Field((), examples=[["rating"]])
+    """Columns of numbers, even if they have leading zeros or the file marks them as categories."""
     nominal: Several[str] = Field((), examples=[["branch"]])
     """Columns of categories, even if coded as numbers."""
     ordinal: dict[str, tuple[Value, ...]] = Field({}, examples=[{"size": ["S", "M", "L"], "rating": []}])
@@ -45,5 +55,44 @@ class DataSettings(Section):
     """The decimal mark of numbers written as text. Default: found from the file."""
     encoding: str = "utf-8"
     """The encoding of a text file."""
-    header_row: int | None = Field(None, ge=1, examples=[3])
-    """The line that holds the column names, from 1. Default: found from the file."""
+    header_row: int | None = Field(None, ge=0, examples=[3])
+    """The line that holds the column names, from 1; 0 if there is none. Default: found from the file."""
+    footer_rows: int | None = Field(None, ge=0, examples=[1])
+    """Rows of totals or notes to skip at the foot of a text file or sheet; 0 says that all rows are cases."""
+
+    @field_validator("valid")
+    @classmethod
+    def _ranges_run_upwards(cls, ranges: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+        for name, (low, high) in ranges.items():
+            if low > high:
+                raise ValueError(f"a range runs upwards: write [{high:g}, {low:g}] for {name!r}")
+        return ranges
+
+    @field_validator("separator")
+    @classmethod
+    def _can_separate(cls, separator: str | None) -> str | None:
+        if separator is not None and (separator in '"\r\n\0' or not separator.isascii()):
+            raise ValueError('use an ASCII character other than a quote or a line end, such as ";" or "\\t"')
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except (LookupError, ValueError):
+            raise ValueError('name a text encoding, such as "utf-8", "cp1252" or "utf-16"') from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _one_meaning_per_column(self) -> Self:
+        for keys in (*combinations(("numeric", "nominal", "ordinal"), 2), *_NOT_BOTH):
+            first, second = (self.named_in(key) for key in keys)
+            if both := sorted(set(first) & set(second)):
+                raise ValueError(f"{both[0]!r} is in both `{keys[0]}` and `{keys[1]}`. Remove it from one")
+        return self
+
+    def named_in(self, key: str) -> tuple[str, ...]:
+        """The column names under one of `COLUMN_KEYS`."""
+        value = getattr(self, key)
+        return (value,) if isinstance(value, str) else tuple(value or ())

@@ -1,0 +1,63 @@
+"""Reads SPSS and Stata files with their value labels, missing codes and measurement levels."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from partita.schemas.errors import Refusal
+from partita.schemas.settings.data import DataSettings
+from partita.schemas.table import Declared, Table
+from partita.stages.prepare.frames import as_table
+from partita.stages.prepare.spelling import spell
+
+_LARGEST = sys.float_info.max  # Stands for SPSS's LO and HI, as JSON has no infinity.
+
+
+def read_labelled(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]:
+    import pyreadstat
+
+    # These files name their own encoding, which only a setting overrides.
+    encoding = None if data.encoding == "utf-8" else data.encoding
+    try:
+        if path.suffix.lower() == ".dta":
+            frame, meta = pyreadstat.read_dta(path, encoding=encoding)  # .a to .z arrive as blanks.
+        else:
+            frame, meta = pyreadstat.read_sav(path, encoding=encoding, user_missing=True)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise Refusal(
+            f"{path.name} cannot be read ({error}). Save it again or, if its text is at fault, name its "
+            'encoding under [data], such as encoding = "cp1252".'
+        ) from error
+    if frame.empty:
+        raise Refusal(f"{path.name} has no rows. It needs at least 2.")
+    declared = {name: said for name in frame if (said := _declared(name, meta)) != Declared()}
+    cells = pd.DataFrame({name: _as_shown(column) for name, column in frame.items()}, copy=False)
+    yield replace(as_table(cells, data), declared=declared)
+
+
+def _as_shown(column: pd.Series) -> pd.Series:
+    """SPSS stores every number as a float; the code 1 should not come back as 1.0."""
+    column = column.infer_objects()
+    if column.dtype == object and pd.api.types.infer_dtype(column) in ("integer", "floating", "empty"):
+        column = column.astype(float)
+    return column.convert_dtypes(convert_floating=False) if column.dtype.kind == "f" else column
+
+
+def _declared(name: str, meta: Any) -> Declared:
+    ranges = [(each["lo"], each["hi"]) for each in meta.missing_ranges.get(name, ())]
+    labels = meta.variable_value_labels.get(name, {})
+    is_text = meta.readstat_variable_types[name] == "string"
+    measure = meta.variable_measure.get(name)
+    return Declared(
+        # Stata labels its missing values .a to .z too.
+        labels={spell(code): label for code, label in labels.items() if isinstance(code, str) == is_text},
+        missing=tuple(spell(low) for low, high in ranges if low == high),
+        missing_ranges=tuple(
+            (max(low, -_LARGEST), min(high, _LARGEST)) for low, high in ranges if low != high
+        ),
+        measure=None if measure == "unknown" else measure,
+    )

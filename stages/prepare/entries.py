@@ -1,0 +1,137 @@
+"""One column's cells as numbers or as distinct entries, with its recodes and missing codes applied."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from partita.schemas.arrays import Bools, Floats, Ints
+from partita.schemas.prepared import Column
+from partita.stages.prepare import spelling
+from partita.stages.prepare.spelling import Text, as_mask, folded, parse, text_of
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The distinct cells of a column, so that each spelling is looked at once."""
+
+    text: pa.Array
+    """Trimmed, and missing for a blank. A labelled code shows its label here and keeps its number."""
+    numbers: Floats
+    """NaN where the entry is no number."""
+    of_row: Ints
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.of_row, minlength=len(self.text))
+
+    @cached_property
+    def filled(self) -> Bools:
+        return as_mask(self.text.is_valid())
+
+    @cached_property
+    def is_number(self) -> Bools:
+        return ~np.isnan(self.numbers)
+
+    @cached_property
+    def has_value(self) -> Bools:
+        """Neither blank nor a word for "no value"."""
+        return self.filled & ~spelling.says_no_value(self.text)
+
+    def first(self, flagged: Bools) -> tuple[int, str]:
+        """The position and the text of the first row whose entry is flagged."""
+        position = int(np.argmax(flagged[self.of_row]))
+        return position, self.text[self.of_row[position]].as_py()
+
+    def mostly(self, flagged: Bools) -> bool:
+        """Whether over half of the cells with a value are flagged."""
+        return bool(2 * self.counts[flagged].sum() > self.counts[self.has_value].sum())
+
+    def find(self, wanted: Collection[str]) -> Ints:
+        """The place of each entry in `wanted`, or -1: by its text or, failing that, by its number."""
+        keys = folded(text_of(wanted))
+        places = np.array(pc.index_in(folded(self.text), keys).fill_null(-1))
+        by_number = pc.index_in(pa.array(self.numbers + 0.0, from_pandas=True), pa.array(parse(keys)))
+        return np.where(places < 0, by_number.fill_null(-1), places)
+
+    def without(self, blank: Bools) -> "Entries":
+        return Entries(pc.if_else(blank, None, self.text), np.where(blank, np.nan, self.numbers), self.of_row)
+
+
+def arrow_text(cells: pd.Series) -> Text | None:
+    """The cells, if they are all text."""
+    if not pd.api.types.is_string_dtype(cells.dtype) or pd.api.types.infer_dtype(cells) != "string":
+        return None
+    return pa.array(cells.array, from_pandas=True).cast(pa.large_string())
+
+
+def plain_numbers(cells: pd.Series) -> Floats | None:
+    """The cells as floats, if they are all bare numbers or blanks."""
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    text = arrow_text(cells)
+    return None if text is None else spelling.parse_plain(text)
+
+
+def clean_numbers(cells: pd.Series, column: Column) -> Floats | None:
+    """The quick way to clean a column, if it needs no look at its text."""
+    numbers = None if column.recode else plain_numbers(cells)
+    if numbers is None or not (column.missing or column.missing_ranges or column.valid):
+        return numbers
+    is_code = np.isin(numbers, parse(folded(text_of(column.missing))))
+    return np.where(is_code | _out_of_range(numbers, column), np.nan, numbers)
+
+
+def trimmed_text(cells: pd.Series | pd.Index) -> pa.Array:
+    """Cells of any type as a text file would spell them, with blanks missing."""
+    values = pd.Series(np.asarray(cells) if isinstance(cells.dtype, pd.CategoricalDtype) else cells)
+    spelt = values.astype("str")
+    if values.dtype.kind == "b":
+        spelt = spelt.str.lower()
+    elif values.dtype.kind == "f":
+        spelt = spelt.str.removesuffix(".0")
+    text = pc.utf8_trim_whitespace(pa.chunked_array(spelt).combine_chunks())
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def entries_of(cells: pd.Series) -> Entries:
+    if cells.dtype.kind in "OV" and not isinstance(cells.dtype, pd.CategoricalDtype | pd.StringDtype):
+        cells = cells.astype(object).map(str, na_action="ignore")  # Lists and the like cannot be hashed.
+    of_row, distinct = pd.factorize(cells, use_na_sentinel=False)
+    text = trimmed_text(distinct)
+    return Entries(text, parse(text), of_row)
+
+
+def clean_entries(cells: pd.Series, column: Column) -> Entries:
+    """Label, recode, then blank the missing codes and what lies outside the valid range."""
+    entries = entries_of(cells)
+    if column.labels:
+        entries = replace(_replaced(entries, column.labels), numbers=entries.numbers)
+    if column.recode:
+        entries = _replaced(entries, column.recode)
+    blank = _out_of_range(entries.numbers, column)
+    if column.missing:
+        blank |= entries.find(column.missing) >= 0
+    return entries.without(blank)
+
+
+def _replaced(entries: Entries, replacements: Mapping[str, str]) -> Entries:
+    places = entries.find(replacements)
+    new = text_of(value.strip() or None for value in replacements.values())
+    return Entries(
+        pc.if_else(places >= 0, new.take(places.clip(0)), entries.text),
+        np.where(places >= 0, parse(new)[places], entries.numbers),
+        entries.of_row,
+    )
+
+
+def _out_of_range(numbers: Floats, column: Column) -> Bools:
+    low, high = column.valid or (-np.inf, np.inf)
+    outside = (numbers < low) | (numbers > high)
+    for low, high in column.missing_ranges:
+        outside |= (low <= numbers) & (numbers <= high)
+    return outside

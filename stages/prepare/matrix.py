@@ -1,0 +1,152 @@
+"""The prepare stage for a given matrix of dissimilarities: square, or one triangle."""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from partita.schemas.arrays import Bools, Floats
+from partita.schemas.contracts import checked
+from partita.schemas.errors import Refusal
+from partita.schemas.prepared import CheckedMatrix, GivenMatrix
+from partita.schemas.settings.data import DataSettings
+from partita.schemas.table import Table
+from partita.stages.prepare import faults
+from partita.stages.prepare.entries import entries_of, plain_numbers, trimmed_text
+from partita.stages.prepare.frames import as_table
+from partita.stages.prepare.identifiers import checked_names
+
+_ROUNDING = 1e-9
+"""As a share of the largest value: what arithmetic may leave on the diagonal or between the triangles."""
+
+
+@checked
+def prepare_matrix(table: Table | pd.DataFrame) -> CheckedMatrix:
+    """Check a matrix of dissimilarities, complete it if it is a triangle, and sort it by name.
+
+    Parameters
+    ----------
+    table
+        A square matrix, or its lower or upper triangle with or without the diagonal. The names are in the
+        first column, a DataFrame's index, or the header alone.
+
+    Returns
+    -------
+    GivenMatrix
+        The matrix, and a warning if it breaks the triangle inequality.
+
+    Examples
+    --------
+    >>> lower = pd.DataFrame({"name": ["c", "a", "b"], "c": [0, 3, 4], "a": [None, 0, 5], "b": [None, None, 0]})
+    >>> prepare_matrix(lower).matrix.values.tolist()
+    [[0.0, 5.0, 3.0], [5.0, 0.0, 4.0], [3.0, 4.0, 0.0]]
+    """
+    from partita.stages.prepare.triangle import triangle_notice  # A table of cases need not load Numba here.
+
+    names, d = _read(as_table(table, DataSettings(kind="dissimilarity")).cells)
+    order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
+    names, d = [names[line] for line in order], np.ascontiguousarray(d[np.ix_(order, order)])
+    notice = triangle_notice(d, names)
+    matrix = xr.DataArray(d, dims=("object", "other"), coords={"object": names})
+    return GivenMatrix(matrix, order, (notice,) if notice else ())
+
+
+def looks_like_matrix(table: Table) -> bool:
+    """Whether the rows are named as the columns are, or the cells make a valid matrix."""
+    rows, columns = table.cells.shape
+    if rows < 3 or columns - rows not in (0, 1):
+        return False
+    if set(table.cells.columns[1:]) == set(trimmed_text(table.cells.iloc[:, 0]).to_pylist()):
+        return True
+    try:
+        _read(table.cells)
+    except Refusal:
+        return False
+    return True
+
+
+def _read(cells: pd.DataFrame) -> tuple[list[str], Floats]:
+    if len(cells) < 2 or cells.shape[1] < 2:
+        raise Refusal(f"A matrix needs at least 3 objects, but this one is {len(cells)} by {cells.shape[1]}.")
+    if len(cells) == cells.shape[1] and plain_numbers(cells.iloc[:, 0]) is not None:
+        rows = list(cells.columns)
+    else:
+        rows, cells = checked_names(cells.iloc[:, 0], "the matrix's first column").tolist(), cells.iloc[:, 1:]
+    names, first_line, places = _align(rows, list(cells.columns))
+    d = np.full((len(names), len(names)), np.nan, order="F")
+    for place, (name, column) in zip(places, cells.items(), strict=True):
+        d[first_line : first_line + len(rows), place] = _numbers(name, column)
+    _shift_short_lines(d)
+    return names, _completed(d, names)
+
+
+def _align(rows: list[str], columns: list[str]) -> tuple[list[str], int, list[int]]:
+    """All the names, the place of the first line among them, and the place of each column."""
+    # A triangle without its diagonal may leave out the line and the column that would be empty.
+    if rows[:-1] == columns[1:] and columns[0] not in rows:
+        return [columns[0], *rows], 1, list(range(len(columns)))
+    if rows == columns[1:]:
+        return columns, 1, list(range(len(columns)))
+    if rows[1:] == columns[:-1] and columns[-1] not in rows:
+        return [*rows, columns[-1]], 0, list(range(1, len(columns) + 1))
+    if rows == columns[:-1]:
+        return columns, 0, list(range(len(columns)))
+    lines = {name: line for line, name in enumerate(rows)}
+    if set(columns) <= set(rows):
+        return rows, 0, [lines[name] for name in columns]
+    if len(rows) != len(columns):
+        raise Refusal(
+            f"A matrix needs a column for each line, but this one has {len(rows)} lines and {len(columns)} "
+            'columns beside its names. If it is a table of cases, remove kind = "dissimilarity".'
+        )
+    # Programs rewrite names in a header ("New.York", "V1"), so the order counts unless a name denies it.
+    for place, name in enumerate(columns):
+        if lines.get(name, place) != place:
+            stranger = next(name for name in columns if name not in lines)
+            raise Refusal(f"The matrix has a column {stranger!r} but no such line. Give both the same names.")
+    return rows, 0, list(range(len(columns)))
+
+
+def _numbers(name: str, cells: pd.Series) -> Floats:
+    if (numbers := plain_numbers(cells)) is not None:
+        return numbers
+    entries = entries_of(cells)
+    if fault := faults.unreadable(name, entries):
+        raise Refusal(f"{fault.problem} A matrix holds only numbers.")
+    return entries.numbers[entries.of_row]
+
+
+def _shift_short_lines(d: Floats) -> None:
+    """Move to the right an upper triangle whose lines all start in the first column."""
+    filled, n = ~np.isnan(d), len(d)
+    lengths = filled.sum(axis=1)
+    is_staircase = lengths[0] >= n - 1 and (lengths == lengths[0] - np.arange(n)).all()
+    if is_staircase and (filled == (np.arange(n) < lengths[:, None])).all():
+        for line, length in zip(d, lengths, strict=True):
+            line[:] = np.roll(line, n - length)
+
+
+def _completed(d: Floats, names: list[str]) -> Floats:
+    def refuse(wrong: Bools, rule: str, mirror: bool = False) -> None:
+        if wrong.any():
+            i, j = divmod(int(wrong.argmax()), len(d))
+            value = "blank" if np.isnan(d[i, j]) else f"{d[i, j]:.12g}"
+            other = f", but {d[j, i]:.12g} the other way round" if mirror else ""
+            raise Refusal(
+                f"The matrix's cell in row {names[i]!r}, column {names[j]!r} is {value}{other}. {rule}"
+            )
+
+    refuse(np.isinf(d), "Every dissimilarity must be finite.")
+    slack = _ROUNDING * np.nan_to_num(np.fmax.reduce(d, axis=None))
+    refuse(
+        np.diag(np.abs(d.diagonal()) > abs(slack)),
+        "The diagonal must be zero. If these are similarities, turn them into dissimilarities, such as 1 − s.",
+    )
+    np.fill_diagonal(d, 0)
+    refuse(d < 0, "A dissimilarity cannot be negative.")
+    blank = np.isnan(d)
+    is_triangle = not (np.tril(~blank, -1).any() and np.triu(~blank, 1).any())
+    refuse(
+        blank & blank.T if is_triangle else blank, "The matrix, or one of its triangles, must be complete."
+    )
+    refuse(d - d.T > slack, "The matrix must be symmetric: correct it, or give one triangle.", mirror=True)
+    return np.fmax(d, d.T) + 0.0

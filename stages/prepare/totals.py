@@ -1,0 +1,51 @@
+"""Notices a row of totals at the foot of a table, which would otherwise be a cluster of its own."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from partita.schemas.arrays import Floats
+from partita.schemas.errors import Refusal
+
+_FOOT = 4  # Notes may follow the totals.
+_LABEL = re.compile(
+    r"((grand|column|overall) )?(totals?|sum|mean|average|summe|gesamt|totale|totaal)\W*|totals? (of|for|\().*",
+    re.IGNORECASE,
+)
+
+
+def refuse_labelled_totals(cells: pd.DataFrame) -> None:
+    """Refuse a last row that starts with a word such as Total, which no other row has there."""
+    foot = cells.iloc[-_FOOT:, :10]
+    for position, row in zip(foot.index, foot.to_numpy(dtype=object), strict=True):
+        words = [(place, cell) for place, cell in enumerate(row) if isinstance(cell, str) and cell.strip()]
+        if words and _LABEL.fullmatch(words[0][1].strip()):
+            place, label = words[0]
+            if cells.iloc[:, place].isin([label]).sum() == 1:
+                raise _refusal(position, len(cells), f"is labelled {label.strip()!r}")
+
+
+def refuse_sums(columns: Sequence[Floats]) -> None:
+    """Refuse a last row that holds the sums of at least half of the numeric columns."""
+    if len(columns) < 2:
+        return
+    rows = len(columns[0])
+    foot = np.array([column[-_FOOT:] for column in columns])
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = np.array([np.nansum(column) for column in columns])
+        is_sum = np.isclose(2 * foot, sums[:, None], rtol=1e-3, atol=0) & (foot != 0)
+    for offset, flags in enumerate(is_sum.T):
+        # In a sparse or a very short column, one value equals the sum of the others by chance.
+        telling = sum(np.count_nonzero(np.nan_to_num(columns[at])) > 4 for at in np.flatnonzero(flags))
+        if telling >= max(2, len(columns) / 2):
+            raise _refusal(rows - foot.shape[1] + offset, rows, "holds the sums of the other rows")
+
+
+def _refusal(position: int, rows: int, sign: str) -> Refusal:
+    return Refusal(
+        f"Row {position + 1}, at the foot of the table, {sign}: it looks like totals, not a case. Delete it "
+        f"or, for a text file or a sheet, add footer_rows = {rows - position} under [data]. "
+        "footer_rows = 0 keeps it."
+    )

@@ -1,0 +1,53 @@
+"""Looks for the worst breach of the triangle inequality in a given matrix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from partita.schemas.arrays import Floats
+from partita.schemas.notices import Notice
+from partita.stages.kernel import kernel
+
+_MOST_STEPS = 2_500**3
+"""Bounds the time: past 2,500 objects, only evenly spread objects are tried as the stop on the way."""
+_ROUNDING = 1e-9
+_BLOCK = 16
+
+
+@kernel()
+def _worst_shortcut(d: Floats, stride: int) -> tuple[float, int, int]:
+    """The largest d[i, j] - d[i, via] - d[via, j] with its pair, over every `stride`-th via."""
+    n = len(d)
+    worst, worst_i, worst_j = 0.0, 0, 0
+    shortest = np.empty((_BLOCK, n))
+    # A block of rows shares each pass over the matrix, which would otherwise wait on memory.
+    for start in range(0, n, _BLOCK):
+        stop = min(start + _BLOCK, n)
+        shortest.fill(np.inf)
+        for via in range(0, n, stride):
+            onward = d[via]
+            for i in range(start, stop):
+                first_leg, best = onward[i], shortest[i - start]
+                for j in range(i):
+                    path = first_leg + onward[j]
+                    best[j] = path if path < best[j] else best[j]
+        for i in range(start, stop):
+            for j in range(i):
+                if d[i, j] - shortest[i - start, j] > worst:
+                    worst, worst_i, worst_j = d[i, j] - shortest[i - start, j], i, j
+    return worst, worst_i, worst_j
+
+
+def triangle_notice(d: Floats, names: Sequence[str]) -> Notice | None:
+    stride = -(-(len(d) ** 3) // _MOST_STEPS)
+    excess, i, j = _worst_shortcut(d, stride)
+    if excess <= _ROUNDING * d[i, j]:
+        return None
+    via = int(np.argmin(d[i] + d[j]))
+    a, b, c = names[j], names[via], names[i]
+    return Notice(
+        "not_metric",
+        f"The matrix breaks the triangle inequality, worst{' of the triples tried' if stride > 1 else ''} for "
+        f"{a}, {b} and {c}: {a} to {c} is {d[i, j]:g}, but by way of {b} it is {d[j, via]:g} + {d[via, i]:g}. "
+        "It is used as it is; Ward, centroid and median linkage and the map may mislead.",
+    )
