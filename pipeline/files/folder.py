@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from partita.cache.folder import ENTRIES
 from partita.pipeline.files import swap
 from partita.pipeline.files.manifest import (
     FORMAT,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from partita.schemas.findings import Findings
 
 # What systems, and partita itself, put into a folder that its owner would call empty.
-_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".partita-cache"}
+_CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitignore", ENTRIES}
 
 
 class WriteFailure(OSError):
@@ -132,11 +133,7 @@ def _earlier_files(folder: Path) -> list[str]:
                 "partita's. Choose a new or empty folder."
             ) from refusal
     workspace = workspace_of(_real(folder))
-    others = sorted(
-        path.name
-        for path in _real(folder).iterdir()
-        if path != workspace and path.name not in _CLUTTER and not os.path.lexists(path / "CACHEDIR.TAG")
-    )
+    others = sorted(p.name for p in _real(folder).iterdir() if p != workspace and not _is_clutter(p))
     # With a journal, it is a run's folder whose update was cut short or is going on just now.
     if others and not os.path.lexists(workspace / swap.JOURNAL) and not (folder / MANIFEST).exists():
         raise Refusal(
@@ -144,6 +141,14 @@ def _earlier_files(folder: Path) -> list[str]:
             "Choose a new or empty folder."
         )
     return []
+
+
+def _is_clutter(path: Path) -> bool:
+    """A folder that holds only a cache is clutter too: the run that is about to write may have made it."""
+    if path.name in _CLUTTER:
+        return True
+    inside = list(path.glob("*")) if path.is_dir() and not path.is_symlink() else []
+    return bool(inside) and all(map(_is_clutter, inside))
 
 
 def _check_inputs(folder: Path, names: Iterable[str], inputs: Sequence[Path]) -> None:

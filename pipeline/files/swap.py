@@ -31,7 +31,7 @@ _Journal = dict[str, list[str]]
 
 
 def recover(folder: Path, workspace: Path) -> list[str]:
-    """Clears the workspace after a run, whether finished, failed or killed. Returns notes on files of the user's."""
+    """Clears up after a run, whether finished, failed or killed. Returns notes on files of the user's."""
     discard(workspace / "new")
     discard(workspace / "twin")
     (workspace / "journal.part").unlink(missing_ok=True)
@@ -129,7 +129,8 @@ def _update(folder: Path, new: Path, old: list[str], journal: _Journal) -> list[
 
 
 def _keep(path: Path) -> str:
-    return f"{path.name} was edited or put there by you, so it is kept as {_move_to_free_name(path, path.parent)}."
+    kept = _move_to_free_name(path, path.parent)
+    return f"{path.name} was edited or put there by you, so it is kept as {kept}."
 
 
 def _merge(source: Path, target: Path) -> list[str]:

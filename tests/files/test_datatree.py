@@ -1,0 +1,104 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+from partita.pipeline.files import netcdf
+from partita.pipeline.files.datatree import from_datatree, to_datatree
+from partita.schemas.errors import Refusal
+from partita.schemas.findings import Findings
+
+MANIFEST = {"format": 1, "path": "caf\udce9.csv"}
+
+
+@pytest.fixture
+def check_round_trips(tmp_path, assert_same):
+    """In memory, through the file, and through the file as xarray opens it, which gives the same tree."""
+
+    def check(findings):
+        path = tmp_path / "results.nc"
+        with path.open("w+b", buffering=0) as file:
+            netcdf.write_netcdf(findings, MANIFEST, file)
+        tree = to_datatree(findings, MANIFEST)
+        with xr.open_datatree(path) as opened:
+            xr.testing.assert_identical(opened, tree)
+            for found, manifest in (from_datatree(tree), netcdf.read_netcdf(path), from_datatree(opened)):
+                assert_same(found, findings)
+                assert manifest == MANIFEST
+        return tree
+
+    return check
+
+
+def test_groups_lie_on_the_dimensions_that_a_user_expects(findings, check_round_trips):
+    tree = check_round_trips(findings)
+    assert tree.attrs == {"format": 1}
+    assert tree["solutions"]["gap"].sel(solution="k2") == 0.1
+    assert tree["labels"]["cluster"].dims == ("object", "solution")
+    assert tree["labels"]["cluster"].sel(object=4, solution="k3") == 3
+    assert tree["ordination"]["mds1"].sel(object=4) == 1
+    assert tree["clustered"]["id"].sel(row=1) == "007"
+    assert tree["loadings"]["pc1"].sel(variable="y") == 0.8
+    assert tree["dissimilarity"]["dissimilarity"].sel(object="b", other="c") == 2.5
+    assert tree["details/leaves"]["leaf"].dims == ("leaves_line",)
+
+
+@pytest.mark.parametrize("rows", [3, 0])
+def test_every_dtype_and_name_comes_back(awkward, check_round_trips, rows):
+    tree = check_round_trips(Findings({"clustered": awkward[:rows]}, {}))
+    assert tree["clustered"]["km_h"].attrs == {"long_name": "km/h"}
+    assert tree["clustered"]["size"].values.tolist() == ["L", "", "S"][:rows]
+
+
+def test_long_text_is_stored_as_characters_in_slabs(findings, awkward, check_round_trips, monkeypatch):
+    monkeypatch.setattr(netcdf, "MOST_STRINGS", 1)
+    monkeypatch.setattr(netcdf, "BYTES_PER_SLAB", 16)
+    check_round_trips(replace(findings, details={"text": awkward.iloc[:, :10]}))
+
+
+def test_one_long_cell_does_not_pad_the_whole_column():
+    file = io.BytesIO()
+    text = pd.DataFrame({"note": ["x" * 5000] + ["y"] * 20_000})
+    netcdf.write_netcdf(Findings({"clustered": text}, {}), {}, file)
+    assert len(file.getvalue()) < 2_000_000
+
+
+def test_a_wide_table_is_one_matrix(check_round_trips):
+    wide = pd.DataFrame(np.random.default_rng(0).random((4, 300))).add_prefix("gene")
+    wide.insert(150, "matrix", list("abcd"))
+    tree = check_round_trips(Findings({"clustered": wide}, {}))
+    assert tree["clustered"]["matrix"].sel(row=2, column="gene200") == wide["gene200"][1]
+
+
+@pytest.mark.parametrize("member", [["a", "b"], [2**60 + 1, 20], [0.5, 1.5]])
+def test_labels_may_have_an_identifier_and_blanks(check_round_trips, member):
+    labels = pd.DataFrame({"row": [1, 2], "member": member})
+    labels["none-pam-k2"], labels["none-pam-k3"] = np.int8([1, 2]), pd.array([None, 1], "Int64")
+    solutions = pd.DataFrame({"solution": labels.columns[2:]})
+    tree = check_round_trips(Findings({"solutions": solutions, "labels": labels}, {}))
+    assert tree["labels"]["solution"].values.tolist() == ["none-pam-k2", "none-pam-k3"]
+
+
+def test_odd_tables_and_documents(check_round_trips):
+    repeated = pd.DataFrame([[1, 2]], columns=["a", "a"])
+    tables = {"rules": repeated, "details": repeated, "empty": pd.DataFrame()}
+    assert "rules_2" in check_round_trips(Findings(tables, {}, {"rules": repeated}, {}, "a\0b"))
+    assert "model" not in check_round_trips(Findings({}, {}, rules=""))
+
+
+def test_changing_the_tree_leaves_the_findings_alone(findings):
+    tree = to_datatree(findings, {})
+    with pytest.raises(ValueError, match="read-only"):
+        tree["solutions"]["gap"].values[0] = 9
+
+
+def test_a_foreign_or_newer_tree_is_refused(findings):
+    with pytest.raises(Refusal, match="does not hold a run's results"):
+        from_datatree(xr.DataTree())
+    tree = to_datatree(findings, {})
+    tree.attrs["format"] = 2
+    with pytest.raises(Refusal, match="format 2"):
+        from_datatree(tree)
