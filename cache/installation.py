@@ -41,13 +41,19 @@ def installed_version(distribution: str) -> str:
 @cache
 def source_digest(package: str) -> str:
     """A hash of the Python files of a package or module, wherever it is installed."""
-    spec = find_spec(package)
     digest = hashlib.sha256()
-    for root in map(Path, (spec.submodule_search_locations or [spec.origin or ""]) if spec else []):
-        for file in sorted(root.rglob("*.py")) if spec and spec.submodule_search_locations else [root]:
-            if file.is_file():
-                digest.update(f"{file.relative_to(root).as_posix()}\0".encode() + file.read_bytes() + b"\0")
+    for name, file in sorted(_source_files(package)):
+        if file.is_file():
+            digest.update(f"{name}\0".encode() + file.read_bytes() + b"\0")
     return digest.hexdigest()
+
+
+def _source_files(package: str) -> list[tuple[str, Path]]:
+    spec = find_spec(package)
+    if spec is None or spec.submodule_search_locations is None:
+        return [(package, Path(spec.origin))] if spec and spec.origin else []
+    roots = map(Path, spec.submodule_search_locations)
+    return [(file.relative_to(root).as_posix(), file) for root in roots for file in root.rglob("*.py")]
 
 
 def code_fingerprint() -> str:

@@ -69,24 +69,23 @@ class Store:
         except Exception as error:
             self._warn(f"a result cannot be cached ({error}), and will be computed again next time.")
             return
-        if len(payload) > self.limit:
-            return
-        try:
+        if len(payload) <= self.limit:
             self._write(token, payload)
-        except (FileNotFoundError, IsADirectoryError):
-            # The cache was cleared or deleted under us, or a folder has this entry's name.
-            self._created = False
 
     def _write(self, token: str, payload: bytes) -> None:
         try:
-            self._files.write(token, self._prepare(), payload)
+            key = self._prepare()
+            try:
+                self._files.write(token, key, payload)
+            except (FileNotFoundError, IsADirectoryError):
+                # The cache was cleared or deleted under us, or a folder has this entry's name.
+                self._created = False
         except (OSError, UnusableCache) as error:
-            if self._created and isinstance(error, FileNotFoundError | IsADirectoryError):
-                raise
             self._broken = True
             reason = getattr(error, "strerror", None) or error
-            self._warn(f"the cache {self.folder} cannot be written to ({reason}). The run goes on without.")
-            return
+            self._warn(
+                f"the cache {self.folder} cannot be written to ({reason}). The run goes on without it."
+            )
         self._added += len(payload)
         if self._added > self.limit // 4:
             self.trim()

@@ -104,6 +104,8 @@ class Engine:
         finally:
             self._holds -= keys
             self._held = {key: value for key, value in self._held.items() if key in self._holds}
+            if self._cluster:
+                self._cluster.forget(keys.keys() - self._holds.keys())
 
     def survey(self, nested: object) -> dict[str, dict[str, int]]:
         """Per stage, the nodes that a new run would find `cached` and have `to_do`. Writes nothing."""

@@ -49,7 +49,6 @@ def plan(asked: Sequence[Node], is_available: Callable[[Node], bool]) -> list[Jo
         by_call[node.call].append(node)
     makers = makers_of(Job(call, sorted(nodes, key=lambda n: n.position)) for call, nodes in by_call.items())
     jobs = _depth_first([makers[node] for node in asked if node in makers], makers, {})
-    # A value that is not kept is likely to be big: once it is made, finish with it before going on.
     users: dict[Job, list[Job]] = defaultdict(list)
     for job in jobs:
         for node in job.inputs:
@@ -81,21 +80,29 @@ def _missing(asked: Sequence[Node], is_available: Callable[[Node], bool]) -> dic
     return missing
 
 
-def _depth_first(goals: list[Job], makers: Mapping[Node, Job], then: Mapping[Job, list[Job]]) -> list[Job]:
-    """The goals in their order, each preceded by what it needs and followed by what `then` lists for it."""
+def _depth_first(goals: list[Job], makers: Mapping[Node, Job], users: Mapping[Job, list[Job]]) -> list[Job]:
+    """The goals in their order, each after what it needs.
+
+    A value that is not kept is likely to be big, so its `users` go before its stage makes the next such one.
+    """
     done: dict[Job, None] = {}
     needs: dict[Job, list[Job]] = {}
+    last_big: dict[str, Job] = {}
     stack = goals[::-1]
     while stack:
         job = stack[-1]
         if job not in needs:
             needs[job] = [makers[node] for node in reversed(job.inputs) if node in makers]
-        waiting = needs[job]
-        while waiting and waiting[-1] in done:
-            waiting.pop()
-        if waiting:
-            stack.append(waiting[-1])
-        elif stack.pop() not in done:
+        while needs[job] and needs[job][-1] in done:
+            needs[job].pop()
+        if job in done:
+            stack.pop()
+        elif needs[job]:
+            stack.append(needs[job][-1])
+        elif job in users and job.stage in last_big:
+            stack += reversed(users[last_big.pop(job.stage)])
+        else:
             done[job] = None
-            stack += reversed(then.get(job, ()))
+            if job in users:
+                last_big[job.stage] = job
     return list(done)
