@@ -1,4 +1,4 @@
-"""What text files and sheets share once their header is found: blank rows and columns, limits, decimal marks."""
+"""What text files and sheets share below their header: blank rows and columns, limits, decimal marks."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

@@ -63,7 +63,7 @@ def find_layout(path: Path, data: DataSettings) -> Layout:
 
 
 def _find_separator(path: Path, data: DataSettings, skipped: int) -> str:
-    """The one that splits the most lines alike. A triangle's lines differ, so there it need only split them."""
+    """The one that splits the most lines alike. A triangle's lines differ, so there any split counts."""
     lines = list(islice(lines_of(path, data.encoding), skipped, skipped + HEAD_ROWS))
 
     def score(separator: str) -> int:
@@ -81,7 +81,7 @@ def _find_separator(path: Path, data: DataSettings, skipped: int) -> str:
 def _fit_to_rows(
     header: list[str], below: list[list[str]], short_lines: bool
 ) -> tuple[list[str], frozenset[int]]:
-    """Allow for a separator at the end of the header or of the rows, and for row names with no header cell."""
+    """Allow for a separator that ends the header or the rows, and for row names with no header cell."""
     usual = Counter(map(len, below)).most_common(1)[0][0] if below else len(header)
     if short_lines:
         corner_is_missing = bool(below) and header[0] == below[0][0] != ""

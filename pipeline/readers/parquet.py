@@ -32,10 +32,10 @@ def read_parquet(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]
 
 
 def _frame(batch: pa.Table | pa.RecordBatch, data: DataSettings) -> pd.DataFrame:
-    # A stored index names the lines of a matrix. In a table it is a column like any other, so as not to be lost.
+    # A stored index names the lines of a matrix. In a table it is a column like any other.
     return batch.to_pandas(ignore_metadata=data.kind != "dissimilarity", types_mapper=_nullable)
 
 
 def _nullable(kind: pa.DataType) -> pd.ArrowDtype | None:
-    """Whole numbers and booleans keep their type beside a blank, so that an id of 18 digits is not rounded."""
+    """Whole numbers and booleans keep their type beside a blank, so that a long id is not rounded."""
     return pd.ArrowDtype(kind) if pa.types.is_integer(kind) or pa.types.is_boolean(kind) else None

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.stages.prepare.entries import arrow_text
-from partita.stages.prepare.spelling import COMMA_NUMBER, POINT_NUMBER, Text, holds, matching, says_no_value
+from partita.stages.prepare.spelling import Text, as_mask, holds, matching, number_patterns, says_no_value
 
 _SAMPLE = 500
 
@@ -59,17 +59,18 @@ def _text_columns(cells: pd.DataFrame, data: DataSettings) -> Iterator[tuple[str
 
 
 def _as_numbers(name: str, text: Text) -> _Numbers | None:
-    sample = text.drop_null()[:_SAMPLE]
-    numbers = matching(sample, f"{POINT_NUMBER}|{COMMA_NUMBER}")
-    if 2 * numbers.sum() <= (~says_no_value(sample)).sum():
+    marked = pc.or_(pc.match_substring(text, ","), pc.match_substring(text, "."))
+    marked = text.take(np.flatnonzero(as_mask(marked))[:_SAMPLE])
+    if not len(marked):
         return None
-    marked = text.filter(matching(text, r"[.,]"))[:_SAMPLE]
-    point, comma = matching(marked, POINT_NUMBER), matching(marked, COMMA_NUMBER)
+    first = text.drop_null()[:_SAMPLE]
+    if 2 * matching(first, "|".join(number_patterns(first))).sum() <= (~says_no_value(first)).sum():
+        return None
+    point, comma = (matching(marked, pattern) for pattern in number_patterns(marked))
     lead = int(comma.sum() - point.sum())
     either = marked.filter(point & comma)
-    return _Numbers(
-        name, text, "," if lead > 0 else "." if lead else None, either[0].as_py() if either else None
-    )
+    mark = "," if lead > 0 else "." if lead else None
+    return _Numbers(name, text, mark, either[0].as_py() if either else None)
 
 
 def _shown_mark(columns: list[_Numbers], separator: str | None) -> str | None:
@@ -88,16 +89,17 @@ def _refuse_doubt(columns: list[_Numbers], data: DataSettings, separator: str | 
         if "," in column.doubtful or separator == ";":
             row = first_row + pc.index(column.text, column.doubtful).as_py()
             raise Refusal(
-                f"Row {row} of column {column.name!r} holds {column.doubtful!r}, and no cell shows whether that "
-                'mark sets off decimals or thousands. Add decimal = "." or decimal = "," under [data].'
+                f"Row {row} of column {column.name!r} holds {column.doubtful!r}, and no cell shows whether "
+                'its mark sets off decimals or thousands. Add decimal = "." or decimal = "," under [data].'
             )
 
 
 def _with_points(column: _Numbers) -> Text:
     text = column.text
-    change = matching(text, COMMA_NUMBER)
+    point_number, comma_number = number_patterns(text)
+    change = matching(text, comma_number)
     if column.mark == ".":
-        change &= ~matching(text, POINT_NUMBER)
+        change &= ~matching(text, point_number)
     ungrouped = pc.replace_substring(text, ".", "") if holds(text, b".") else text
     pointed = pc.replace_substring(ungrouped, ",", ".")
     return pointed if np.all(change) else pc.if_else(pa.array(change), pointed, text)

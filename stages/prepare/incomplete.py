@@ -47,7 +47,8 @@ def dropped_notice(values: Mapping[str, Floats], kept: Bools) -> Notice | None:
     return Notice(
         "rows_dropped",
         f"{dropped} of {len(kept)} rows ({dropped / len(kept):.0%}) were incomplete and were dropped. Most "
-        f'blanks are in {costliest(blank_counts(values))}. Leave such columns out, or set incomplete = "impute".',
+        f"blanks are in {costliest(blank_counts(values))}. Leave such columns out, or set "
+        'incomplete = "impute".',
     )
 
 
@@ -57,6 +58,6 @@ def imputed_notice(imputed: Mapping[str, int], rows: int) -> Notice | None:
         return None
     return Notice(
         "imputed",
-        f"Of {rows} rows, over {_MANY_IMPUTED:.0%} were filled in for {costliest(many)}. Filled cells are all "
+        f"Of {rows} rows, over {_MANY_IMPUTED:.0%} were filled in for {costliest(many)}. Filled cells are "
         'alike and can form a cluster of their own: compare with incomplete = "drop".',
     )

@@ -36,7 +36,7 @@ def prepare_matrix(table: Table | pd.DataFrame) -> CheckedMatrix:
 
     Examples
     --------
-    >>> lower = pd.DataFrame({"name": ["c", "a", "b"], "c": [0, 3, 4], "a": [None, 0, 5], "b": [None, None, 0]})
+    >>> lower = pd.DataFrame([["c"], ["a", 3], ["b", 4, 5]], columns=["name", "c", "a"])
     >>> prepare_matrix(lower).matrix.values.tolist()
     [[0.0, 5.0, 3.0], [5.0, 0.0, 4.0], [3.0, 4.0, 0.0]]
     """
@@ -131,9 +131,7 @@ def _completed(d: Floats, names: list[str]) -> Floats:
             i, j = divmod(int(wrong.argmax()), len(d))
             value = "blank" if np.isnan(d[i, j]) else f"{d[i, j]:.12g}"
             other = f", but {d[j, i]:.12g} the other way round" if mirror else ""
-            raise Refusal(
-                f"The matrix's cell in row {names[i]!r}, column {names[j]!r} is {value}{other}. {rule}"
-            )
+            raise Refusal(f"The matrix's row {names[i]!r}, column {names[j]!r} is {value}{other}. {rule}")
 
     refuse(np.isinf(d), "Every dissimilarity must be finite.")
     slack = _ROUNDING * np.nan_to_num(np.fmax.reduce(d, axis=None))
@@ -145,8 +143,6 @@ def _completed(d: Floats, names: list[str]) -> Floats:
     refuse(d < 0, "A dissimilarity cannot be negative.")
     blank = np.isnan(d)
     is_triangle = not (np.tril(~blank, -1).any() and np.triu(~blank, 1).any())
-    refuse(
-        blank & blank.T if is_triangle else blank, "The matrix, or one of its triangles, must be complete."
-    )
+    refuse(blank & blank.T if is_triangle else blank, "The matrix, or one triangle, must be complete.")
     refuse(d - d.T > slack, "The matrix must be symmetric: correct it, or give one triangle.", mirror=True)
     return np.fmax(d, d.T) + 0.0

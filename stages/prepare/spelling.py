@@ -32,14 +32,18 @@ def _digits(decimal: str, thousands: str) -> str:
     return rf"(?:{whole}(?:{decimal}\d*)?|{decimal}\d+){_EXPONENT}"
 
 
-def dressed(digits: str) -> str:
-    """The pattern of a cell that holds `digits`, with any sign, currency, per cent or accountant's brackets."""
+def _dressed(digits: str) -> str:
+    """The pattern of a cell that holds `digits`, with any sign, currency, per cent or brackets."""
     amount = rf"(?:{_CURRENCY}{_SPACE}{_SIGN}(?:{digits})|(?:{digits})(?:{_SPACE}(?:{_CURRENCY}|%))?)"
     return rf"^{_SPACE}(?:{_SIGN}{amount}|(?:{_CURRENCY}{_SPACE})?\({amount}\)){_SPACE}$"
 
 
-POINT_NUMBER = dressed(_digits(r"\.", ","))
-COMMA_NUMBER = dressed(_digits(",", r"\."))
+POINT_NUMBER = _dressed(_digits(r"\.", ","))
+COMMA_NUMBER = _dressed(_digits(",", r"\."))
+_BARE = tuple(
+    rf"^-?(?:(?:\d+|{_grouped(thousands)})(?:{decimal}\d*)?|{decimal}\d+)$"
+    for decimal, thousands in ((r"\.", ","), (",", r"\."))
+)
 _PLAIN = rf"(?i)^[-+]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)$"
 
 QUANTITY = r"^(?:[<>≤≥~≈]=?\s*-?[\d.,]+|-?[\d.,]+(?:\s+[\pL°][\pL/²³.]{0,7}|[kcmµ]?[glm]|[kKM]|lbs?|°[CF]?))$"
@@ -67,10 +71,19 @@ def matching(text: Text, pattern: str) -> Bools:
     return as_mask(pc.match_substring_regex(text, pattern))
 
 
+def number_patterns(text: Text) -> tuple[str, ...]:
+    """`POINT_NUMBER` and `COMMA_NUMBER`, or patterns that do as well on this text and compile far faster."""
+    is_dressed = pc.any(pc.match_substring_regex(text, r"\d[^\d.,]|[^\d.,-][-.,]*\d|[.,][^\d]")).as_py()
+    return (POINT_NUMBER, COMMA_NUMBER) if is_dressed else _BARE
+
+
+def _chunks(text: Text) -> list[pa.Array]:
+    return (text.chunks or [text_of([])]) if isinstance(text, pa.ChunkedArray) else [text]
+
+
 def holds(text: Text, character: bytes) -> bool:
-    """A quick look at the array's bytes. It can say yes for a cell that was sliced off, but never a false no."""
-    chunks = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
-    return any(character in data.to_pybytes() for chunk in chunks if (data := chunk.buffers()[2]))
+    """A quick look at the array's bytes. A yes may come from a cell that was sliced off; a no is certain."""
+    return any(character in data.to_pybytes() for chunk in _chunks(text) if (data := chunk.buffers()[2]))
 
 
 def folded(text: Text) -> Text:
@@ -96,7 +109,7 @@ def parse_plain(text: Text) -> Floats | None:
     for tidy in (_as_it_is, _without_blanks):
         try:
             pc.cast(tidy(text[:50]), pa.float64())
-            return np.asarray(pc.cast(tidy(text), pa.float64()))
+            return np.concatenate([np.asarray(pc.cast(tidy(chunk), pa.float64())) for chunk in _chunks(text)])
         except pa.ArrowInvalid:
             continue
     return None

@@ -41,10 +41,10 @@ def suspect_notice(name: str, numbers: Floats) -> Notice | None:
     codes = suspect_codes(numbers)
     if not codes:
         return None
-    cells = int(np.isin(numbers, codes).sum())
+    rows = int(np.isin(numbers, codes).sum())
     return Notice(
         "suspect_code",
-        f"Column {name!r} holds {' and '.join(map(spell, codes))} in {cells} {'row' if cells == 1 else 'rows'}, "
+        f"Column {name!r} holds {' and '.join(map(spell, codes))} in {rows} row{'s' * (rows > 1)}, "
         f'far from its other values. If that means "no value", add {setting("missing", {name: codes})} '
         "under [data].",
     )

@@ -11,7 +11,8 @@ from partita.schemas.errors import Refusal
 
 _FOOT = 4  # Notes may follow the totals.
 _LABEL = re.compile(
-    r"((grand|column|overall) )?(totals?|sum|mean|average|summe|gesamt|totale|totaal)\W*|totals? (of|for|\().*",
+    r"((grand|column|overall) )?(totals?|sum|mean|average|summe|gesamt|totale|totaal)\W*"
+    r"|totals? (of|for|\().*",
     re.IGNORECASE,
 )
 

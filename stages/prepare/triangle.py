@@ -45,9 +45,10 @@ def triangle_notice(d: Floats, names: Sequence[str]) -> Notice | None:
         return None
     via = int(np.argmin(d[i] + d[j]))
     a, b, c = names[j], names[via], names[i]
+    worst = "worst of the triples tried" if stride > 1 else "worst"
     return Notice(
         "not_metric",
-        f"The matrix breaks the triangle inequality, worst{' of the triples tried' if stride > 1 else ''} for "
-        f"{a}, {b} and {c}: {a} to {c} is {d[i, j]:g}, but by way of {b} it is {d[j, via]:g} + {d[via, i]:g}. "
+        f"The matrix breaks the triangle inequality, {worst} for {a}, {b} and {c}: "
+        f"{a} to {c} is {d[i, j]:g}, but by way of {b} it is {d[j, via]:g} + {d[via, i]:g}. "
         "It is used as it is; Ward, centroid and median linkage and the map may mislead.",
     )

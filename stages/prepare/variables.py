@@ -100,7 +100,7 @@ def _rules(name: str, data: DataSettings, declared: Declared) -> Column:
 
 
 def _as_declared(cells: pd.Series, column: Column, declared: Declared) -> Variable | None:
-    """The categories that an SPSS or Stata file marks, by their measurement level or by labelling them all."""
+    """The categories that an SPSS or Stata file marks, by measurement level or by labelling them all."""
     if declared.measure == "scale" or not (declared.labels or cells.dtype.kind in "iuf"):
         return None
     if declared.measure == "ordinal":
