@@ -18,7 +18,7 @@ def to_datatree(findings: Findings, manifest: dict[str, Any]) -> xr.DataTree:
     """The tree that `xarray.open_datatree` gives for the run's results.nc."""
     groups: dict[str, dict[str, Any]] = defaultdict(dict)
     for variable in layout.variables(findings, manifest):
-        groups[variable.group][variable.name] = (variable.dims, _array(variable.values), variable.attrs)
+        groups[variable.group][variable.name] = (variable.dims, _array(variable), variable.attrs)
     tree = xr.DataTree.from_dict({path: xr.Dataset(group) for path, group in groups.items()})
     tree.attrs["format"] = FORMAT
     return tree
@@ -37,12 +37,13 @@ def from_datatree(tree: xr.DataTree) -> tuple[Findings, dict[str, Any]]:
         values = groups[group][name].to_numpy()
         if not values.ndim:
             return values.item()
-        return pa.array(values.astype(object), TEXT) if values.dtype.kind in "OUT" else values.copy()
+        return pa.array(values.astype(object).ravel(), TEXT) if values.dtype.kind in "OUT" else values.copy()
 
     return layout.restore(read)
 
 
-def _array(values: Any) -> Any:
-    if isinstance(values, str):
-        return np.array(values, dtype=object)
-    return values.to_numpy(zero_copy_only=False) if isinstance(values, pa.Array) else values
+def _array(variable: layout.Variable) -> Any:
+    values = variable.values
+    if isinstance(values, pa.Array):
+        return values.to_numpy(zero_copy_only=False).reshape(variable.shape)
+    return np.array(values, dtype=object) if isinstance(values, str) else values

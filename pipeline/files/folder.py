@@ -172,7 +172,6 @@ def _write_run(
 ) -> list[str]:
     from partita.pipeline.files.contents import contents
     from partita.pipeline.files.csv_reading import column_types
-    from partita.pipeline.files.netcdf import write_netcdf
 
     manifest = {"format": FORMAT, **without_inventory(manifest)}
     new.mkdir()
@@ -181,6 +180,8 @@ def _write_run(
         with _created(new / name) as file:
             file.writelines(chunks)
     if netcdf:
+        from partita.pipeline.files.netcdf import write_netcdf
+
         with _created(new / NETCDF, buffering=0) as file:
             write_netcdf(findings, manifest, file)
     else:

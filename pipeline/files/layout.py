@@ -5,7 +5,7 @@
 /NAME and /details/NAME
     A table. Each column is a variable, as `columns` encodes it, under a name that netCDF allows, with the
     original as its `long_name` if they differ. A table that is a matrix keeps its numbers in one 2-D
-    variable, with the columns' names as a coordinate.
+    variable, with the columns' names as a coordinate. So does a very wide table with its numbers or text.
 /encoding
     What only reading back needs: `tables`, JSON with each column's name, variable and dtype in order, and
     the exact copies of the columns that are shown as text.
@@ -22,12 +22,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from partita.pipeline.files.cells import is_number
+from partita.pipeline.files.cells import is_number, is_text
 from partita.pipeline.files.columns import Encoded, decode, encode
 from partita.pipeline.files.manifest import json_bytes
 from partita.schemas.findings import Findings
 
-# A table with more columns of one numeric dtype than this is a matrix too: each variable costs a millisecond.
+# A table with more columns of one dtype than this is a matrix too: xarray opens each variable slowly.
 MOST_SEPARATE_COLUMNS = 100
 
 
@@ -40,15 +40,23 @@ class Variable:
     dims: tuple[str, ...]
     values: Any
     attrs: dict[str, str] = field(default_factory=dict)
+    stacked: int = 0
+    """Arrow text is flat. If it is that of a matrix, this many columns lie end to end in it."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        if self.stacked:
+            return self.stacked, len(self.values) // self.stacked
+        return (len(self.values),) if isinstance(self.values, pa.Array) else np.shape(self.values)
 
 
 @dataclass(frozen=True)
 class _Shape:
-    """A table's dimension, the columns that may label it, and the names of its matrix if it always is one."""
+    """A table's dimension, the columns that may label it, and its matrix's name and second dimension."""
 
     dim: str
     keys: tuple[str, ...] = ()
-    matrix: str | None = None
+    matrix: str = "matrix"
     across: str = "column"
 
 
@@ -121,27 +129,46 @@ def _table_variables(
     """Also fills in the table's `entry` of the index."""
     group, dims = entry["group"], (shape.dim,)
     labels = entry["names"] = [name if type(name) is int else str(name) for name in frame.columns.tolist()]
-    matrix = shape.matrix or "matrix"
-    names = _Names({shape.dim, shape.across, matrix} if packed else {shape.dim})
+    names = _Names({shape.dim, shape.across, shape.matrix} if packed else {shape.dim})
     if shape.dim == "row":
         yield Variable(group, "row", dims, np.arange(1, len(frame) + 1))
     for place in sorted(set(range(len(labels))).difference(packed)):
         label, stored = str(labels[place]), encode(frame.iloc[:, place])
-        is_key = place == 0 and (label in shape.keys or shape.matrix is not None)
+        is_key = place == 0 and (label in shape.keys or shape.across != "column")
         name = shape.dim if is_key else names.claim(label)
-        record = {"place": place, "variable": name, **stored.record}
         attrs = {} if name == label else {"long_name": re.sub(r"[\x00\ud800-\udfff]", "\ufffd", label)}
-        yield Variable(group, name, dims, stored.values, attrs)
-        if stored.exact is not None:
-            copy = record["copy"] = f"{group[1:].replace('/', '.')}.{place}"
-            yield Variable("/encoding", copy, (f"{copy}.byte",), stored.exact)
-        entry["columns"].append(record)
+        yield from _with_record(Variable(group, name, dims, stored.values, attrs), stored, [place], entry)
     if packed:
-        block = frame.iloc[:, packed]
-        dtypes = {str(dtype): places for dtype, places in _places_by_dtype(block).items()}
-        entry["matrix"] = {"variable": matrix, "places": packed, "dtypes": dtypes}
-        yield Variable(group, shape.across, (shape.across,), _across(block, frame, shape))
-        yield Variable(group, matrix, (*dims, shape.across), _matrix_values(block))
+        yield from _matrix_variables(frame, shape, packed, entry)
+
+
+def _matrix_variables(
+    frame: pd.DataFrame, shape: _Shape, places: list[int], entry: dict[str, Any]
+) -> Iterator[Variable]:
+    group, block = entry["group"], frame.iloc[:, places]
+    yield Variable(group, shape.across, (shape.across,), _across(block, frame, shape))
+    if is_text(block.dtypes.iloc[0]):
+        stored = encode(pd.concat([column for _, column in block.items()], ignore_index=True))
+        variable = Variable(
+            group, shape.matrix, (shape.across, shape.dim), stored.values, stacked=len(places)
+        )
+        yield from _with_record(variable, stored, places, entry)
+    else:
+        dtypes = {str(dtype): some for dtype, some in _places_by_dtype(block).items()}
+        entry["matrix"] = {"variable": shape.matrix, "places": places, "dtypes": dtypes}
+        yield Variable(group, shape.matrix, (shape.dim, shape.across), _matrix_values(block))
+
+
+def _with_record(
+    variable: Variable, stored: Encoded, places: list[int], entry: dict[str, Any]
+) -> Iterator[Variable]:
+    """A variable and its exact copy, if it needs one. Adds their record to the table's `entry`."""
+    record = {"places": places, "variable": variable.name, **stored.record}
+    entry["columns"].append(record)
+    yield variable
+    if stored.exact is not None:
+        copy = record["copy"] = f"{variable.group[1:].replace('/', '.')}.{places[0]}"
+        yield Variable("/encoding", copy, (f"{copy}.byte",), stored.exact)
 
 
 def _matrix_places(frame: pd.DataFrame, shape: _Shape, findings: Findings) -> list[int]:
@@ -155,9 +182,13 @@ def _matrix_places(frame: pd.DataFrame, shape: _Shape, findings: Findings) -> li
         # The identifier that stands beside `row` may be an integer too.
         solutions = set(findings.tables.get("solutions", {}).get("solution", ()))
         return [place for place in places if frame.columns[place] in solutions]
-    plain = (places for dtype, places in by_dtype.items() if isinstance(dtype, np.dtype) and is_number(dtype))
+    plain = (
+        places
+        for dtype, places in by_dtype.items()
+        if is_text(dtype) or (isinstance(dtype, np.dtype) and is_number(dtype))
+    )
     places = max(([place for place in some if place >= first] for some in plain), key=len, default=[])
-    return places if shape.matrix or len(places) > MOST_SEPARATE_COLUMNS else []
+    return places if shape.across == "other" or len(places) > MOST_SEPARATE_COLUMNS else []
 
 
 def _places_by_dtype(frame: pd.DataFrame) -> dict[Any, list[int]]:
@@ -187,10 +218,13 @@ def _table(entry: dict[str, Any], read: Callable[[str, str], Any]) -> pd.DataFra
             stored = Encoded(pa.nulls(0), record, read("/encoding", record["copy"]))
         else:
             stored = Encoded(read(entry["group"], record["variable"]), record)
-        columns[record["place"]] = decode(stored)
+        cells, rows = decode(stored), entry["rows"]
+        for i, place in enumerate(record["places"]):
+            columns[place] = cells.iloc[i * rows : (i + 1) * rows].reset_index(drop=True)
     frame = pd.DataFrame(columns, index=pd.RangeIndex(entry["rows"]), copy=False)
     if matrix := entry.get("matrix"):
         block = pd.DataFrame(read(entry["group"], matrix["variable"]), columns=matrix["places"], copy=False)
         parts = [block.iloc[:, places].astype(dtype) for dtype, places in matrix["dtypes"].items()]
-        frame = pd.concat([frame, *parts], axis=1).sort_index(axis=1)
+        frame = pd.concat([frame, *parts], axis=1)
+    frame = frame.sort_index(axis=1)
     return frame.set_axis(entry["names"], axis=1) if entry["names"] else frame

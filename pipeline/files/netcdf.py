@@ -1,14 +1,16 @@
 """results.nc: the groups of `layout` as netCDF-4, which `xarray.open_datatree` opens.
 
-This calls h5netcdf itself. Going through xarray takes twice as long on small tables, and on large ones
-makes a Python string of every cell at once.
+netCDF-4 is HDF5 in which a dimension is a dimension scale, so this calls h5py itself. On a run's many small
+variables h5netcdf takes several times as long, and xarray also makes a Python string of every cell at once.
 """
 
 import io
+import math
 import os
 from pathlib import Path
 from typing import IO, Any
 
+import h5py
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -18,23 +20,26 @@ from partita.pipeline.files.cells import TEXT, text_bytes
 from partita.pipeline.files.manifest import FORMAT, check_format
 from partita.schemas.findings import Findings
 
-# Text columns longer than this are stored as padded characters, which need no Python string per cell.
+# More text cells than this are stored as padded characters, which need no Python string per cell.
 MOST_STRINGS = 10_000
-BYTES_PER_SLAB = 2**23
+CELLS_PER_SLAB = 2**21
+
+# How netCDF marks a dimension that has no coordinate.
+_BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable.{:10d}"
 
 
 def write_netcdf(findings: Findings, manifest: dict[str, Any], file: IO[bytes]) -> None:
     """Writes to an empty, unbuffered file that is open for reading too."""
-    import h5netcdf
-
     guarded = _DeferredErrors(file)
     try:
-        with h5netcdf.File(guarded, "w") as root:
+        with h5py.File(guarded, "w", track_order=True) as root:
             root.attrs["format"] = FORMAT
-            groups = {"/": root}
+            groups = {"/": _Group(root)}
+            if findings.details:
+                root.create_group("details", track_order=True)
             for variable in layout.variables(findings, manifest):
                 if variable.group not in groups:
-                    groups[variable.group] = root.create_group(variable.group)
+                    groups[variable.group] = _Group(root.create_group(variable.group, track_order=True))
                 _write(groups[variable.group], variable)
                 if guarded.error:
                     break
@@ -45,11 +50,9 @@ def write_netcdf(findings: Findings, manifest: dict[str, Any], file: IO[bytes]) 
 
 def read_netcdf(path: Path) -> tuple[Findings, dict[str, Any]]:
     """The findings and the manifest in a results.nc."""
-    import h5netcdf
-
-    with path.open("rb") as file, h5netcdf.File(file, "r", decode_vlen_strings=True) as root:
+    with path.open("rb") as file, h5py.File(file, "r") as root:
         check_format(root.attrs["format"], path)
-        return layout.restore(lambda group, name: _read(root if group == "/" else root[group], name))
+        return layout.restore(lambda group, name: _read(root[group].get(name)))
 
 
 class _DeferredErrors(io.RawIOBase):
@@ -96,34 +99,52 @@ class _DeferredErrors(io.RawIOBase):
             return 0
 
 
-def _write(group: Any, variable: layout.Variable) -> None:
-    import h5py
+class _Group:
+    """An HDF5 group whose datasets lie on netCDF dimensions. A coordinate must be its dimension's first."""
 
-    values, dims, attrs = variable.values, variable.dims, dict(variable.attrs)
+    def __init__(self, group: h5py.Group) -> None:
+        self._group = group
+        self._scales: dict[str, h5py.Dataset] = {}
+
+    def create(self, name: str, sizes: dict[str, int], dtype: Any) -> h5py.Dataset:
+        dataset = self._group.create_dataset(name, tuple(sizes.values()), dtype, track_order=True)
+        if name in sizes:
+            dataset.make_scale(name)
+            self._scales[name] = dataset
+            return dataset
+        for axis, (dim, size) in enumerate(sizes.items()):
+            if dim not in self._scales:
+                self._scales[dim] = self._group.create_dataset(dim, (size,), ">f4", track_order=True)
+                self._scales[dim].make_scale(_BARE_DIMENSION.format(size))
+            dataset.dims[axis].attach_scale(self._scales[dim])
+        return dataset
+
+
+def _write(group: _Group, variable: layout.Variable) -> None:
+    values = variable.values
     if isinstance(values, str):
-        group.create_variable(variable.name, (), h5py.string_dtype(), data=np.array(values, dtype=object))
+        group.create(variable.name, {}, h5py.string_dtype())[()] = values
         return
+    sizes, attrs = dict(zip(variable.dims, variable.shape, strict=True)), dict(variable.attrs)
     if not isinstance(values, pa.Array):
-        shape, dtype, convert = values.shape, values.dtype, np.ascontiguousarray
+        dtype, convert = values.dtype, np.ascontiguousarray
         if dtype.kind == "b":
             dtype, attrs["dtype"] = np.dtype(np.int8), "bool"  # xarray's convention.
-    elif width := _padded_width(values):
+    elif variable.name not in sizes and (width := _padded_width(values)):
         # No column's name starts with an underscore, so this one is free.
-        dims, attrs["_Encoding"] = (*dims, f"_string{width}"), "utf-8"
-        shape, dtype, convert = (len(values), width), np.dtype("S1"), lambda text: _padded(text, width)
+        sizes[f"_string{width}"], attrs["_Encoding"] = width, "utf-8"
+        dtype, convert = np.dtype("S1"), lambda text: _padded(text, width)
     else:
-        shape, dtype, convert = (len(values),), h5py.string_dtype(), lambda text: text.to_numpy(False)
-    for dim, size in zip(dims, shape, strict=True):
-        if dim not in group.dimensions:
-            group.dimensions[dim] = size
-    step = max(1, BYTES_PER_SLAB // (8 * max(1, int(np.prod(shape[1:])))))
-    if 0 < len(values) <= step:
-        stored = group.create_variable(variable.name, dims, dtype, data=convert(values).astype(dtype))
-    else:
-        stored = group.create_variable(variable.name, dims, dtype)
-        for start in range(0, len(values), step):
-            stored[start : start + step] = convert(values[start : start + step]).astype(dtype, copy=False)
-    stored.attrs.update(attrs)
+        dtype, convert = h5py.string_dtype(), lambda text: text.to_numpy(zero_copy_only=False)
+    dataset = group.create(variable.name, sizes, dtype)
+    dataset.attrs.update(attrs)
+    rows, *rest = sizes.values()
+    if not len(values):
+        return
+    step, per_row = max(1, CELLS_PER_SLAB // math.prod(rest)), len(values) // rows
+    for start in range(0, rows, step):
+        slab = convert(values[start * per_row : (start + step) * per_row])
+        dataset[start : start + step] = slab.astype(dtype, copy=False).reshape(-1, *rest)
 
 
 def _padded_width(text: pa.Array) -> int | None:
@@ -142,12 +163,12 @@ def _padded(text: pa.Array, width: int) -> NDArray[np.bytes_]:
     return characters.view("S1")
 
 
-def _read(group: Any, name: str) -> Any:
-    if name not in group.variables:
+def _read(dataset: h5py.Dataset | None) -> Any:
+    if dataset is None:
         return None
-    values = group.variables[name][...]
-    if isinstance(values, str) or not values.ndim:
-        return str(values)
+    values = dataset[()]
+    if isinstance(values, bytes):
+        return values.decode()
     if values.dtype.kind == "S":
-        return pa.array(values.view(f"S{values.shape[1]}").ravel(), pa.large_binary()).cast(TEXT)
-    return pa.array(values, TEXT) if values.dtype.kind == "O" else values
+        values = values.view(f"S{values.shape[-1]}")
+    return pa.array(values.ravel(), pa.large_binary()).cast(TEXT) if values.dtype.kind in "SO" else values

@@ -55,7 +55,7 @@ def test_every_dtype_and_name_comes_back(awkward, check_round_trips, rows):
 
 def test_long_text_is_stored_as_characters_in_slabs(findings, awkward, check_round_trips, monkeypatch):
     monkeypatch.setattr(netcdf, "MOST_STRINGS", 1)
-    monkeypatch.setattr(netcdf, "BYTES_PER_SLAB", 16)
+    monkeypatch.setattr(netcdf, "CELLS_PER_SLAB", 2)
     check_round_trips(replace(findings, details={"text": awkward.iloc[:, :10]}))
 
 
@@ -71,6 +71,15 @@ def test_a_wide_table_is_one_matrix(check_round_trips):
     wide.insert(150, "matrix", list("abcd"))
     tree = check_round_trips(Findings({"clustered": wide}, {}))
     assert tree["clustered"]["matrix"].sel(row=2, column="gene200") == wide["gene200"][1]
+
+
+@pytest.mark.parametrize(("rows", "last"), [(3, "z"), (3, "\0"), (100, "z")])
+def test_a_wide_table_of_text_is_one_matrix_too(check_round_trips, rows, last):
+    wide = pd.DataFrame(np.arange(rows * 120).reshape(rows, 120)).astype("str").add_prefix("gene")
+    wide.iloc[0, :3] = ["", None, last]
+    wide.insert(50, "cluster", 1)
+    tree = check_round_trips(Findings({"clustered": wide}, {}))
+    assert tree["clustered"]["matrix"].sel(row=2, column="gene7") == "127"
 
 
 @pytest.mark.parametrize("member", [["a", "b"], [2**60 + 1, 20], [0.5, 1.5]])
@@ -89,7 +98,7 @@ def test_odd_tables_and_documents(check_round_trips):
     assert "model" not in check_round_trips(Findings({}, {}, rules=""))
 
 
-def test_changing_the_tree_leaves_the_findings_alone(findings):
+def test_the_findings_cannot_be_changed_through_the_tree(findings):
     tree = to_datatree(findings, {})
     with pytest.raises(ValueError, match="read-only"):
         tree["solutions"]["gap"].values[0] = 9
