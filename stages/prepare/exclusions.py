@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from partita.schemas.arrays import Floats
+from partita.schemas.settings.data import DataSettings
 from partita.stages.prepare.entries import Entries
 from partita.stages.prepare.variables import Variable
 
@@ -28,12 +29,13 @@ _PERHAPS_ID = re.compile(
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|dob)|date .*")
 
 
-def reason_to_leave_out(variable: Variable, rows: int, typed_by_user: bool = False) -> str | None:
+def reason_to_leave_out(variable: Variable, rows: int, data: DataSettings) -> str | None:
     """Why the column is no variable. A type in the settings shows that it is neither an id nor free text."""
     if _ADDED.fullmatch(variable.column.name):
         return "added by an earlier run"
     if 2 * variable.blanks > rows:
         return "empty" if variable.blanks == rows else "over half blank"
+    typed_by_user = any(variable.column.name in typed for typed in (data.numeric, data.nominal, data.ordinal))
     if typed_by_user or variable.column.type in ("binary", "ordinal"):
         return None
     if variable.looks_like == "dates":

@@ -129,9 +129,10 @@ def _completed(d: Floats, names: list[str]) -> Floats:
     def refuse(wrong: Bools, rule: str, mirror: bool = False) -> None:
         if wrong.any():
             i, j = divmod(int(wrong.argmax()), len(d))
+            place = f"in row {names[i]!r}, column {names[j]!r}"
             value = "blank" if np.isnan(d[i, j]) else f"{d[i, j]:.12g}"
             other = f", but {d[j, i]:.12g} the other way round" if mirror else ""
-            raise Refusal(f"The matrix's row {names[i]!r}, column {names[j]!r} is {value}{other}. {rule}")
+            raise Refusal(f"The matrix's cell {place} is {value}{other}. {rule}")
 
     refuse(np.isinf(d), "Every dissimilarity must be finite.")
     slack = _ROUNDING * np.nan_to_num(np.fmax.reduce(d, axis=None))

@@ -46,7 +46,6 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
     """Sort the table's columns into analysed, described and left out, keeping their order."""
     selection = Selection()
     named = {*(data.columns or ()), *needs.spare}
-    typed = {*data.numeric, *data.nominal, *data.ordinal}
     for name, cells in table.cells.items():
         if name in data.describe:
             selection.described.append(examine(name, cells, data, table.declared.get(name)))
@@ -58,9 +57,7 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
             selection.analysed.append(variable)
         elif data.columns is None:
             variable = examine(name, cells, data, table.declared.get(name))
-            if reason := reason_to_leave_out(variable, len(cells), name in typed) or _unusable(
-                variable, needs
-            ):
+            if reason := reason_to_leave_out(variable, len(cells), data) or _unusable(variable, needs):
                 selection.excluded[name] = reason
             else:
                 selection.analysed.append(variable)

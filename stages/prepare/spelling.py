@@ -35,7 +35,7 @@ def _digits(decimal: str, thousands: str) -> str:
 def _dressed(digits: str) -> str:
     """The pattern of a cell that holds `digits`, with any sign, currency, per cent or brackets."""
     amount = rf"(?:{_CURRENCY}{_SPACE}{_SIGN}(?:{digits})|(?:{digits})(?:{_SPACE}(?:{_CURRENCY}|%))?)"
-    return rf"^{_SPACE}(?:{_SIGN}{amount}|(?:{_CURRENCY}{_SPACE})?\({amount}\)){_SPACE}$"
+    return rf"^{_SPACE}(?:{_SIGN}{amount}|{amount}-|(?:{_CURRENCY}{_SPACE})?\({amount}\)){_SPACE}$"
 
 
 POINT_NUMBER = _dressed(_digits(r"\.", ","))
@@ -88,7 +88,7 @@ def holds(text: Text, character: bytes) -> bool:
 
 def folded(text: Text) -> Text:
     """What two spellings of one level share: no outer spaces, no letter case, one Unicode form, 1.0 as 1."""
-    lower = pc.utf8_lower(pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFC"))
+    lower = pc.utf8_lower(pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFKC"))
     return pc.replace_substring_regex(lower, r"^(-?\d+)\.0+$", r"\1") if holds(lower, b".") else lower
 
 
@@ -138,12 +138,12 @@ def parse(text: pa.Array) -> Floats:
 
 def _parse_dressed(text: pa.Array) -> Floats:
     digits = pc.replace_substring_regex(text, rf"{_CURRENCY}|^[-+−]|[^\d.eE+-]", "")
-    digits = pc.ascii_ltrim(digits, "+-")
+    digits = pc.ascii_trim(digits, "+-")
     # Shifting the exponent, unlike dividing, gives the very float that 0.123 has.
     shift = matching(text, "%") & ~matching(digits, "[eE]")
     size = np.array(pc.cast(pc.if_else(shift, pc.replace_substring_regex(digits, "$", "e-2"), digits), "f8"))
     size[matching(text, "%") & ~shift] /= 100
-    return np.where(matching(text, r"^[^\d]*[-−(]"), -size, size)
+    return np.where(matching(text, r"^[^\d]*[-−(]|-$"), -size, size)
 
 
 def units_of(text: pa.Array) -> pa.Array:
