@@ -7,6 +7,7 @@ variables h5netcdf takes several times as long, and xarray also makes a Python s
 import io
 import math
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
@@ -126,6 +127,7 @@ def _write(group: _Group, variable: layout.Variable) -> None:
         group.create(variable.name, {}, h5py.string_dtype())[()] = values
         return
     sizes, attrs = dict(zip(variable.dims, variable.shape, strict=True)), dict(variable.attrs)
+    convert: Callable[[Any], NDArray[Any]]
     if not isinstance(values, pa.Array):
         dtype, convert = values.dtype, np.ascontiguousarray
         if dtype.kind == "b":
