@@ -59,7 +59,7 @@ def read_netcdf(path: Path) -> tuple[Findings, dict[str, Any]]:
 class _DeferredErrors(io.RawIOBase):
     """A file that keeps its first failed write to itself.
 
-    HDF5 cannot close a file after a failed write, and may then crash the interpreter. So from there on the
+    After a failed write HDF5 cannot close the file, and its error hides the cause. So from there on the
     writes go to memory, until the caller has seen `error` and closed the file.
     """
 
