@@ -7,7 +7,6 @@ import pandas as pd
 import pandera.pandas as pa
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from partita.schemas.arrays import Floats
 from partita.schemas.contracts import Part
 from partita.schemas.prepared import Column
 
@@ -151,7 +150,7 @@ class TreeModel(BaseModel):
     classes: tuple[str, ...]
     """Empty for a regression tree."""
     columns: tuple[Column, ...]
-    """The predictors that a split or a surrogate uses."""
+    """The predictors."""
     nodes: Tree = Field(min_length=1)
 
     @model_validator(mode="after")
@@ -184,10 +183,8 @@ class FittedTree:
     pruning: pd.DataFrame
     leaves: pd.DataFrame
     nodes: pd.DataFrame
-    importance: pd.DataFrame
-    """Each splitting `variable` with its `share` of the risk that the tree removes, largest first."""
-    cv_predicted: Floats
-    """For each case, a class from 0 or a number; NaN without cross-validation."""
+    cv_predicted: pd.Series
+    """A class or a number for each case that has a target; blank without cross-validation."""
     accuracy: float | None
     """The cross-validated share of cases whose class is predicted rightly."""
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from partita.schemas.arrays import Floats
 from partita.schemas.prepared import Column
-from partita.schemas.trees import Split, Tree
+from partita.schemas.trees import FittedTree, Split, Tree
 
 LEAST_DIGITS = 4
 _AMBIGUOUS = re.compile(r'[,{}"<>=]|\b(and|is|in|not)\b|^\s|\s$|^$')
@@ -122,3 +122,25 @@ def rule_lines(leaves: pd.DataFrame) -> list[str]:
         f"  {rule}  (size {size:,}, purity {purity:.1%})"
         for rule, size, purity in zip(ranked["rule"], ranked["size"], ranked["purity"], strict=True)
     ]
+
+
+def tree_text(fitted: FittedTree) -> str:
+    """rules.txt of a tree for one column: how well it predicts, then its rules by prediction."""
+    model, leaves = fitted.model, fitted.leaves
+    target = quoted(model.target)
+    error = fitted.pruning.loc[fitted.pruning["chosen"], "cv_error"].item()
+    if np.isnan(error):
+        lines = ["The tree was not cross-validated."]
+    elif model.classes:
+        lines = [f"Cross-validated accuracy: {fitted.accuracy:.1%} of the rows get their own {target}."]
+    else:
+        lines = [f"Cross-validated error: {error:.1%} of the variance of {target}."]
+    if model.classes:
+        purity = fitted.nodes.loc[fitted.nodes["leaf"], "purity"].to_numpy()
+        by_class = dict(list(leaves[["rule", "size"]].assign(purity=purity).groupby(leaves["prediction"])))
+        for name in filter(by_class.__contains__, model.classes):
+            lines += ["", f"{target} is {quoted(name)}", *rule_lines(by_class[name])]
+    else:
+        for leaf in leaves.sort_values("prediction", kind="stable").itertuples():
+            lines += ["", f"{target} is about {leaf.prediction:.6g}", f"  {leaf.rule}  (size {leaf.size:,})"]
+    return "\n".join(lines) + "\n"

@@ -35,7 +35,9 @@ def _agreements(values: Floats, order: Ints, nominal: Bools, side: Ints, found: 
                 best_lead = abs(2 * balance_below - balance)
                 found[variable, 1] = i + 1
                 found[variable, 2] = 2 * balance_below - balance
-        found[variable, 0] = (known + best_lead) // 2
+        agreement = (known + best_lead) // 2
+        # rpart passes over a nominal variable that disagrees on under two rows.
+        found[variable, 0] = 0 if nominal[variable] and known - agreement < 2 else agreement
 
 
 def _by_level(variable: int, x: Floats, side: Ints) -> Split:
