@@ -1,5 +1,6 @@
 """The `[bicluster]` table."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -126,9 +127,14 @@ class BiclusterSettings(Section):
         """The method's own settings apart from k, by name."""
         return {key: getattr(self, key) for key in METHOD_KEYS[self.method] if key != "k"}
 
-    def for_fit(self, ks: tuple[int, ...]) -> Self:
-        """Only what a fit at `ks` depends on, so that switching a diagnostic on refits nothing."""
-        return type(self)(method=self.method, k=ks or None, **self.method_settings)
+    @property
+    def algorithm_only(self) -> Self:
+        """Without k and the switches, so that a wider sweep or another diagnostic refits nothing."""
+        return type(self)(method=self.method, **self.method_settings)
+
+    def at(self, ks: Iterable[int | None]) -> Self:
+        """For these rising k, which may have gaps. None stands for the count that a method chooses."""
+        return self.model_copy(update={"k": tuple(k for k in ks if k) or None})
 
 
 def _readers(key: str) -> str:

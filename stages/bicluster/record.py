@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import xarray as xr
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.notices import Notice
@@ -36,6 +37,22 @@ class Blocks:
             rows[block, its_rows] = True
             columns[block, its_columns] = True
         return cls(rows, columns, notices=tuple(notices))
+
+    @classmethod
+    def bare(cls, solution: xr.Dataset) -> Self:
+        """The memberships of a labelled solution."""
+        return cls(solution["rows"].values, solution["columns"].values)
+
+    def labelled(self, a: xr.DataArray, k: int | None) -> xr.Dataset:
+        """As a `Solution` on the cases and variables of `a`."""
+        marks = {
+            "rows": (("bicluster", "object"), self.rows),
+            "columns": (("bicluster", "variable"), self.columns),
+        }
+        if self.opposed is not None:
+            marks["opposed"] = (("bicluster", "object"), self.opposed)
+        coords = {"bicluster": np.arange(1, len(self) + 1)} | {axis: a[axis].values for axis in a.dims}
+        return xr.Dataset(marks, coords, {"k": k, "explained": self.explained, "notices": self.notices})
 
     def __len__(self) -> int:
         return len(self.rows)

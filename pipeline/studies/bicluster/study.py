@@ -1,0 +1,83 @@
+"""From a table and its settings to findings, or to a plan."""
+
+from partita.pipeline.graph.engine import Engine, Failed
+from partita.pipeline.graph.nodes import source, task
+from partita.pipeline.studies.bicluster.graph import Graph, build, matrix_node
+from partita.pipeline.studies.bicluster.outcomes import Outcome
+from partita.pipeline.studies.bicluster.summary import solution_name, summarize
+from partita.pipeline.studies.bicluster.tables import heatmap_tables, result_tables
+from partita.pipeline.studies.outline import Outline, resting_bytes
+from partita.schemas.errors import Refusal
+from partita.schemas.findings import Findings
+from partita.schemas.prepared import Prepared
+from partita.schemas.settings import BiclusterSettings, Settings
+from partita.schemas.table import Table
+from partita.stages.bicluster.fit import ALGORITHMS, check_size
+from partita.stages.prepare.cases import prepare
+
+COPIES_PER_TASK = 6
+"""The most arrays of the matrix's size that a task holds at once."""
+
+
+def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
+    """Find the blocks, at one k or over a sweep, with the diagnostics that are asked for."""
+    options = _options(settings)
+    prepared, graph = _plan(table, options, settings, engine)
+    values: Graph = engine.compute(graph, tolerate=len(graph.solutions) > 1)
+    for needed in (values.matrix_msr, values.heatmap):
+        if isinstance(needed, Failed):
+            raise needed.error
+    outcome = Outcome.of(values.solutions, settings.checks.significance)
+    return Findings(
+        result_tables(table, prepared, outcome, options.overlap),
+        summarize(prepared, outcome, values.matrix_msr, values.heatmap, options, settings),
+        heatmap_tables(values.heatmap, outcome.chosen.solution, prepared.ids),
+    )
+
+
+def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
+    """What `conduct` would do."""
+    options = _options(settings)
+    prepared, graph = _plan(table, options, settings, engine)
+    ks = options.ks
+    recipe = solution_name(options, None) + (
+        f", k = {'..'.join(map(str, sorted({ks[0], ks[-1]})))}" if ks else ""
+    )
+    working = COPIES_PER_TASK * engine.resources.workers * 8 * prepared.cases.size
+    return Outline([recipe], graph, resting_bytes(table) + working)
+
+
+def _plan(
+    table: Table, options: BiclusterSettings, settings: Settings, engine: Engine
+) -> tuple[Prepared, Graph]:
+    data = settings.data.model_copy(update={"path": None})
+    node = task("prepare", prepare, source(table), data, sort=False)
+    prepared: Prepared = engine.trial(node)
+    check_size(*prepared.cases.shape, options)
+    return prepared, build(matrix_node(node, options), options, settings)
+
+
+def _options(settings: Settings) -> BiclusterSettings:
+    """The `[bicluster]` table, once it is clear that the rest of the settings go with it."""
+    options = settings.bicluster or BiclusterSettings()
+    algorithm = ALGORITHMS[options.method]
+    if options.consensus and not algorithm.random:
+        raise Refusal(
+            f"consensus = true compares runs under different seeds, but {algorithm.title} is deterministic. "
+            "Use stability = true instead."
+        )
+    for switch in ("stability", "f_statistics", "consensus"):
+        if getattr(options, switch) and not settings.checks.bootstrap:
+            raise Refusal(
+                f"{switch} = true needs replications, but checks.bootstrap = 0. Set it to 10 or more."
+            )
+    for key, given in {
+        'data.kind = "dissimilarity"': settings.data.kind == "dissimilarity",
+        'data.incomplete = "keep"': settings.data.incomplete == "keep",
+        "output.dissimilarity": settings.output.dissimilarity,
+        "output.match": settings.output.match,
+        "output.names": settings.output.names,
+    }.items():
+        if given:
+            raise Refusal(f"{key} does not apply to biclustering. Remove it.")
+    return options

@@ -1,0 +1,119 @@
+"""summary.json of a biclustering run, with its warnings and the reasons for any missing figure."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from math import isnan
+from typing import Any
+
+import xarray as xr
+
+from partita.pipeline.studies.bicluster.outcomes import Outcome
+from partita.schemas.errors import listed
+from partita.schemas.notices import Notice
+from partita.schemas.prepared import Prepared
+from partita.schemas.settings import BiclusterSettings, Settings
+from partita.stages.bicluster.fit import ALGORITHMS
+from partita.stages.bicluster.stability import stability_label
+from partita.stages.bicluster.sweep import HIGH_OVERLAP
+
+LOW_COVERAGE, HIGH_COVERAGE = 0.25, 0.9
+MOST_TOOLTIPS = 8000
+F_CAVEAT = "The F ratios and their p-values only describe: the blocks were selected from the same data."
+
+
+def solution_name(options: BiclusterSettings, k: int | None) -> str:
+    return f"{options.scale}-{options.method}" + (f"-k{k}" if k else "")
+
+
+def summarize(
+    prepared: Prepared,
+    outcome: Outcome,
+    matrix_msr: float,
+    heatmap: xr.Dataset,
+    options: BiclusterSettings,
+    settings: Settings,
+) -> dict[str, Any]:
+    """The figures are the chosen solution's."""
+    (n, p), attrs, suggestion = prepared.cases.shape, outcome.chosen.solution.attrs, outcome.suggestion
+    figures = {name: None if isnan(value) else value for name, value in outcome.chosen.figures.items()}
+    name = solution_name(options, attrs["k"])
+    about_it = [replace(notice, solution=name) for notice in (*attrs["notices"], *_notices(outcome, options))]
+    unused = dict.fromkeys(prepared.described.columns, "only described")
+    resampled = options.stability or options.f_statistics or options.consensus
+    return {
+        "format": 1,
+        "kind": "biclusters",
+        "objects": n,
+        "variables": p,
+        "excluded": {"rows": prepared.total_rows - n, "columns": prepared.excluded_columns | unused},
+        "chosen": name,
+        "method": options.method,
+        "title": ALGORITHMS[options.method].title,
+        "scale": options.scale,
+        "settings": options.method_settings,
+        "seed": settings.seed,
+        "bootstrap_seed": settings.resampling_seed,
+        "replications": settings.checks.bootstrap if resampled else None,
+        "k": attrs["k"],
+        "suggested": suggestion and suggestion.k,
+        "suggested_rule": suggestion and suggestion.rule,
+        "suggested_reason": suggestion and suggestion.reason,
+        "matrix_msr": matrix_msr,
+        "explained_by": "blocks" if attrs["explained"] is None else "model",
+        **figures,
+        "stability_label": stability_label(outcome.chosen.figures["stability"]),
+        "heatmap": {
+            "rows": heatmap.sizes["object"],
+            "tooltips": heatmap["value"].size <= MOST_TOOLTIPS,
+            **heatmap.attrs,
+        },
+        "notes": [F_CAVEAT] if options.f_statistics else [],
+        "withheld": {name: _why(name, figures, options) for name, value in figures.items() if value is None},
+        "warnings": [asdict(notice) for notice in (*prepared.notices, *about_it)],
+    }
+
+
+def _why(figure: str, figures: dict[str, Any], options: BiclusterSettings) -> str:
+    if figure == "stability" and not options.stability:
+        return "not asked for"
+    if not figures["blocks"]:
+        return "no block was found"
+    return "it takes two blocks" if figure == "overlap" else "it is undefined for every block"
+
+
+def _notices(outcome: Outcome, options: BiclusterSettings) -> Iterator[Notice]:
+    algorithm, chosen, sweep = ALGORITHMS[options.method], outcome.chosen, outcome.sweep
+    blocks, k = chosen.blocks, chosen.solution.attrs["k"]
+    if blocks.empty:
+        where = "" if sweep is None else " at any k"
+        yield Notice(
+            "no_blocks", f"{algorithm.title} found no block{where}. To find some, {algorithm.loosen}."
+        )
+    elif k and len(blocks) < k:
+        found = f"{algorithm.title} found {len(blocks)} of the {k} blocks asked for"
+        yield Notice("fewer_blocks", f"{found}. Lower k, or {algorithm.loosen}.")
+    if len(thin := blocks["bicluster"][(blocks["rows"] < 2) | (blocks["columns"] < 2)]):
+        yield Notice(
+            "degenerate",
+            "A block of one row or one column has no residue, correlation or F ratio. "
+            f"That applies to block {listed(thin)}.",
+        )
+    if options.stability and isnan(chosen.figures["stability"]):
+        yield Notice("stability_unmeasured", "Stability was asked for, but there was no block to score.")
+    if (overlap := chosen.figures["overlap"]) > HIGH_OVERLAP:
+        everywhere = sweep is not None and sweep["high_overlap"].all()
+        remedy = f"It is above {HIGH_OVERLAP} at every k: try another method" if everywhere else "Try fewer"
+        yield Notice(
+            "high_overlap", f"The blocks repeat each other: their average overlap is {overlap:.2f}. {remedy}."
+        )
+    coverage = chosen.figures["cell_coverage"]
+    if 0 < coverage < LOW_COVERAGE:
+        yield Notice(
+            "low_coverage", f"The blocks cover {coverage:.1%} of the cells, and say nothing of the rest."
+        )
+    elif coverage > HIGH_COVERAGE:
+        yield Notice(
+            "high_coverage",
+            f"The blocks cover {coverage:.1%} of the cells, so they divide the table more than they pick "
+            "anything out. Clustering the cases and the variables may say as much.",
+        )
