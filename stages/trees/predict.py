@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from partita.schemas.arrays import Floats
-from partita.schemas.errors import Refusal
 from partita.schemas.trees import TreeModel
 from partita.stages.trees.problem import by_variable
 from partita.stages.trees.route import predictions
@@ -30,12 +28,5 @@ def predict(model: TreeModel, values: pd.DataFrame) -> pd.DataFrame:
 
 
 def predictor(model: dict[str, Any]) -> Callable[[pd.DataFrame], pd.DataFrame]:
-    """`predict` for the content of a model.json, which is checked once, here."""
-    try:
-        valid = TreeModel.model_validate(model)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        fault = f"{place}: {first['msg']}" if place else first["msg"].removeprefix("Value error, ")
-        raise Refusal(f"The model is damaged ({fault}). Run the analysis again to write a new one.") from None
-    return partial(predict, valid)
+    """`predict` for the content of a model.json. A damaged one raises pydantic's `ValidationError`."""
+    return partial(predict, TreeModel.model_validate(model))

@@ -15,7 +15,7 @@ from partita.schemas.prepared import Column
 from partita.schemas.trees import FittedTree, Split, Tree
 
 LEAST_DIGITS = 4
-_AMBIGUOUS = re.compile(r'[,{}"<>=]|\b(and|is|in|not)\b|^\s|\s$|^$')
+_AMBIGUOUS = re.compile(r'[,{}"<>=]|\b(and|is|in|not|from|to)\b|^\s|\s$|^$')
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,10 @@ def _among(column: Column, allowed: frozenset[int]) -> str:
 
     if len(allowed) == 1:
         return f"is {names(allowed)}"
+    if column.type == "ordinal" and len(allowed) > 3:
+        return f"from {names([min(allowed)])} to {names([max(allowed)])}"
     others = set(range(len(column.levels))) - allowed
-    if column.type == "nominal" and len(allowed) > max(3, len(others)):
+    if len(allowed) > max(3, len(others)):
         return f"not in {{{names(others)}}}"
     return f"in {{{names(allowed)}}}"
 

@@ -102,7 +102,7 @@ def _gray_code(levels: int) -> Ints:
     """The moves that pass through every division once. The last level stays put."""
     moves = np.zeros((1 << (levels - 1)) - 1, np.int64)
     for step in range(len(moves)):
-        while not (step + 1) >> moves[step] & 1:
+        while (step + 1) & (1 << moves[step]) == 0:
             moves[step] += 1
     return moves
 
@@ -111,7 +111,7 @@ def _gray_code(levels: int) -> Ints:
 def _ordering(table: Floats, by: int) -> Ints:
     """The levels by their mean amount in class `by`, or by their mean class if there is no such class."""
     levels, classes = len(table), table.shape[1] - 2
-    keys = np.zeros((1, levels))[0]
+    keys = np.zeros(levels)
     for level in range(levels):
         for c in range(classes):
             keys[level] += table[level, c] * (c == by if by < classes else c)

@@ -46,8 +46,8 @@ def _regression(column: Column, values: Floats, settings: TreeSettings) -> Regre
     }
     if for_classes := [name for name, value in given.items() if value]:
         raise Refusal(
-            f"The target {column.name!r} holds numbers, which give a regression tree, and that has no use for "
-            f"{' or '.join(for_classes)}. If the numbers are categories, list the column in `nominal` under [data]."
+            f"The target {column.name!r} holds numbers, and a regression tree has no use for "
+            f"{' or '.join(for_classes)}. If they are categories, list the column in `nominal` under [data]."
         )
     if not _LEAST_RANGE < (span := float(values.max()) - float(values.min())) < _MOST_RANGE:
         raise Refusal(
