@@ -26,7 +26,7 @@ class Part:
 
 
 def validate(value: Any, annotation: Any) -> None:
-    """Check `value` against the schemas in `Annotated[...]`, also inside a sequence or an optional."""
+    """Check `value` against the schemas in `Annotated[...]`, also inside a sequence, tuple or optional."""
     arguments = get_args(annotation)
     if value is None or not arguments:
         return
@@ -36,6 +36,9 @@ def validate(value: Any, annotation: Any) -> None:
                 schema.validate(value)
     elif type(None) in arguments:
         validate(value, arguments[0])
+    elif get_origin(annotation) is tuple and Ellipsis not in arguments:
+        for item, argument in zip(value, arguments, strict=True):
+            validate(item, argument)
     elif len(arguments) == 1 and isinstance(value, list | tuple):
         for item in value:
             validate(item, arguments[0])

@@ -27,6 +27,7 @@ Fit = Annotated[
 and where they apply `objective` and `unswapped_wss`."""
 
 Merges = Annotated[
-    xr.DataArray, px.DataArraySchema(dtype=np.float64, dims=("merge", "part"), sizes={"part": 4}, checks=FINITE)
+    xr.DataArray,
+    px.DataArraySchema(dtype=np.float64, dims=("merge", "part"), sizes={"part": 4}, checks=FINITE),
 ]
 """A tree: the left, right, height and size of each merge in the order made, numbered as in SciPy."""

@@ -8,19 +8,21 @@ import xarray as xr
 
 from partita.schemas.contracts import Part
 from partita.schemas.labelled import FINITE, counts, reals
+from partita.schemas.prepared import MATRIX
 
 Matrix = Annotated[
     xr.DataArray,
     px.DataArraySchema(
-        dtype=np.float64, dims=("object", "variable"), coords=["object", "variable"], nullable=True, checks=FINITE
+        dtype=np.float64,
+        dims=("object", "variable"),
+        coords=["object", "variable"],
+        nullable=True,
+        checks=FINITE,
     ),
 ]
 """X. Along `variable` lie each column's `type`, and the `centre` and `spread` that scaled it."""
 
-Square = Annotated[
-    xr.DataArray,
-    px.DataArraySchema(dtype=np.float64, dims=("object", "other"), checks=[FINITE, px.Check.ge(0)]),
-]
+Square = Annotated[xr.DataArray, MATRIX]
 """All of a dissimilarity."""
 
 DISSIMILARITY = Part(
@@ -29,7 +31,7 @@ DISSIMILARITY = Part(
         {
             "features": reals("object", "feature", blanks=True),
             "twins": counts("object"),
-            # Its values are checked when it is made; every task would otherwise scan n² numbers.
+            # Only its layout is checked here, or every task would scan n² numbers.
             "matrix": px.DataVar(dtype=np.float64, dims=("object", "other"), nullable=True, required=False),
         }
     ),

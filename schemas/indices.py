@@ -31,14 +31,22 @@ Indices = Annotated[
             "medoid": counts("group"),
             "silhouette": reals("group", low=-1, high=1, blanks=True),
             "wss": reals("group", low=0, blanks=True),
+            "width": reals("target", low=-1, high=1, blanks=True),
         }
     ),
 ]
-"""Each cluster's figures, with those of the whole partition as attributes. NaN is undefined."""
+"""Each cluster's figures and each measured object's width, with the whole partition's as attributes. NaN is undefined."""
 
 Box = Annotated[
     xr.Dataset,
-    px.DatasetSchema({"low": reals("axis"), "high": reals("axis"), "axes": reals("axis", "variable"), "centre": reals("variable")}),
+    px.DatasetSchema(
+        {
+            "low": reals("axis"),
+            "high": reals("axis"),
+            "axes": reals("axis", "variable"),
+            "centre": reals("variable"),
+        }
+    ),
 ]
 """The box that gap references are drawn from: its edges along each axis, measured from `centre`."""
 
@@ -53,7 +61,6 @@ Profiles = Annotated[
     pd.DataFrame,
     pa.DataFrameSchema(
         {
-            "k": pa.Column(int),
             "cluster": pa.Column(int, pa.Check.ge(0)),
             "n": pa.Column(int, pa.Check.ge(0)),
             "share": pa.Column(float, pa.Check.between(0, 1), nullable=True),
@@ -66,7 +73,6 @@ Separation = Annotated[
     pd.DataFrame,
     pa.DataFrameSchema(
         {
-            "k": pa.Column(int),
             "f": pa.Column(float, pa.Check.ge(0), nullable=True),
             "eta_squared": pa.Column(float, pa.Check.between(0, 1), nullable=True),
         }

@@ -66,3 +66,8 @@ def warnings(notices: Iterable[Mapping[str, Any]]) -> str:
 def page(*blocks: str) -> str:
     """The blocks that are not empty, with a blank line between them."""
     return "\n\n".join(block.strip("\n") for block in blocks if block.strip())
+
+
+def k_range(ks: Sequence[int]) -> str:
+    """Sorted numbers of clusters as a user would type them."""
+    return f"{ks[0]}..{ks[-1]}" if len(ks) == ks[-1] - ks[0] + 1 > 2 else listed(ks)

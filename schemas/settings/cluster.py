@@ -29,7 +29,7 @@ class ClusterSettings(Section):
     """How the hierarchical method joins clusters. Default: ward."""
     k: Ks | None = Field(None, examples=["2..10"])
     """The numbers of clusters to try: 3, "2..10" or [2, 4, 8]. Default: 2..10, as far as the data allows."""
-    choose: int | str = "silhouette"
+    choose: int | str = Field("silhouette", union_mode="left_to_right")
     """What picks k: a rule, a k, or a solution's name."""
     height: float | None = Field(None, ge=0, examples=[0.65])
     """Cuts a tree at this height, in place of k."""

@@ -114,19 +114,25 @@ def _refuse_strangers(x: xr.DataArray, weights: list[float]) -> None:
             )
 
 
+def _parameters(variables: list[dict[str, Any]]) -> list[float]:
+    return [float(value) for v in variables for value in (_SCORES[v["type"]], v["weight"])]
+
+
 def _learn(x: xr.DataArray, options: MetricOptions) -> Learned:
     variables = [_learn_variable(x[:, j], options.gower) for j in range(x.shape[1])]
     weights = [variable["weight"] for variable in variables]
     if not any(weights):
         raise Refusal("Every weight in gower.weights is 0. At least one column needs a weight above 0.")
     _refuse_strangers(x, weights)
-    parameters = [float(value) for v in variables for value in (_SCORES[v["type"]], v["weight"])]
-    return {"variables": variables, "parameters": parameters}
+    return {"variables": variables, "parameters": _parameters(variables)}
 
 
 def _embed(x: Floats, learned: Learned) -> Floats:
     import numpy as np
 
+    # The block loop trusts these to index the features, and a stored model may be damaged.
+    if learned["parameters"] != _parameters(learned["variables"]):
+        raise ValueError("Gower's parameters do not agree with its variables")
     features = []
     for values, variable in zip(x.T, learned["variables"], strict=True):
         if variable["type"] == "podani":
@@ -150,6 +156,7 @@ GOWER = Metric(
     _gower,
     _learn,
     _embed,
+    reads=("gower",),
     accepts="any",
     default_scale=None,
     squared=True,

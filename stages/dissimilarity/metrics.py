@@ -210,6 +210,13 @@ def _learn_abundances(x: xr.DataArray, options: MetricOptions) -> Learned:
     return {"parameters": [0.0]}
 
 
+def _blank_if_negative(x: Floats, learned: Learned) -> Floats:
+    """A new row with a negative count cannot be measured."""
+    import numpy as np
+
+    return np.where(x < 0, np.nan, x)
+
+
 def _learn_union(x: xr.DataArray, options: MetricOptions) -> Learned:
     return {"parameters": [1.0]}
 
@@ -240,7 +247,15 @@ METRICS = {
         Metric("manhattan", "Manhattan distance", _manhattan),
         Metric("maximum", "maximum distance", _maximum),
         Metric("canberra", "Canberra distance", _canberra, warn=_warn_of_signs, default_scale="none"),
-        Metric("minkowski", "Minkowski distance", _minkowski, _learn_power, reduces_to=_euclidean_at_two),
+        Metric(
+            "minkowski",
+            "Minkowski distance",
+            _minkowski,
+            _learn_power,
+            reduces_to=_euclidean_at_two,
+            reads=("minkowski_p",),
+            costly=True,
+        ),
         Metric(
             "mahalanobis",
             "Mahalanobis distance",
@@ -269,6 +284,7 @@ METRICS = {
             "Bray–Curtis dissimilarity",
             _share_unmatched,
             _learn_abundances,
+            _blank_if_negative,
             default_scale="none",
             has_means=False,
         ),

@@ -33,6 +33,10 @@ class Metric:
     warn: Callable[[xr.DataArray], Notice | None] | None = None
     reduces_to: Callable[[MetricOptions], Metric | None] | None = None
     """Another metric that this one equals under some options."""
+    reads: tuple[str, ...] = ()
+    """The fields of `MetricOptions` that it depends on."""
+    costly: bool = False
+    """A pair is slow to measure even on a few variables, so a matrix is worth holding."""
     accepts: Literal["numeric", "binary", "any"] = "numeric"
     """The columns it can use. A binary metric counts constant columns too; only "any" takes blanks."""
     default_scale: Literal["zscore", "none"] | None = "zscore"

@@ -1,0 +1,44 @@
+"""The `partita` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from partita.pipeline.cli import commands
+from partita.pipeline.cli.parser import build_parser
+from partita.pipeline.text.layout import printable
+from partita.schemas.errors import Refusal
+
+REFUSED, INTERRUPTED = 2, 130
+
+
+def _complain(error: object) -> None:
+    print("partita: " + "\n".join(map(printable, str(error).splitlines())), file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    # The answer is the same bytes on any terminal, and no character of the user's can stop it.
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        arguments = build_parser().parse_args(argv)
+        status: int = getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except Refusal as refusal:
+        _complain(refusal)
+        return REFUSED
+    except KeyboardInterrupt:
+        _complain("Interrupted. Finished tasks are in the cache, so the same command goes on from here.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return commands.FAILED
+    except MemoryError:
+        _complain("The machine ran out of memory. Give --memory what is really free, or lower --workers.")
+        return commands.FAILED
+    except OSError as error:
+        _complain(error)
+        return commands.FAILED
+    return status

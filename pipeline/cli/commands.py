@@ -1,0 +1,115 @@
+"""What each command does. Each returns its exit status, and imports the heavy libraries only once it must."""
+
+import json
+import sys
+from argparse import Namespace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from partita.pipeline.cli.parser import SETTING_FLAGS
+from partita.pipeline.configure import assignment, configure, merged
+from partita.pipeline.files.folder import check_destination
+from partita.pipeline.jobs import Job
+from partita.pipeline.manifest import inputs_of, settings_record
+from partita.pipeline.resources import Resources, parse_size
+from partita.pipeline.text.layout import printable
+from partita.pipeline.verification import verify_folder
+from partita.schemas.errors import unknown
+from partita.schemas.notices import CODES
+
+DONE, FAILED, WARNED = 0, 1, 3
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def _assigned(arguments: Namespace) -> dict[str, Any]:
+    return reduce(merged, map(assignment, arguments.set), {})
+
+
+def _resources(arguments: Namespace) -> dict[str, Any]:
+    return {key: getattr(arguments, key) for key in ("workers", "scheduler", "memory", "quiet")}
+
+
+def _job(arguments: Namespace) -> Job:
+    keywords = _assigned(arguments)
+    for name, form in SETTING_FLAGS.items():
+        if (value := getattr(arguments, name)) is not None:
+            keywords[name] = _words(value) if "," in form and "," in value else value
+    cache = False if arguments.no_cache else arguments.cache
+    return Job.of(arguments.source, keywords | _resources(arguments) | {"cache": cache})
+
+
+def _print_json(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False, indent=2))
+
+
+def run(arguments: Namespace) -> int:
+    fatal = _words(arguments.fail_on)
+    for code in fatal:
+        if code not in CODES:
+            raise unknown("warning code", code, CODES)
+    job = _job(arguments)
+    out = arguments.out or Path(f"{Path(arguments.source.name.removesuffix('.gz')).stem}-results")
+    check_destination(out, inputs_of(settings_record(job.settings)))
+
+    result = job.run()
+    notes = result.write(out)
+    if arguments.json:
+        _print_json(result.summary)
+    else:
+        print(result)
+    for note in notes if arguments.quiet else [*notes, f"The files are in {out}."]:
+        print(printable(note), file=sys.stderr)
+    if any(recipe["status"] == "failed" for recipe in result.summary.get("recipes", {}).values()):
+        return FAILED
+    return WARNED if any(warning["code"] in fatal for warning in result.summary["warnings"]) else DONE
+
+
+def plan(arguments: Namespace) -> int:
+    planned = _job(arguments).plan()
+    if arguments.json:
+        _print_json(planned.as_json())
+    else:
+        print(planned)
+    return DONE
+
+
+def init(arguments: Namespace) -> int:
+    settings = configure(arguments.table, _assigned(arguments))
+
+    from partita.pipeline.starter import starter_file
+
+    print(starter_file(arguments.table, settings.data), end="")
+    return DONE
+
+
+def predict(arguments: Namespace) -> int:
+    settings = configure(arguments.table, _assigned(arguments))
+
+    from partita.pipeline.prediction import predict_file
+
+    for line in predict_file(arguments.folder, settings.data, arguments.out, settings.output.escape_formulas):
+        print(printable(line), file=sys.stderr)
+    return DONE
+
+
+def verify(arguments: Namespace) -> int:
+    verification = verify_folder(
+        arguments.folder, Resources.resolve(**_resources(arguments)), arguments.table
+    )
+    print(verification)
+    return DONE if verification else FAILED
+
+
+def cache(arguments: Namespace) -> int:
+    from partita.pipeline.graph.upkeep import cache_info, clear_cache, prune_cache
+
+    folder = Path(arguments.cache).expanduser()
+    if arguments.action == "prune":
+        print(prune_cache(folder, parse_size(arguments.max_size)))
+    else:
+        print({"info": cache_info, "clear": clear_cache}[arguments.action](folder))
+    return DONE

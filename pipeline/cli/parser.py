@@ -1,0 +1,131 @@
+"""The commands and their flags. A flag for a setting takes its help from the settings model."""
+
+import argparse
+from pathlib import Path
+from typing import Any, NoReturn
+
+from partita.cache.installation import installed_version
+from partita.pipeline.configure import SECTIONS
+from partita.pipeline.resources import DEFAULT_CACHE
+from partita.schemas.errors import Refusal, unknown
+from partita.schemas.settings import Settings
+
+SETTING_FLAGS = {
+    "columns": "a,b,c",
+    "mode": "cases|variables|biclusters",
+    "scale": "a,b",
+    "method": "a,b",
+    "metric": "a,b",
+    "linkage": "a,b",
+    "k": "2..10",
+    "choose": "RULE|K|NAME",
+    "seed": "N",
+}
+"""The settings that have a flag of their own, with the form of its value. Commas make a list."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise Refusal(f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
+        parsed, rest = super().parse_known_args(args, namespace)
+        if flags := [word.partition("=")[0] for word in rest if word.startswith("--")]:
+            raise unknown(
+                "flag", flags[0], (flag for flag in self._option_string_actions if flag.startswith("--"))
+            )
+        return parsed, rest
+
+
+def _help_for(setting: str) -> str:
+    models = (Settings, *SECTIONS.values())
+    return str(
+        next(model.model_fields[setting] for model in models if setting in model.model_fields).description
+    )
+
+
+def _add_set(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="section.key=VALUE",
+        help="Any setting, as a TOML value.",
+    )
+
+
+def _add_cache(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--cache", default=DEFAULT_CACHE, metavar="DIR", help=f"Default: {DEFAULT_CACHE}.")
+
+
+def _add_resources(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("how the work is done (never its result)")
+    group.add_argument(
+        "--workers", type=int, metavar="N", help="Default: the cores that this process may use."
+    )
+    group.add_argument("--scheduler", metavar="ADDRESS", help="A dask.distributed scheduler to run on.")
+    group.add_argument("--memory", metavar="8GB", help="Default: 80%% of what is available.")
+    group.add_argument("--quiet", action="store_true", help="Show no progress.")
+    return group
+
+
+def _add_analysis(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        type=Path,
+        help="A table (CSV, TSV, Excel, Parquet, SPSS, Stata) or an analysis file (.toml).",
+    )
+    settings = parser.add_argument_group("settings (they win over the file)")
+    for name, form in SETTING_FLAGS.items():
+        settings.add_argument(f"--{name}", metavar=form, help=_help_for(name))
+    _add_set(settings)
+    resources = _add_resources(parser)
+    _add_cache(resources)
+    resources.add_argument("--no-cache", action="store_true", help="Neither read nor write the cache.")
+    parser.add_argument("--json", action="store_true", help="Print JSON in place of the text.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="partita",
+        description="From a table to a whole cluster study: whether, how many, which, and how stable.",
+        epilog="Exit status: 0 done, 1 something failed or differs, 2 refused, 3 a warning named in --fail-on.",
+    )
+    parser.add_argument("--version", action="version", version=f"partita {installed_version('partita')}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose)
+
+    run = command("run", "Run an analysis: print the answer and write the result folder.")
+    _add_analysis(run)
+    run.add_argument("--out", type=Path, metavar="DIR", help="Default: NAME-results, after the source.")
+    run.add_argument("--fail-on", default="", metavar="CODE,...", help="Warnings that give exit status 3.")
+
+    _add_analysis(command("plan", "List the recipes, the tasks and the peak memory. Fit nothing."))
+
+    init = command("init", "Print a commented analysis file for a table.")
+    init.add_argument("table", type=Path)
+    _add_set(init)
+
+    predict = command("predict", "Assign new rows to the clusters of a finished run.")
+    predict.add_argument("folder", type=Path, help="The run's folder, or its model.json.")
+    predict.add_argument("table", type=Path, help="The new rows. Columns match by name.")
+    predict.add_argument("--out", type=Path, required=True, metavar="FILE", help="The CSV file to write.")
+    _add_set(predict)
+
+    verify = command("verify", "Repeat a finished run without the cache, and compare each file.")
+    verify.add_argument("folder", type=Path)
+    verify.add_argument("--table", type=Path, help="Where the input is now, if it has moved.")
+    _add_resources(verify)
+
+    actions = command("cache", "Look after the cache.").add_subparsers(dest="action", required=True)
+    _add_cache(actions.add_parser("info", help="Show its size."))
+    prune = actions.add_parser("prune", help="Drop the least recently used entries.")
+    prune.add_argument("--max-size", required=True, metavar="2GB")
+    _add_cache(prune)
+    _add_cache(actions.add_parser("clear", help="Drop every entry."))
+    return parser

@@ -1,0 +1,97 @@
+"""A job is settings, data and resources. It can be run, planned, or handed over as a graph."""
+
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from partita.pipeline.configure import configure
+from partita.pipeline.manifest import input_record, manifest_of
+from partita.pipeline.resources import Resources
+from partita.schemas.errors import Refusal
+from partita.schemas.notices import Notice
+from partita.schemas.settings import Settings
+
+if TYPE_CHECKING:
+    from partita.pipeline.plans import Plan
+    from partita.pipeline.result import Result
+    from partita.schemas.findings import Findings
+    from partita.schemas.table import Table
+
+RESOURCE_KEYWORDS = ("workers", "scheduler", "memory", "cache", "quiet")
+
+
+@dataclass(frozen=True)
+class Job:
+    """Making one checks the settings and loads no numerical library, so a refusal comes at once."""
+
+    settings: Settings
+    resources: Resources
+    data: Any = None
+    """A DataFrame or an array. None: the table is at `settings.data.path`."""
+
+    @classmethod
+    def of(cls, source: Any, keywords: dict[str, Any]) -> Self:
+        """From a path, a DataFrame or an array, with settings and resources as keywords."""
+        keywords = dict(keywords)
+        resources = Resources.resolve(
+            **{key: keywords.pop(key) for key in RESOURCE_KEYWORDS if key in keywords}
+        )
+        if not isinstance(source, str | PathLike):
+            settings = configure(None, keywords)
+            if source is None or settings.data.path is not None:
+                raise Refusal(
+                    "Give the data once: a DataFrame, a 2-D array or a path, as the first argument."
+                )
+            return cls(settings, resources, source)
+        return cls(configure(Path(source), keywords), resources)
+
+    def run(self) -> "Result":
+        from partita.pipeline.graph.engine import Engine
+        from partita.pipeline.result import Result
+
+        with Engine(self.resources) as engine:
+            given = input_record(self.settings.data.path)
+            findings = self._study().conduct(self._table(), self.settings, engine)
+        if self.settings.output.escape_formulas:
+            _warn_of_formulas(findings)
+        index = getattr(self.data, "index", None)
+        if hasattr(index, "to_frame") and not _is_plain(index):
+            given["index_names"] = [None if name is None else str(name) for name in index.names]
+            levels = [f"level_{level}" for level in range(index.nlevels)]
+            findings.details["index"] = index.to_frame(
+                index=False, name=levels if len(levels) > 1 else levels[0]
+            )
+        return Result(findings, manifest_of(self.settings, given, engine.counts))
+
+    def plan(self) -> "Plan":
+        from partita.pipeline.graph.engine import Engine
+        from partita.pipeline.plans import Plan
+
+        with Engine(replace(self.resources, quiet=True)) as engine:
+            outline = self._study().outline(self._table(), self.settings, engine)
+            return Plan(outline, engine.survey(outline.tasks), self.resources.memory)
+
+    def _study(self) -> Any:
+        return import_module(f"partita.pipeline.studies.{self.settings.study}")
+
+    def _table(self) -> "Table":
+        from partita.pipeline.readers import read_table
+
+        return read_table(self.settings.data.path if self.data is None else self.data, self.settings.data)
+
+
+def _is_plain(index: Any) -> bool:
+    return type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (0, 1, None)
+
+
+def _warn_of_formulas(findings: "Findings") -> None:
+    from partita.pipeline.files.csv_tables import count_formulas
+
+    if cells := sum(count_formulas(table) for table in findings.tables.values()):
+        message = (
+            f"Text that a spreadsheet would run as a formula has a leading ' in the CSV files ({cells:,} in all). "
+            "Set output.escape_formulas = false if only programs will read them."
+        )
+        findings.summary["warnings"].append(asdict(Notice("cells_escaped", message)))

@@ -1,0 +1,55 @@
+"""The record of how a run was made, from which it can be repeated."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from partita.cache.installation import installation
+from partita.pipeline.files.manifest import FORMAT, MODEL, sha256
+from partita.schemas.settings import Settings
+
+STAGES = ("prepare", "dissimilarity", "fit", "indices", "resampling", "ordination")
+ESTIMATOR = "estimator"
+"""The key under which a scikit-learn clusterer is described, since it cannot be stored."""
+
+
+def _described(value: Any) -> dict[str, str]:
+    return {ESTIMATOR: repr(value)}
+
+
+def settings_record(settings: Settings) -> dict[str, Any]:
+    """The settings as JSON values, with absolute paths. None stands for a default that depends on the data."""
+    record = settings.model_dump(mode="json", fallback=_described)
+    record["bootstrap_seed"] = settings.resampling_seed
+    for section, key in (("data", "path"), ("output", "match")):
+        if record[section][key] is not None:
+            record[section][key] = os.fspath(Path(record[section][key]).absolute())
+    return record
+
+
+def inputs_of(record: dict[str, Any]) -> list[Path]:
+    """The files that a run with these settings reads, and so must not replace."""
+    path, match = record["data"]["path"], record["output"]["match"]
+    return [*([Path(path)] if path else []), *([Path(match), Path(match) / MODEL] if match else [])]
+
+
+def input_record(path: Path | None) -> dict[str, Any]:
+    """Where the table came from, and its digest. Both are None for data in memory."""
+    if path is None:
+        return {"path": None, "sha256": None}
+    return {"path": os.fspath(path.absolute()), "sha256": sha256(path) if path.is_file() else None}
+
+
+def manifest_of(
+    settings: Settings, given: dict[str, Any], counts: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
+    idle = {"computed": 0, "cached": 0, "seconds": 0.0}
+    stages = {stage: counts.get(stage, idle) for stage in (*STAGES, *sorted(counts))}
+    return {
+        "format": FORMAT,
+        "study": settings.study,
+        "settings": settings_record(settings),
+        "input": given,
+        "versions": installation(),
+        "stages": {stage: count | {"seconds": round(count["seconds"], 3)} for stage, count in stages.items()},
+    }

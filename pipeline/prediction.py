@@ -1,0 +1,119 @@
+"""New rows through a stored model: reading the model safely, and applying it chunk by chunk."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import ValidationError
+
+from partita.pipeline.files.csv_tables import write_csv
+from partita.pipeline.files.folder import replace_file
+from partita.pipeline.files.manifest import MANIFEST, MODEL, read_manifest, sha256
+from partita.pipeline.readers import read_chunks
+from partita.pipeline.studies.annotate import annotated
+from partita.pipeline.text.layout import counted
+from partita.schemas.errors import Refusal, listed
+from partita.schemas.model import MODEL_FORMAT, ClusterModel
+from partita.schemas.prepared import Column
+from partita.schemas.settings import DataSettings
+from partita.schemas.table import Table
+from partita.stages.placement.place import placer
+from partita.stages.prepare.replay import replay
+
+CELLS_AT_ONCE = 1_000_000
+NO_MODEL = "Variable mode, a given matrix and biclustering have none."
+
+
+def _damaged(where: object, fault: object) -> Refusal:
+    return Refusal(f"{where} is damaged: {fault}. Restore it, or run the analysis again.")
+
+
+def read_model(location: Path) -> dict[str, Any]:
+    """The model in a run's folder, or in a file of its own."""
+    path = location / MODEL if location.is_dir() else location
+    if not path.is_file():
+        raise Refusal(f"There is no model at {path}. Name the folder of a finished run. {NO_MODEL}")
+    try:
+        model = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise _damaged(path, error) from None
+    if not isinstance(model, dict) or not isinstance(model.get("format"), int):
+        raise _damaged(path, "it has no format number")
+    if model["format"] > MODEL_FORMAT:
+        raise Refusal(
+            f"{path} is in format {model['format']}, and this release reads up to {MODEL_FORMAT}. Upgrade partita."
+        )
+    if (location / MANIFEST).is_file() and read_manifest(location)["files"].get(MODEL) != sha256(path):
+        raise _damaged(path, "it is not the file that the run wrote")
+    return model
+
+
+def _assigner(model: dict[str, Any]) -> Callable[[pd.DataFrame], pd.DataFrame]:
+    if model.get("kind") == "decision_tree":
+        from partita.stages.trees.predict import predictor
+
+        return predictor(model)
+    return placer(ClusterModel.model_validate(model))
+
+
+class Predictor:
+    """Applies a model to tables, and keeps count of what it could not use."""
+
+    def __init__(self, model: dict[str, Any]) -> None:
+        try:
+            self._assign = _assigner(model)
+            self.columns = [Column.model_validate(column) for column in model["columns"]]
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            raise _damaged(
+                "The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
+            ) from None
+        except (KeyError, TypeError, ValueError, IndexError) as error:
+            raise _damaged("The model", error) from None
+        self.rows = self.unplaced = 0
+        self.unseen: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def added_columns(self, table: Table) -> pd.DataFrame:
+        """What the model says of each row. Its first column is the cluster or the prediction."""
+        replayed = replay(table, self.columns)
+        added = self._assign(replayed.values)
+        self.rows += len(added)
+        self.unplaced += int(added.iloc[:, 0].isna().sum())
+        for name, levels in replayed.unseen.items():
+            self.unseen[name].update(levels)
+        return added
+
+    def predict(self, table: Table) -> pd.DataFrame:
+        """The table as typed, then the added columns."""
+        return annotated(table, self.added_columns(table))
+
+    def unseen_notes(self) -> list[str]:
+        return [
+            f"{name} has levels that the model has not seen, which match nothing: "
+            f"{listed(f'{level} ({count:,})' for level, count in levels.most_common())}."
+            for name, levels in self.unseen.items()
+        ]
+
+
+def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) -> list[str]:
+    """Write the rows at `data.path` with their predictions to `out`. Returns lines that say how it went."""
+    assert data.path is not None
+    run_files = [location / name for name in (MANIFEST, MODEL)] if location.is_dir() else [location]
+    for given in (data.path, *run_files):
+        if out.exists() and given.exists() and out.samefile(given):
+            raise Refusal(f"Writing to {out} would replace the input {given}. Give --out another name.")
+    predictor = Predictor(read_model(location))
+    chunks = read_chunks(data.path, data, max(CELLS_AT_ONCE // max(len(predictor.columns), 10), 1))
+    # The first chunk shows a missing column before anything is written.
+    first = predictor.predict(next(chunks))
+    with replace_file(out) as file:
+        write_csv(first, file, escape=escape)
+        for chunk in chunks:
+            write_csv(predictor.predict(chunk), file, escape=escape, header=False)
+    lines = [f"Wrote {counted(predictor.rows, 'row')} to {out}."]
+    if predictor.unplaced:
+        lines.append(f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value.")
+    return lines + predictor.unseen_notes()

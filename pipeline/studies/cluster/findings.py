@@ -1,0 +1,51 @@
+"""A finished study laid out as the one result that every view reads."""
+
+from typing import Any
+
+import pandas as pd
+
+from partita.pipeline.studies.cluster import object_tables, solution_tables
+from partita.pipeline.studies.cluster.details import details_of
+from partita.pipeline.studies.cluster.study import Study
+from partita.pipeline.studies.cluster.summary import summary_of
+from partita.schemas.findings import Findings
+from partita.schemas.model import ClusterModel
+from partita.stages.trees.describe import rules_text
+
+
+def _model(study: Study) -> dict[str, Any] | None:
+    if (centres := study.portrait.centres) is None:
+        return None
+    space, numbers = study.chosen.entry.space, study.numbering.numbers.tolist()
+    return ClusterModel(
+        solution=study.chosen.name,
+        columns=list(space.columns),
+        keeps_blanks=study.settings.data.incomplete == "keep",
+        transform=space.transform,
+        metric=space.metric.name,
+        minkowski_p=study.settings.cluster.minkowski_p,
+        names=study.names,
+        centres=centres.model_copy(update={"clusters": [numbers[c - 1] for c in centres.clusters]}),
+    ).model_dump(mode="json")
+
+
+def _present(tables: dict[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
+    return {name: table for name, table in tables.items() if table is not None}
+
+
+def findings_of(study: Study) -> Findings:
+    tables = {
+        "clustered": object_tables.clustered_table(study),
+        "solutions": solution_tables.solutions_table(study),
+        "labels": object_tables.labels_table(study),
+        "clusters": solution_tables.clusters_table(study),
+        **solution_tables.profile_tables(study),
+        "consensus": solution_tables.consensus_table(study),
+        "merges": object_tables.merges_table(study),
+        "ordination": object_tables.ordination_table(study),
+        "loadings": object_tables.loadings_table(study),
+        "agreement": solution_tables.agreement_table(study),
+        "dissimilarity": object_tables.dissimilarity_table(study),
+    }
+    rules = rules_text(study.portrait.rules, study.names) if study.portrait.rules else None
+    return Findings(_present(tables), summary_of(study), _present(details_of(study)), _model(study), rules)

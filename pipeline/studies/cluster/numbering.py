@@ -1,0 +1,55 @@
+"""The chosen clusters' numbers: by falling size, or as in the earlier run that `output.match` names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from partita.pipeline.graph.engine import Engine
+from partita.pipeline.graph.nodes import Node, source, task
+from partita.pipeline.prediction import Predictor, read_model
+from partita.pipeline.studies.cluster.choice import Finalist
+from partita.pipeline.studies.cluster.subject import Subject
+from partita.schemas.arrays import Ints
+from partita.schemas.errors import Refusal
+from partita.schemas.table import Table
+from partita.stages.placement.matching import Pairing, match_clusters
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The node of each object's cluster under an earlier model, and the numbers that the model uses."""
+
+    clusters: Node
+    known: list[int]
+
+
+@dataclass(frozen=True)
+class Numbering:
+    numbers: Ints
+    """The number of each cluster, taken by falling size."""
+    pairings: list[Pairing] | None = None
+
+
+def _earlier_clusters(table: Table, model: dict[str, Any], rows: Ints) -> Ints:
+    clusters: Ints = Predictor(model).added_columns(table)["cluster"].to_numpy(np.int64, na_value=0)[rows - 1]
+    return clusters
+
+
+def earlier_run(folder: Path, table: Table, subject: Subject, engine: Engine) -> Earlier:
+    """Label the rows by an earlier run's model. This comes first, so that a bad match costs no fitting."""
+    model = read_model(folder)
+    if model.get("kind") != "clusters":
+        raise Refusal(f"output.match names {folder}, which is not a clustering. Name the folder of one.")
+    node = task("model", _earlier_clusters, source(table), source(model), subject.names)
+    engine.trial(node)
+    return Earlier(node, sorted(set(model["centres"]["clusters"])))
+
+
+def number_clusters(chosen: Finalist, earlier: Earlier | None, engine: Engine) -> Numbering:
+    if earlier is None:
+        return Numbering(np.arange(len(chosen.sizes)) + 1)
+    fit = chosen.entry.fits[chosen.k]
+    pairings = engine.compute(task("model", match_clusters, fit, earlier.clusters, earlier.known))
+    return Numbering(np.array([pairing.cluster for pairing in pairings]), pairings)

@@ -1,0 +1,128 @@
+"""What is being clustered: the cases or the variables of a table, or the objects of a given matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from partita.pipeline.graph.engine import Engine
+from partita.pipeline.graph.nodes import Node, source, task
+from partita.pipeline.grid import Candidate
+from partita.schemas.arrays import Ints
+from partita.schemas.errors import Refusal, unknown
+from partita.schemas.notices import Notice
+from partita.schemas.prepared import GivenMatrix, Prepared
+from partita.schemas.settings import Settings
+from partita.schemas.table import Table
+from partita.stages.prepare.cases import prepare
+from partita.stages.prepare.matrix import prepare_matrix
+from partita.stages.streams import sample
+
+Kind = Literal["cases", "variables", "dissimilarity"]
+KEY_COLUMNS = {"cases": "row", "variables": "variable", "dissimilarity": "name"}
+LEAST_OBJECTS = 3
+MOST_DESCRIBED_LEVELS = 1000
+WORTH_KEEPING = 32 * 2**20
+"""An array above this many bytes is quicker to make again than to write, check and read."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The objects, in the sorted order that every stage works in."""
+
+    kind: Kind
+    names: Any
+    """Each object's row number or name."""
+    order: Ints
+    """The objects' positions in the order of the user's table."""
+    sampled: Ints | None
+    """The positions of the sample, if there are more objects than `sample_size`."""
+    notices: Sequence[Notice]
+    preparation: Node
+    prepared: Prepared | None = None
+    matrix: Node | None = None
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def key_column(self) -> str:
+        return KEY_COLUMNS[self.kind]
+
+    @property
+    def sample_size(self) -> int:
+        return len(self) if self.sampled is None else len(self.sampled)
+
+    @cached_property
+    def lines(self) -> Ints:
+        """Each object's line in labels.csv, from 0."""
+        return np.argsort(self.order)
+
+    @cached_property
+    def cases(self) -> Node:
+        """The analysed variables, keyed by content: an edit to any other column changes no key after this."""
+        assert self.prepared
+        return source(self.prepared.cases)
+
+    @cached_property
+    def profiled(self) -> Node:
+        assert self.prepared
+        if self.prepared.described.columns.empty:
+            return self.cases
+        return source(pd.concat([self.prepared.cases, self.prepared.described], axis=1))
+
+
+def _refuse_unusable(table: Table, prepared: Prepared, settings: Settings) -> None:
+    for key in ("weights", "asymmetric", "log"):
+        for name in getattr(settings.gower, key):
+            if name not in table.cells.columns:
+                raise unknown(f"column in gower.{key}:", name, table.cells.columns)
+    for column in prepared.columns:
+        if column.role == "described" and len(column.levels) > MOST_DESCRIBED_LEVELS:
+            raise Refusal(
+                f"{column.name} has {len(column.levels):,} different values, and a described category may have "
+                f"{MOST_DESCRIBED_LEVELS:,}. Remove it from data.describe; it stays in clustered.csv."
+            )
+
+
+def find_subject(
+    table: Table, settings: Settings, candidates: Sequence[Candidate], engine: Engine
+) -> Subject:
+    """Run the prepare stage."""
+    keep = 8 * table.cells.size <= WORTH_KEEPING
+    kind: Kind
+    if settings.data.kind == "dissimilarity":
+        node = task("prepare", prepare_matrix, source(table), keep=keep)
+        given: GivenMatrix = engine.trial(node)
+        kind, names, lines, notices = (
+            "dissimilarity",
+            given.matrix["object"].values,
+            given.order,
+            given.notices,
+        )
+        content: dict[str, Any] = {"matrix": source(given.matrix)}
+    else:
+        node = task(
+            "prepare",
+            prepare,
+            source(table),
+            settings.data.model_copy(update={"path": None}),
+            accepts=sorted({c.metric.accepts for c in candidates if not c.objection}),
+            presence=settings.cluster.transform == "presence",
+            keep=keep,
+        )
+        prepared: Prepared = engine.trial(node)
+        _refuse_unusable(table, prepared, settings)
+        kind, notices, content = settings.cluster.mode, prepared.notices, {"prepared": prepared}
+        names = (prepared.cases.index if kind == "cases" else prepared.cases.columns).to_numpy()
+        lines = names if kind == "cases" else np.arange(len(names))
+    if (n := len(names)) < LEAST_OBJECTS:
+        noun = "objects" if kind == "dissimilarity" else kind
+        raise Refusal(f"There are {n} {noun} to cluster, and at least {LEAST_OBJECTS} are needed.")
+    sampled = sample(n, settings.sample_limit, settings.seed)
+    return Subject(
+        kind, names, np.argsort(lines), sampled if len(sampled) < n else None, notices, node, **content
+    )

@@ -1,0 +1,174 @@
+"""The answer of a cluster study, on one screen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from partita.pipeline.text import sentences
+from partita.pipeline.text.layout import (
+    WIDTH,
+    amount,
+    counted,
+    grid,
+    left_out,
+    number,
+    page,
+    paragraph,
+    warnings,
+)
+from partita.schemas.bands import AGREEMENT, STABILITY
+from partita.schemas.errors import listed
+from partita.schemas.findings import Findings
+
+MOST_LINES = 12
+"""Of any one table. The files have them all."""
+COLUMNS = {
+    "wss": ("WSS", "elbow", amount),
+    "silhouette": ("silhouette", "silhouette", number),
+    "calinski_harabasz": ("Cal.–Har.", "calinski_harabasz", amount),
+    "davies_bouldin": ("Dav.–Bou.", "davies_bouldin", number),
+    "dunn": ("Dunn", "dunn", number),
+    "hartigan": ("Hartigan", "hartigan", amount),
+    "gap": ("gap", "gap", number),
+}
+"""Each figure's heading, the rule that reads it, and its format."""
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(text for text in texts if text)
+
+
+def _rest(total: int, shown: int, file: str) -> str:
+    return f"  and {total - shown:,} more in {file}" if total > shown else ""
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def _over_k(findings: Findings) -> str:
+    summary, solutions = findings.summary, findings.tables["solutions"]
+    suggested = summary["suggested"]
+    sweep = solutions[solutions["solution"].str.rpartition("-k")[0] == summary["chosen"].rpartition("-k")[0]]
+    # Of a long sweep, the picks and the neighbours of the chosen k.
+    rank = (sweep["k"] - summary["k"]).abs().where(~sweep["k"].isin([k for k in suggested.values() if k]), 0)
+    shown = sweep.loc[rank.sort_values(kind="stable").index[:MOST_LINES].sort_values()]
+    figures = [name for name in COLUMNS if shown[name].notna().any()]
+
+    def cell(line: Any, figure: str) -> str:
+        _, rule, written = COLUMNS[figure]
+        picked = len(sweep) > 1 and rule != "elbow" and suggested[rule] == line["k"]
+        return ("–" if pd.isna(line[figure]) else written(line[figure])) + ("*" if picked else " ")
+
+    rows = [
+        [
+            f"{'>' if line['chosen'] else ''} {line['k']}",
+            *(cell(line, f) for f in figures),
+            _cut(line["sizes"], 22),
+        ]
+        for _, line in shown.iterrows()
+    ]
+    picks = ", ".join(f"{rule} {k}" for rule, k in suggested.items() if k is not None)
+    return _lines(
+        grid(
+            ["k", *(COLUMNS[figure][0] + " " for figure in figures), "sizes"], rows, left=[len(figures) + 1]
+        ),
+        _rest(len(sweep), len(shown), "solutions.csv"),
+        paragraph(f"Picks (*): {picks}.") if len(sweep) > 1 and picks else "",
+    )
+
+
+def _fitting(parts: Sequence[str], width: int, count_rest: bool) -> str:
+    """As many of the parts as fit on the rest of a line, and at least one."""
+    texts = [listed(parts if count_rest else parts[:n], n) for n in range(min(len(parts), 20), 0, -1)]
+    return next((text for text in texts if len(text) <= width), texts[-1])
+
+
+def _clusters(findings: Findings) -> str:
+    summary, clusters = findings.summary, findings.tables["clusters"]
+    chosen, traits = clusters[clusters["solution"] == summary["chosen"]], sentences.traits(findings)
+    is_resampled, of_cases = chosen["stability"].notna().any(), summary["kind"] == "cases"
+    header = ["cluster", "size", *(["stability"] if is_resampled else [])]
+    rows = [
+        [
+            f"{line.cluster} {_cut(summary['names'].get(str(line.cluster), ''), 24)}".strip(),
+            f"{line.size:,}",
+            *([f"{line.stability:.2f} {STABILITY.word(line.stability)}"] if is_resampled else []),
+        ]
+        for line in chosen.head(MOST_LINES).itertuples()
+    ]
+    room = WIDTH - max(map(len, grid(header, rows).splitlines())) - 2
+    for row, cluster in zip(rows, chosen["cluster"], strict=False):
+        parts = [str(part) for part in traits[cluster]] or ["near the average"]
+        row.append(_fitting(parts, room, count_rest=not of_cases))
+    last = "what sets it apart" if of_cases else "members"
+    return _lines(grid([*header, last], rows, left=[0, 2, 3]), _rest(len(chosen), len(rows), "clusters.csv"))
+
+
+def _finalists(findings: Findings) -> str:
+    summary, solutions, agreement = (
+        findings.summary,
+        findings.tables["solutions"],
+        findings.tables.get("agreement"),
+    )
+    if agreement is None:
+        return ""
+    ari = {
+        b if a == summary["chosen"] else a: value
+        for a, b, value in agreement.to_numpy()
+        if summary["chosen"] in (a, b)
+    }
+    finalists = solutions[solutions["finalist"]].sort_values(
+        ["chosen", "stability"], ascending=False, kind="stable"
+    )
+    rows = [
+        [
+            line.solution,
+            number(line.stability, 2),
+            "chosen" if line.chosen else f"{ari[line.solution]:.2f} {AGREEMENT.word(ari[line.solution])}",
+            _cut(line.sizes, 20),
+        ]
+        for line in finalists.itertuples()
+    ]
+    return grid(["finalist", "stability", "agreement (ARI)", "sizes"], rows, left=[0, 2, 3])
+
+
+def _dropped(summary: sentences.Summary) -> str:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name, recipe in summary["recipes"].items():
+        if recipe["status"] != "ok":
+            groups.setdefault((recipe["status"].capitalize(), recipe["reason"]), []).append(name)
+    return _lines(*(paragraph(f"{how} {listed(names, 3)}: {why}") for (how, why), names in groups.items()))
+
+
+def _warnings(summary: sentences.Summary) -> str:
+    own = [each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"])]
+    others = len(summary["warnings"]) - len(own)
+    return _lines(
+        warnings(own), f"summary.json has {counted(others, 'warning')} on other finalists." if others else ""
+    )
+
+
+def render(findings: Findings) -> str:
+    summary = findings.summary
+    afterword = [
+        sentences.matching(summary),
+        sentences.tendency(summary),
+        sentences.sampling(summary),
+        *summary["notes"],
+    ]
+    return page(
+        _lines(
+            paragraph(sentences.verdict(summary)),
+            paragraph(sentences.subject(summary)),
+            left_out(summary["excluded"]),
+        ),
+        _over_k(findings),
+        _lines(_finalists(findings), _dropped(summary)),
+        _lines(
+            paragraph(sentences.choice(summary)), _clusters(findings), paragraph(sentences.quality(findings))
+        ),
+        _lines(*map(paragraph, afterword)),
+        _warnings(summary),
+    )

@@ -1,0 +1,139 @@
+"""A cluster study's answer in plain sentences, which the terminal and the report share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.pipeline.text.layout import amount, counted
+from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE
+from partita.schemas.errors import listed
+from partita.schemas.findings import Findings
+from partita.stages.indices.rules import RULES
+
+Summary = Mapping[str, Any]
+NOTABLE = 0.3
+"""A cluster's mean or share is worth a mention from this many standard deviations off the sample's."""
+_K_RULES = {"only": "", "given": ", as asked", "smallest": ", the smallest k"}
+_CHOSEN_BY = {
+    "only": "",
+    "named": " It is the solution named in choose.",
+    "stability": " It is the most stable finalist that is not lopsided or a mere category split, if there is one. "
+    "Stability favours small k, so look at the others too.",
+    "first": " It is the first finalist, since none was resampled.",
+}
+
+
+def verdict(summary: Summary) -> str:
+    clustered, p = summary["verdict"]["clustered"], summary["verdict"]["p"]
+    if clustered is None:
+        return f"No verdict on whether there are clusters at all: {summary['withheld']['verdict']}."
+    if clustered:
+        return f"There is evidence of clusters (p = {p:.3g} against tables with a single peak)."
+    return (
+        f"There is no evidence of clusters (p = {p:.3g} against tables with a single peak). Read the partition "
+        "as a way to divide a continuum."
+    )
+
+
+def subject(summary: Summary) -> str:
+    """What was clustered."""
+    if summary["kind"] == "dissimilarity":
+        return f"Clustered {counted(summary['objects'], 'object')} from a given matrix."
+    types = summary["columns"]
+    mixed = set(types.values()) != {"numeric"}
+    columns = listed((f"{name} ({kind})" if mixed else name for name, kind in types.items()), 10)
+    if summary["kind"] == "variables":
+        text = f"Clustered {counted(summary['objects'], 'variable')} over {counted(summary['cases'], 'row')}: {columns}."
+    else:
+        text = f"Clustered {counted(summary['objects'], 'row')} on {counted(summary['variables'], 'variable')}: {columns}."
+    filled = listed((f"{name} ({count:,})" for name, count in summary["imputed"].items()), 6)
+    return f"{text} Blanks filled in: {filled}." if filled else text
+
+
+def choice(summary: Summary) -> str:
+    """Which solution is the answer, and why."""
+    rule = summary["k_rule"]
+    why = f", by {RULES[rule].title}" if rule in RULES else _K_RULES[rule]
+    return f"Chosen: {summary['chosen']}, with {counted(summary['k'], 'cluster')}{why}.{_CHOSEN_BY[summary['chosen_by']]}"
+
+
+def quality(findings: Findings) -> str:
+    """The chosen solution's silhouette, cophenetic correlation and consensus, in their conventional words."""
+    solutions = findings.tables["solutions"]
+    chosen = solutions[solutions["chosen"]].iloc[0]
+    figures = (
+        ("Silhouette", chosen["silhouette"], SILHOUETTE),
+        ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
+        ("Agreement with the resamples' consensus", findings.summary["consensus"]["ari"], AGREEMENT),
+    )
+    return " ".join(
+        f"{name} {value:.2f} ({bands.word(value)})." for name, value, bands in figures if pd.notna(value)
+    )
+
+
+def tendency(summary: Summary) -> str:
+    tests = summary["tendency"]
+    if tests["hopkins"] is None:
+        return ""
+    p = "< 0.001" if tests["duda_hart_p"] < 0.001 else f"= {tests['duda_hart_p']:.3f}"
+    return (
+        f"Hopkins {tests['hopkins']:.2f} ± {tests['hopkins_sd']:.2f} ({HOPKINS.word(tests['hopkins'])}), Duda–Hart "
+        f"p {p}. Skew or ties alone raise the one, and correlation alone sets off the other."
+    )
+
+
+def sampling(summary: Summary) -> str:
+    by_size: dict[int, list[str]] = {}
+    for figure, size in summary["sampled"].items():
+        by_size.setdefault(size, []).append(figure)
+    return " ".join(f"From a sample of {size:,}: {', '.join(figures)}." for size, figures in by_size.items())
+
+
+def matching(summary: Summary) -> str:
+    """How the clusters carry on from the run in `output.match`."""
+    parts = [
+        f"{each['cluster']} has {each['overlap']:,} of its {each['size']:,} rows from the earlier {each['cluster']}"
+        if each["overlap"]
+        else f"{each['cluster']} is new"
+        for each in summary["match"] or ()
+    ]
+    return f"Numbered as in the earlier run: cluster {'; '.join(parts)}." if parts else ""
+
+
+def standardised_profiles(findings: Findings) -> pd.DataFrame:
+    """The chosen solution's profiles, with `z`: how far each mean or share lies from the whole sample's."""
+    profiles = findings.tables["profiles"]
+    lines = profiles[profiles["solution"] == findings.summary["chosen"]]
+    is_overall = (lines["cluster"] == "all").to_numpy()
+    overall, lines = lines[is_overall], lines[~is_overall]
+    centre = overall["mean"].fillna(overall["share"]).to_numpy()
+    spread = overall["sd"].fillna(np.sqrt(overall["share"] * (1 - overall["share"]))).to_numpy()
+    values = lines["mean"].fillna(lines["share"]).to_numpy().reshape(-1, len(overall))
+    z = (values - centre) / np.where(spread > 0, spread, np.nan)
+    return lines.assign(cluster=lines["cluster"].astype(int), overall=np.tile(centre, len(z)), z=z.ravel())
+
+
+def _trait(line: Any) -> str:
+    if pd.isna(line.level):
+        return f"{'high' if line.z > 0 else 'low'} {line.variable} ({amount(line.mean)})"
+    return f"{line.variable} {line.level} ({line.share:.0%})"
+
+
+def traits(findings: Findings) -> dict[int, list[str]]:
+    """What sets each chosen cluster apart, most telling first; or its members, where objects have names."""
+    if findings.summary["kind"] != "cases":
+        clustered = findings.tables["clustered"]
+        return {int(c): group.iloc[:, 0].tolist() for c, group in clustered.groupby("cluster")}
+    lines = standardised_profiles(findings)
+    found: dict[int, list[str]] = {int(cluster): [] for cluster in lines["cluster"].unique()}
+    # A level is named where it is common, not where it is rare.
+    lines = lines.assign(strength=lines["z"].abs().where(lines["level"].isna(), lines["z"]))
+    notable = lines[(lines["strength"] >= NOTABLE) & (lines["role"] == "clustered")]
+    ranked = notable.sort_values("strength", ascending=False, kind="stable").drop_duplicates(
+        ["cluster", "variable"]
+    )
+    for line in ranked.groupby("cluster").head(5).itertuples():
+        found[line.cluster].append(_trait(line))
+    return found

@@ -1,0 +1,77 @@
+"""Repeats a finished run from its manifest, without the cache, and compares the bytes."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from partita.cache.installation import installation
+from partita.pipeline.configure import validated
+from partita.pipeline.files.manifest import MANIFEST, read_manifest
+from partita.pipeline.jobs import Job
+from partita.pipeline.manifest import input_record
+from partita.pipeline.resources import Resources
+from partita.pipeline.text.layout import page, paragraph
+from partita.schemas.errors import Refusal
+from partita.schemas.settings import Settings
+
+
+@dataclass(frozen=True, repr=False)
+class Verification:
+    """How a repeat differs from the run. It is true if nothing does."""
+
+    files: dict[str, str | None]
+    """For each file, None if it is identical, or else where it first differs."""
+    changes: list[str]
+    """What is not as it was: the input, or a version."""
+
+    def __bool__(self) -> bool:
+        return not self.changes and not any(self.files.values())
+
+    def __repr__(self) -> str:
+        files = [
+            paragraph(f"{name}: {'DIFFERS, ' + how if how else 'identical'}")
+            for name, how in self.files.items()
+        ]
+        answer = "The run is verified: every file is identical." if self else "The run is NOT verified."
+        return page("\n".join(files), "\n".join(map(paragraph, self.changes)), answer)
+
+
+def _settings(manifest: dict[str, Any], folder: Path, table: Path | None) -> Settings:
+    try:
+        record, path = manifest["settings"], table or manifest["input"]["path"]
+        methods = record["cluster"]["method"] or ()
+        record["data"]["path"] = path
+    except (KeyError, TypeError):
+        raise Refusal(f"{folder / MANIFEST} is damaged: it does not say how the run was made.") from None
+    if path is None or manifest["input"]["sha256"] is None:
+        raise Refusal(f"{folder} was made from data in memory, so it cannot be repeated. Run it from a file.")
+    if not all(isinstance(method, str) for method in methods):
+        raise Refusal(f"{folder} was made with a scikit-learn clusterer, which only its script can repeat.")
+    if not Path(path).is_file():
+        raise Refusal(f"The input {path} is not there. If it has moved, name it with --table.")
+    return validated(record)
+
+
+def verify_folder(folder: Path, resources: Resources, table: Path | None = None) -> Verification:
+    """Repeat the run in `folder`. `table` is where its input is now, if that has moved."""
+    manifest = read_manifest(folder)
+    settings = _settings(manifest, folder, table)
+    changes = []
+    if input_record(settings.data.path)["sha256"] != manifest["input"]["sha256"]:
+        changes.append(f"The input {settings.data.path} has changed since the run.")
+    then = manifest.get("versions", {})
+    changes += [
+        f"The version of {name} was {then.get(name)} and is now {now}."
+        for name, now in installation().items()
+        if then.get(name) != now
+    ]
+    try:
+        result = Job(settings, replace(resources, cache=None)).run()
+    except Refusal as refusal:
+        if not changes:
+            raise
+        return Verification({}, [*changes, f"The repeat was refused: {refusal}"])
+
+    from partita.pipeline.files.compare import differences
+
+    return Verification(differences(folder, result.findings, settings.output.escape_formulas), changes)

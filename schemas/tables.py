@@ -1,0 +1,205 @@
+"""The CSV files of a cluster study. Downstream code can validate what it reads against `TABLES`.
+
+Examples
+--------
+>>> agreement = pd.DataFrame({"a": ["none-pam-k2"], "b": ["none-hierarchical-ward-k2"], "ari": [0.9]})
+>>> TABLES["agreement"].validate(agreement).shape
+(1, 3)
+"""
+
+from typing import Any
+
+import pandas as pd
+import pandera.pandas as pa
+
+SHARE = pa.Check.between(0, 1)
+SIGNED_SHARE = pa.Check.between(-1, 1)
+NOT_NEGATIVE = pa.Check.ge(0)
+FROM_ONE = pa.Check.ge(1)
+
+
+def _always(dtype: Any, description: str, check: pa.Check | None = None, **options: Any) -> pa.Column:
+    return pa.Column(dtype, check, description=description, **options)
+
+
+def _figure(
+    description: str, check: pa.Check | None = NOT_NEGATIVE, dtype: Any = float, **options: Any
+) -> pa.Column:
+    return pa.Column(dtype, check, nullable=True, description=description, **options)
+
+
+def _text(description: str, **options: Any) -> pa.Column:
+    return _figure(description, None, str, **options)
+
+
+def _table(description: str, columns: dict[str, pa.Column]) -> pa.DataFrameSchema:
+    # CSV carries no types, so what was read from a file is brought to them first.
+    return pa.DataFrameSchema(columns, coerce=True, description=description)
+
+
+def _objects() -> dict[str, pa.Column]:
+    return {
+        "row": _always(
+            int, "The table's data row, from 1. The id column stands beside it.", FROM_ONE, required=False
+        ),
+        "variable": _always(str, "In place of `row` in variable mode.", required=False),
+        "name": _text("In place of `row` for a given matrix.", required=False),
+    }
+
+
+def _solution() -> pa.Column:
+    return _always(str, "The solution's name.")
+
+
+def _variable() -> dict[str, pa.Column]:
+    role = _always(str, "`clustered` or `described`.", pa.Check.isin(["clustered", "described"]))
+    return {"variable": _always(str, "The column's name."), "role": role}
+
+
+TABLES = {
+    "clustered": _table(
+        "The table as typed, with every row in its order, and then these. In variable mode and for a given matrix "
+        "there is a line for each object instead.",
+        {
+            "cluster": _figure(
+                "The chosen solution's cluster. Empty for a row that was left out.", FROM_ONE, "Int64"
+            ),
+            "cluster_name": _text("Its name, if `output.names` is set.", required=False),
+            "cluster_silhouette": _figure(
+                "How much nearer the row is to its own cluster than to the next.", SIGNED_SHARE
+            ),
+            "cluster_confidence": _figure(
+                "The share of resamples that keep the row with its cluster.", SHARE
+            ),
+        },
+    ),
+    "solutions": _table(
+        "A line for each recipe and k.",
+        {
+            "solution": _always(str, "The recipe's parts and k, joined by hyphens.", unique=True),
+            "scale": _always(str, "The scaling."),
+            "method": _always(str, "The method."),
+            "metric": _text("The metric. Empty for a given matrix."),
+            "linkage": _text("The linkage of a tree."),
+            "k": _figure("The number of clusters.", FROM_ONE, "Int64"),
+            "status": _always(
+                str, "`ok`, `skipped` or `failed`.", pa.Check.isin(["ok", "skipped", "failed"])
+            ),
+            "reason": _text("Why it was skipped, or what failed."),
+            "finalist": _always(bool, "This is its recipe's pick of k."),
+            "chosen": _always(bool, "This is the answer."),
+            "sizes": _text("The clusters' sizes in the order of their numbers, with spaces between."),
+            "wss": _figure("W, the within-cluster sum of squares on X."),
+            "explained": _figure("1 − W/T.", SHARE),
+            "objective": _figure("PAM's mean dissimilarity to the medoid."),
+            "silhouette": _figure("The mean silhouette width. Higher is better.", SIGNED_SHARE),
+            "calinski_harabasz": _figure("The Calinski–Harabasz index. Higher is better."),
+            "davies_bouldin": _figure("The Davies–Bouldin index. Lower is better."),
+            "dunn": _figure("The Dunn index. Higher is better."),
+            "hartigan": _figure(
+                "Hartigan's index. At or below 10, one more cluster is not worth having.", None
+            ),
+            "gap": _figure("The gap statistic.", None),
+            "gap_se": _figure("Its standard error."),
+            "cophenetic": _figure(
+                "The correlation of the tree's heights with the dissimilarities.", SIGNED_SHARE
+            ),
+            "inversions": _figure("The merges that are lower than the one before.", dtype="Int64"),
+            "stability": _figure("A finalist's mean stability over its clusters.", SHARE),
+            "silhouette_se": _figure("The silhouette's standard error, if it rests on a sample."),
+        },
+    ),
+    "labels": _table(
+        "A line for each clustered object.",
+        _objects() | {r".+-k\d+$": _always(int, "The cluster under each solution.", FROM_ONE, regex=True)},
+    ),
+    "clusters": _table(
+        "A line for each solution and cluster. The figures from resampling are given for finalists.",
+        {
+            "solution": _solution(),
+            "cluster": _always(int, "The cluster's number.", FROM_ONE),
+            "size": _always(int, "Its number of objects.", FROM_ONE),
+            "silhouette": _figure("Its mean silhouette width.", SIGNED_SHARE),
+            "wss": _figure("Its sum of squares."),
+            "medoid": _always(None, "The row or name of its most central member."),
+            "stability": _figure("Its mean best Jaccard index with a cluster of a resample.", SHARE),
+            "recovered": _figure("The resamples in which that index was at least 0.75.", dtype="Int64"),
+            "dissolved": _figure("The resamples in which it was at most 0.5.", dtype="Int64"),
+            "consensus": _figure("The mean share of resamples that keep two of its members together.", SHARE),
+            "medoid_id": _text("The medoid's id, if `data.id` is set.", required=False),
+            "cluster_name": _text("A chosen cluster's name, if `output.names` is set.", required=False),
+        },
+    ),
+    "profiles": _table(
+        "A line for each solution, cluster, variable and level, in case mode.",
+        {
+            "solution": _solution(),
+            "cluster": _always(str, "The cluster's number, or `all` for the whole sample."),
+            **_variable(),
+            "level": _text("A category's level. Empty for a number."),
+            "n": _always(int, "The members that have a value, or that have this level.", NOT_NEGATIVE),
+            "mean": _figure("The mean, in the original units.", None),
+            "sd": _figure("The standard deviation."),
+            "share": _figure("The level's share of the members that have a value.", SHARE),
+        },
+    ),
+    "variables": _table(
+        "A line for each solution and variable, in case mode.",
+        {
+            "solution": _solution(),
+            **_variable(),
+            "type": _always(str, "`numeric`, `ordinal`, `nominal` or `binary`."),
+            "f": _figure("The one-way F. It has no p-value: the clusters were chosen to differ."),
+            "eta_squared": _figure("The share of the variable's variance that lies between clusters.", SHARE),
+            "cramers_v": _figure("A category's association with the clusters.", SHARE),
+        },
+    ),
+    "consensus": _table(
+        "The cross-table of the chosen solution against the consensus of its resamples.",
+        {
+            "cluster": _always(int, "The chosen solution's cluster.", FROM_ONE),
+            "consensus_cluster": _always(int, "The consensus cluster, named after its best match.", FROM_ONE),
+            "n": _always(int, "The objects in both.", NOT_NEGATIVE),
+        },
+    ),
+    "merges": _table(
+        "The chosen tree, as a SciPy linkage matrix. Leaves count the lines of labels.csv from 0.",
+        {
+            "left": _always(int, "One of the two nodes that are joined.", NOT_NEGATIVE),
+            "right": _always(int, "The other.", NOT_NEGATIVE),
+            "height": _always(float, "The height of the merge."),
+            "size": _always(int, "The objects under it.", pa.Check.ge(2)),
+        },
+    ),
+    "ordination": _table(
+        "A line for each object: where it lies on the maps.",
+        _objects()
+        | {
+            "cluster": _always(int, "Its cluster under the chosen solution.", FROM_ONE),
+            r"mds\d+$": _figure(
+                "The scaling's axes. Empty outside its sample.", None, regex=True, required=False
+            ),
+            r"pc\d+$": _always(float, "The scores on the principal components.", regex=True, required=False),
+        },
+    ),
+    "loadings": _table(
+        "A line for each clustered variable, in case mode.",
+        {
+            "variable": _always(str, "The column's name."),
+            r"pc\d+$": _always(float, "Its entry in each component's unit vector.", regex=True),
+        },
+    ),
+    "agreement": _table(
+        "A line for each pair of finalists.",
+        {
+            "a": _always(str, "One finalist."),
+            "b": _always(str, "The other."),
+            "ari": _always(float, "Their adjusted Rand index: 1 if equal, 0 by chance.", SIGNED_SHARE),
+        },
+    ),
+}
+
+
+def typed(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """`table` with the column types of its schema, after passing it."""
+    return TABLES[name].validate(table)

@@ -1,0 +1,51 @@
+"""The fit stage's trees, and what is read from a whole tree."""
+
+from dataclasses import dataclass
+
+import xarray as xr
+
+from partita.schemas.arrays import Ints
+from partita.schemas.contracts import checked
+from partita.schemas.errors import unknown
+from partita.schemas.fits import Merges
+from partita.stages.dissimilarity.measure import Distances
+from partita.stages.fit.linkage.cuts import count_inversions
+from partita.stages.fit.linkage.grow import grow
+from partita.stages.fit.linkage.leaf_order import leaf_order
+from partita.stages.fit.linkage.measures import cophenetic_correlation
+from partita.stages.fit.linkage.records import LINKAGES
+
+
+@dataclass(frozen=True)
+class TreeFigures:
+    cophenetic: float
+    inversions: int
+
+
+@checked
+def grow_tree(d: Distances, linkage: str = "ward") -> Merges:
+    """Join the objects, two clusters at a time, into one tree.
+
+    Examples
+    --------
+    >>> from partita.stages.dissimilarity.measure import dissimilarity
+    >>> x = xr.DataArray([[0.0], [1.0], [5.0]], coords={"object": range(3), "variable": ["a"]})
+    >>> grow_tree(dissimilarity(x), "single").sel(part="height").values.tolist()
+    [1.0, 4.0]
+    """
+    if linkage not in LINKAGES:
+        raise unknown("linkage", linkage, LINKAGES)
+    parts = {"part": ["left", "right", "height", "size"]}
+    return xr.DataArray(grow(d, LINKAGES[linkage]), dims=("merge", "part"), coords=parts)
+
+
+@checked
+def judge_tree(d: Distances, tree: Merges, among: Ints | None = None) -> TreeFigures:
+    """The cophenetic correlation, over the pairs `among` some objects if given, and the count of inversions."""
+    return TreeFigures(cophenetic_correlation(d, tree.values, among), count_inversions(tree.values))
+
+
+@checked
+def order_leaves(d: Distances, tree: Merges) -> Ints:
+    """The objects in the dendrogram's order, which keeps neighbouring leaves as close as the tree allows."""
+    return leaf_order(d, tree.values)

@@ -1,0 +1,81 @@
+"""The gap statistic: the data's dispersion against that of structureless tables of the same extent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from partita.schemas.contracts import checked
+from partita.schemas.fits import Fit
+from partita.schemas.indices import Box, Dispersions, Gap
+from partita.schemas.ordination import Axes
+from partita.schemas.recipe import FitOptions
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.measure import Distances
+from partita.stages.fit.methods import method_named
+from partita.stages.fit.partition import labels_of
+from partita.stages.indices.groups import dispersion
+from partita.stages.streams import stream
+
+
+@checked
+def reference_box(points: Distances, principal: Axes | None) -> Box:
+    """The box around Euclidean `points` along their `principal` axes, or along X's own if there are none."""
+    x = points.features
+    axes = np.eye(x.shape[1]) if principal is None else principal["axes"].values
+    centre = x.mean(axis=0)
+    scores = (x - centre) @ axes.T
+    edges = {"low": ("axis", scores.min(axis=0)), "high": ("axis", scores.max(axis=0))}
+    return xr.Dataset(edges | {"axes": (("axis", "variable"), axes), "centre": ("variable", centre)})
+
+
+def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: bool) -> Dissimilarity:
+    low, high = box["low"].values, box["high"].values
+    points = rng.random((len(d), len(low)))
+    points *= high - low
+    points += low
+    return d.of_points(points @ box["axes"].values + box["centre"].values if rotate else points)
+
+
+@checked
+def reference_dispersions(
+    d: Distances, box: Box, ks: Sequence[int], options: FitOptions, replicates: Sequence[int], seed: int
+) -> Dispersions:
+    """V_k of uniform tables drawn in `box`, each fitted as `d` was but without random swaps."""
+    method = method_named(options.method)
+    # Turning the points back changes no Euclidean distance.
+    rotate = not (d.metric.euclidean and method.rotation_invariant)
+    found = []
+    for replicate in replicates:
+        reference = _reference(d, box, stream(seed, "reference", replicate), rotate)
+        refit = replace(options, swaps=0, purpose="reference fit", replicate=replicate)
+        if method.dispersions:
+            found.append(method.dispersions(reference, refit)[np.array(ks) - 1])
+        else:
+            found.append([dispersion(reference, p.labels) for p in method.fitted(reference, ks, refit)])
+    return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
+
+
+@checked
+def observed_dispersions(d: Distances, fits: Sequence[Fit]) -> list[float]:
+    """The data's V_k under each fit, before any random swaps, since the references get none."""
+    return [fit.attrs.get("unswapped_wss") or dispersion(d, labels_of(fit)) for fit in fits]
+
+
+@checked
+def gap_statistic(observed: Sequence[float], references: Dispersions) -> Gap:
+    """Gap(k) and its standard error, from the data's V_k and the references' at the same k.
+
+    References
+    ----------
+    Tibshirani, Walther & Hastie (2001), Journal of the Royal Statistical Society B 63, 411–423.
+    """
+    table = np.vstack([observed, references["dispersion"].values])
+    logs = np.log(np.where(table > 0, table, np.nan))
+    # By columns of their own, a k's figures do not depend on which other ks there are.
+    null = np.ascontiguousarray(logs[1:].T)
+    se = null.std(axis=1, ddof=1) * np.sqrt(1 + 1 / null.shape[1])
+    gap = null.mean(axis=1) - logs[0]
+    figures = {"gap": ("k", gap), "gap_se": ("k", np.where(np.isnan(gap), np.nan, se))}
+    return xr.Dataset(figures, coords={"k": references["k"].values})

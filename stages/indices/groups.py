@@ -1,0 +1,78 @@
+"""Sums over the members of each cluster, on bare arrays."""
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.kernel import kernel
+
+TIE = 1e-12
+"""Sums that differ by less than this share are equal but for rounding."""
+
+
+@kernel()
+def _add_powers(
+    values: Floats, labels: Ints, about: Floats, count: Floats, total: Floats, squares: Floats
+) -> None:
+    for i in range(len(values)):
+        c = labels[i]
+        for j in range(values.shape[1]):
+            deviation = values[i, j] - about[c, j]
+            if deviation == deviation:
+                count[c, j] += 1
+                total[c, j] += deviation
+                squares[c, j] += deviation * deviation
+
+
+def moments(values: Floats, labels: Ints) -> tuple[Floats, Floats, Floats]:
+    """The count, the mean and the sum of squares about it, by cluster and column, leaving out blanks."""
+    values, labels = np.require(values, np.float64, "CW"), np.require(labels, np.int64, "CW")
+    mean = np.zeros((labels.max() + 1, values.shape[1]))
+    # The second pass, about the first one's means, keeps the squares exact under a large offset.
+    for _ in range(2):
+        count, total, squares = np.zeros((3, *mean.shape))
+        _add_powers(values, labels, mean, count, total, squares)
+        shift = total / np.maximum(count, 1)
+        mean += shift
+    return count, np.where(count > 0, mean, np.nan), np.maximum(squares - total * shift, 0)
+
+
+def members(labels: Ints) -> list[Ints]:
+    """The positions in each cluster, in order."""
+    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+
+
+def crosstab(a: Ints, b: Ints, width: int | None = None) -> Ints:
+    """How many objects have each pair of labels."""
+    width = width or int(b.max()) + 1
+    return np.bincount(a.astype(np.int64) * width + b, minlength=(int(a.max()) + 1) * width).reshape(
+        -1, width
+    )
+
+
+def jaccard(table: Ints) -> Floats:
+    """The Jaccard index of each pair of clusters in a cross-table."""
+    indices: Floats = table / (table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table)
+    return indices
+
+
+def first_least(values: Floats) -> int:
+    """The position of the first of the least values."""
+    return int(np.argmax(values <= values.min() * (1 + TIE)))
+
+
+def medoid(d: Dissimilarity, objects: Ints) -> int:
+    """The one of `objects` with the least summed dissimilarity to the rest."""
+    sums = np.concatenate([strip.sum(axis=1) for _, strip in d.strips(objects, objects)])
+    return int(objects[first_least(sums)])
+
+
+def dispersion(d: Dissimilarity, labels: Ints) -> float:
+    """V: each cluster's sum of d² over its pairs, divided by its size. Under Euclidean distance that is W."""
+    if d.metric.euclidean:
+        return float(moments(d.features, labels)[2].sum())
+    return sum(
+        float(np.vdot(strip, strip)) / (2 * len(objects))
+        for objects in members(labels)
+        for _, strip in d.strips(objects, objects)
+    )

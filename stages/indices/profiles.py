@@ -1,0 +1,119 @@
+"""What each cluster is like, in the user's own units."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from partita.schemas.arrays import Floats, Ints
+from partita.schemas.contracts import checked
+from partita.schemas.fits import Fit
+from partita.schemas.indices import Profiles, Separation
+from partita.schemas.prepared import Coded, Column
+from partita.stages.fit.partition import labels_of
+from partita.stages.indices.groups import crosstab, moments
+
+
+def _has_levels(column: Column) -> bool:
+    return column.type == "ordinal" or not column.usable_by(["numeric"])
+
+
+def _moments(values: Floats, labels: Ints, described: Ints) -> tuple[Floats, Floats, Floats]:
+    """Moments by variable, for the whole sample and then each cluster."""
+    count, mean, squares = by_cluster = moments(values, labels)
+    # Identical cases stand in table order and may differ where described. Sorting makes those sums canonical.
+    for j in described:
+        order = np.argsort(values[:, j])
+        for whole, part in zip(by_cluster, moments(values[order, j : j + 1], labels[order]), strict=True):
+            whole[:, j] = part[:, 0]
+    grand = np.full(values.shape[1], np.nan)
+    np.divide(np.nansum(count * mean, axis=0), count.sum(axis=0), out=grand, where=count.any(axis=0))
+    total = squares.sum(axis=0) + np.nansum(count * (mean - grand) ** 2, axis=0)
+    return np.vstack([count.sum(axis=0), count]), np.vstack([grand, mean]), np.vstack([total, squares])
+
+
+def level_counts(codes: Floats, column: Column, labels: Ints) -> Ints:
+    """How many members of each cluster have each level, with the blanks in a last column."""
+    blank = len(column.levels)
+    return crosstab(labels, np.nan_to_num(codes - column.first_code, nan=blank).astype(np.int64), blank + 1)
+
+
+def _quotient(numerator: Any, denominator: Any) -> Floats:
+    quotient: Floats = numerator / np.where(denominator > 0, denominator, np.nan)
+    return quotient
+
+
+def _cramers_v(counts: Ints) -> float:
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return np.nan
+    association = (counts**2 / np.outer(counts.sum(axis=1), counts.sum(axis=0))).sum() - 1
+    return float(np.sqrt(np.clip(association / (min(counts.shape) - 1), 0, 1)))
+
+
+def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
+    names, roles = (
+        np.array([getattr(c, field) for c in columns], dtype=object) for field in ("name", "role")
+    )
+    count, mean, squares = _moments(values, labels, np.flatnonzero(roles == "described"))
+    levelled = np.array([_has_levels(column) for column in columns])
+
+    # A line for each numeric variable and each level of the others.
+    levels = [column.levels if has else (None,) for column, has in zip(columns, levelled, strict=True)]
+    starts = np.cumsum([0, *map(len, levels)])
+    variable = np.repeat(np.arange(len(columns)), np.diff(starts))
+    n, share = count[:, variable], np.full((len(count), len(variable)), np.nan)
+    association = np.full(len(columns), np.nan)
+    for j in np.flatnonzero(levelled):
+        counts, lines = (
+            level_counts(values[:, j], columns[j], labels)[:, :-1],
+            slice(starts[j], starts[j + 1]),
+        )
+        n[:, lines] = np.vstack([counts.sum(axis=0), counts])
+        share[:, lines] = _quotient(n[:, lines], count[:, j : j + 1])
+        association[j] = _cramers_v(counts)
+    sd = np.sqrt(_quotient(squares, count - 1))
+    by_cluster = {
+        "cluster": np.repeat(np.arange(len(count)), len(variable)),
+        "variable": np.tile(names[variable], len(count)),
+        "role": np.tile(roles[variable], len(count)),
+        "level": pd.array([level for some in levels for level in some] * len(count), dtype="str"),
+        "n": n.astype(np.int64).ravel(),
+        "mean": np.where(levelled, np.nan, mean)[:, variable].ravel(),
+        "sd": np.where(levelled, np.nan, sd)[:, variable].ravel(),
+        "share": share.ravel(),
+    }
+
+    within, k = squares[1:].sum(axis=0), (count[1:] > 0).sum(axis=0)
+    between = np.where([column.usable_by(["numeric"]) for column in columns], squares[0] - within, np.nan)
+    by_variable = {
+        "variable": names,
+        "role": roles,
+        "type": [column.type for column in columns],
+        "f": _quotient(between * (count[0] - k), within * (k - 1)),
+        "eta_squared": _quotient(between, squares[0]),
+        "cramers_v": association,
+    }
+    return pd.DataFrame(by_cluster), pd.DataFrame(by_variable)
+
+
+@checked
+def profiles(
+    values: Coded, columns: Sequence[Column], fits: Sequence[Fit]
+) -> list[tuple[Profiles, Separation]]:
+    """For each fit, the clusters' means or level shares, and how far they differ on each variable.
+
+    F gets no p-value, because the clusters were chosen to separate these variables.
+
+    Parameters
+    ----------
+    values
+        Prepared cases, with any described variables beside them.
+    columns
+        The record of each column of `values`.
+    fits
+        The result of `fit`.
+    """
+    array = np.require(values.to_numpy(), requirements="CW")
+    return [_profile(array, columns, labels_of(fit)) for fit in fits]

@@ -1,0 +1,1 @@
+"""Maps of the objects: principal components, and classical and non-metric scaling."""

@@ -1,0 +1,108 @@
+"""The eigenvalues of −½ J D² J that classical scaling needs: the extremes, and the sum of all their sizes.
+
+SciPy's Lanczos gives the extremes alone. One block Krylov space gives the sum as well, by Gauss quadrature.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from partita.schemas.arrays import Floats
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.streams import stream
+
+EXACT_UP_TO = 2000
+BAND = 256
+PROBES, STEPS = 16, 24
+CONVERGED = 0.02
+"""A Ritz value with a residual below this share of its size stands for exactly one eigenvalue."""
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenvalues in falling order with their vectors, and the sums over the whole spectrum."""
+
+    values: Floats
+    vectors: Floats
+    trace: float
+    negative: float
+    estimated: bool
+
+
+def _squared(d: Dissimilarity, rows: slice, columns: slice, constant: float) -> Floats:
+    """−½ (d + constant)², with zeros on the diagonal. `columns` must start at 0."""
+    block = d.block(rows, columns)
+    block += constant
+    np.fill_diagonal(block[:, rows.start :], 0)
+    block *= block
+    block *= -0.5
+    return block
+
+
+def _exact(d: Dissimilarity, constant: float) -> Spectrum:
+    gram = _squared(d, slice(0, len(d)), slice(0, len(d)), constant)
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    values, vectors = np.linalg.eigh(gram)
+    return Spectrum(
+        values[::-1], vectors[:, ::-1], float(values.sum()), -float(values[values < 0].sum()), False
+    )
+
+
+class _Gram:
+    """The matrix as bands of its lower triangle in single precision, which is a quarter of the memory."""
+
+    def __init__(self, d: Dissimilarity, constant: float) -> None:
+        n = len(d)
+        # Single precision has a narrow range, so the entries are brought near 1.
+        self.unit = float(d.block(slice(0, 1)).max() + constant) ** 2 or 1.0
+        self.trace, self.bands = 0.0, []
+        for start in range(0, n, BAND):
+            stop = min(start + BAND, n)
+            band = _squared(d, slice(start, stop), slice(0, stop), constant)
+            self.trace -= (2 * band[:, :start].sum() + band[:, start:].sum()) / n
+            band /= self.unit
+            self.bands.append(band.astype(np.float32))
+
+    def times(self, centred: Floats) -> Floats:
+        vectors, product = centred.astype(np.float32), np.zeros_like(centred)
+        for band in self.bands:
+            start, stop = band.shape[1] - len(band), band.shape[1]
+            product[start:stop] += band @ vectors[:stop]
+            product[:start] += band[:, :start].T @ vectors[start:stop]
+        return (product - product.mean(axis=0)) * self.unit
+
+
+def _estimated(d: Dissimilarity, constant: float, wanted: int) -> Spectrum:
+    gram, n, width = _Gram(d, constant), len(d), max(PROBES, wanted + 4)
+    basis, projected = np.empty((width * STEPS, n)), np.zeros((width * STEPS, width * STEPS))
+    block = stream(0, "spectrum").standard_normal((n, width))
+    for step in range(STEPS):
+        start, stop = step * width, (step + 1) * width
+        # Twice, because a matrix of low rank leaves nothing but rounding error to normalise.
+        for _ in range(2):
+            block -= block.mean(axis=0) + basis[:start].T @ (basis[:start] @ block)
+            block = np.linalg.qr(block)[0]
+        basis[start:stop] = block.T
+        block = gram.times(block)
+        projected[start:stop, :stop] = (basis[:stop] @ block).T
+    values, ritz = np.linalg.eigh(projected)
+    beyond = block - basis.T @ projected[-width:].T
+    residuals = np.linalg.norm(np.linalg.qr(beyond, mode="r") @ ritz[-width:], axis=0)
+    counts = np.where(
+        residuals < CONVERGED * np.abs(values), 1.0, (ritz[:width] ** 2).sum(axis=0) * (n - 1) / width
+    )
+    kept = np.r_[-1 : -wanted - 1 : -1, 0]
+    return Spectrum(
+        values[kept], basis.T @ ritz[:, kept], gram.trace, -float(counts @ np.minimum(values, 0)), True
+    )
+
+
+def spectrum(d: Dissimilarity, wanted: int, constant: float = 0.0) -> Spectrum:
+    """At least the `wanted` largest eigenpairs and the least one, with `constant` added to every d."""
+    return _exact(d, constant) if len(d) <= EXACT_UP_TO else _estimated(d, constant, wanted)
+
+
+def spectrum_bytes(n: int) -> int:
+    """The peak memory of `spectrum`."""
+    return 40 * n * n if n <= EXACT_UP_TO else 2 * n * n + 8 * n * (PROBES * STEPS + 2 * BAND)

@@ -1,0 +1,1 @@
+"""Placing new rows in the clusters of a finished run."""

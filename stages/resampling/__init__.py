@@ -1,0 +1,1 @@
+"""Whether clusters survive resampling: one bootstrap loop serves stability and consensus."""

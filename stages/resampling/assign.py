@@ -1,0 +1,63 @@
+"""Giving every object a cluster after a refit on some of them."""
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.schemas.contracts import checked
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.measure import Distances
+from partita.stages.fit.record import Partition
+from partita.stages.indices.groups import medoid, members, moments
+from partita.stages.indices.nearest import nearest_centres
+from partita.stages.kernel import kernel
+
+# A resample leaves out all of these with probability e⁻¹⁶, and only then is a full search needed.
+NEIGHBOURS = 16
+
+
+@kernel()
+def _least(strip: Floats, best: Floats, out: Ints) -> None:
+    """The positions of each row's least values, in order; among equal ones, the first."""
+    for i in range(len(strip)):
+        best[:] = np.inf
+        for j in range(strip.shape[1]):
+            if strip[i, j] < best[-1]:
+                place = len(best) - 1
+                while place > 0 and strip[i, j] < best[place - 1]:
+                    best[place], out[i, place] = best[place - 1], out[i, place - 1]
+                    place -= 1
+                best[place], out[i, place] = strip[i, j], j
+
+
+@checked
+def neighbours(d: Distances, sampled: Ints) -> Ints:
+    """For every object, its nearest few among `sampled`, nearest first, as positions in `sampled`."""
+    nearest = np.zeros((len(d), min(NEIGHBOURS, len(sampled))), dtype=np.int32)
+    for rows, strip in d.strips(columns=sampled):
+        _least(strip, np.empty(nearest.shape[1]), nearest[rows])
+    return nearest
+
+
+def by_nearest_drawn(d: Dissimilarity, sampled: Ints, drawn: Ints, labels: Ints, near: Ints) -> Ints:
+    """The label of each object's nearest drawn object. `drawn` are positions in `sampled`."""
+    of_sampled = np.full(len(sampled), -1)
+    of_sampled[drawn] = labels
+    assigned, waiting = np.empty(len(d), dtype=np.int64), np.arange(len(d))
+    for rank in range(near.shape[1]):
+        assigned[waiting] = of_sampled[near[waiting, rank]]
+        waiting = waiting[assigned[waiting] < 0]
+    assigned[waiting] = labels[d.block(waiting, sampled[drawn]).argmin(axis=1)] if len(waiting) else 0
+    return assigned
+
+
+def by_nearest_centre(d: Dissimilarity, drawn: Ints, refit: Partition) -> Ints:
+    """Each object's nearest centre of a refit on the objects `drawn`."""
+    k = int(refit.labels.max()) + 1
+    if refit.medoids is None and d.x is not None and d.metric.centres_are_means:
+        means = moments(d.x[drawn], refit.labels)[1]
+        return nearest_centres(len(d), k, lambda objects: d.from_points(means, objects))[0]
+    if refit.medoids is None:
+        medoids = np.array([medoid(d, drawn[objects]) for objects in members(refit.labels)])
+    else:
+        medoids = drawn[refit.medoids]
+    return nearest_centres(len(d), k, lambda objects: d.block(medoids, objects))[0]

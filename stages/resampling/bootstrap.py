@@ -1,0 +1,138 @@
+"""The resampling stage: refit on bootstrap draws, and give every object its new cluster."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from partita.schemas.arrays import Ints
+from partita.schemas.contracts import checked
+from partita.schemas.fits import Fit
+from partita.schemas.recipe import FitOptions
+from partita.schemas.resampling import Resamples
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.measure import Distances
+from partita.stages.fit.linkage.records import LINKAGES
+from partita.stages.fit.methods import method_named
+from partita.stages.fit.partition import labels_of
+from partita.stages.indices.groups import crosstab, jaccard
+from partita.stages.resampling.assign import by_nearest_centre, by_nearest_drawn, neighbours
+from partita.stages.streams import stream
+
+
+def assigns_by_neighbour(options: FitOptions) -> bool:
+    """Chained clusters have no centre to speak of: by their means, two perfect rings would look unstable."""
+    return method_named(options.method).grows_tree and LINKAGES[options.linkage].chains
+
+
+def _refit_options(options: FitOptions, replicate: int, seed: int) -> FitOptions:
+    return replace(options, swaps=0, sample_size=None, seed=seed, purpose="refit", replicate=replicate)
+
+
+def _scored(fit: Fit, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
+    own, k = labels_of(fit), fit.attrs["k"]
+    done = [assigned for assigned in assignments if assigned is not None]
+    kept = np.zeros(len(own), dtype=np.min_scalar_type(len(done)))
+    jaccards = np.empty((len(done), own.max() + 1))
+    for r, assigned in enumerate(done):
+        overlaps = jaccard(crosstab(own, assigned, k))
+        jaccards[r] = overlaps.max(axis=1)
+        kept += assigned == overlaps.argmax(axis=1)[own]
+    among_sampled = np.array([assigned[sampled] for assigned in done], dtype=np.int16).reshape(
+        -1, len(sampled)
+    )
+    arrays = {
+        "assigned": (("replicate", "sampled"), among_sampled),
+        "jaccard": (("replicate", "group"), jaccards),
+        "kept": ("object", kept),
+    }
+    return xr.Dataset(arrays, attrs={"failed": len(assignments) - len(done)})
+
+
+@checked
+def resample(
+    d: Distances,
+    fit: Fit,
+    options: FitOptions,
+    replicates: Sequence[int] = range(100),
+    seed: int = 42,
+    *,
+    sampled: Ints | None = None,
+    groundwork: Any = None,
+    near: Ints | None = None,
+) -> Resamples:
+    """Draw objects with replacement, refit on those drawn, and assign every object to a new cluster.
+
+    Parameters
+    ----------
+    d, fit, options
+        A dissimilarity, one of its fits, and the options that gave it.
+    replicates, seed
+        Which resamples to draw. Each is the same whatever others are drawn with it.
+    sampled
+        The positions to draw from. By default all.
+    groundwork, near
+        The results of `lay_groundwork` on the sampled objects and of `neighbours`, to share them between calls.
+
+    References
+    ----------
+    Hennig (2007), Computational Statistics & Data Analysis 52, 258–271.
+
+    Examples
+    --------
+    >>> from partita.stages.dissimilarity.measure import dissimilarity
+    >>> from partita.stages.fit.partition import fit
+    >>> from partita.stages.resampling.stability import stability
+    >>> values = np.r_[0:20, 100:120][:, None] * 1.0
+    >>> d = dissimilarity(xr.DataArray(values, coords={"object": range(40), "variable": ["a"]}))
+    >>> stability([resample(d, fit(d, [2])[0], FitOptions(), range(10))])["stability"].values.tolist()
+    [1.0, 1.0]
+    """
+    method, k = method_named(options.method), fit.attrs["k"]
+    sampled = np.arange(len(d)) if sampled is None else sampled
+    pool = d if len(sampled) == len(d) else d.take(sampled)
+    if near is None and assigns_by_neighbour(options):
+        near = neighbours(d, sampled)
+
+    def assignment(replicate: int) -> Ints | None:
+        drawn = np.unique(stream(seed, "resample", replicate).integers(len(pool), size=len(pool)))
+        if len(np.unique(pool.twins[drawn])) < k:
+            return None
+        refit_options = _refit_options(options, replicate, seed)
+        try:
+            if method.refit:
+                refit = method.refit(pool, drawn, k, refit_options, groundwork)
+            else:
+                (refit,) = method.fitted(pool.take(drawn), [k], refit_options)
+        except ValueError:
+            # How a scikit-learn clusterer says that it cannot fit this draw.
+            return None
+        if near is None:
+            return by_nearest_centre(d, sampled[drawn], refit).astype(np.int16)
+        return by_nearest_drawn(d, sampled, drawn, refit.labels, near).astype(np.int16)
+
+    return _scored(fit, sampled, [assignment(replicate) for replicate in replicates])
+
+
+@checked
+def resample_cases(
+    d: Distances, fit: Fit, options: FitOptions, replicates: Sequence[int] = range(100), seed: int = 42
+) -> Resamples:
+    """`resample` for variable mode: draw the cases, z-score again, and take the refit as the assignment."""
+    method, k = method_named(options.method), fit.attrs["k"]
+    x = d.features if d.x is None else d.x
+
+    def assignment(replicate: int) -> Ints | None:
+        drawn = x[:, stream(seed, "resample", replicate).integers(x.shape[1], size=x.shape[1])]
+        if d.metric.default_scale is not None:
+            if (np.ptp(drawn, axis=1) == 0).any():
+                return None
+            drawn = (drawn - drawn.mean(axis=1, keepdims=True)) / drawn.std(axis=1, ddof=1, keepdims=True)
+        redrawn = Dissimilarity.between(drawn, d.metric, d.learned)
+        if redrawn.distinct < k:
+            return None
+        return method.fitted(redrawn, [k], _refit_options(options, replicate, seed))[0].labels
+
+    return _scored(fit, np.arange(len(d)), [assignment(replicate) for replicate in replicates])

@@ -1,0 +1,101 @@
+"""The consensus partition: a tree over how often the resamples put two objects together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from partita.schemas.arrays import Floats, Ints
+from partita.schemas.contracts import checked
+from partita.schemas.fits import Fit
+from partita.schemas.resampling import Consensus, Resamples
+from partita.stages.fit.linkage.cuts import cut
+from partita.stages.fit.linkage.grow import average_linkage
+from partita.stages.fit.partition import labels_of
+from partita.stages.indices.groups import crosstab
+from partita.stages.kernel import kernel
+from partita.stages.resampling.agreement import adjusted_rand, pairs
+
+SHOWN = 100
+"""Objects in the co-association map."""
+
+
+@kernel()
+def _count_apart(assigned: Ints, weights: Floats, row: Ints, apart: Floats) -> float:
+    """Fill the condensed counts of resamples that part two objects. Returns the weight of ambiguous pairs."""
+    refits, n = assigned.shape
+    ambiguous, filled = 0.0, 0
+    for i in range(n - 1):
+        counts, later_weights = row[i + 1 :], weights[i + 1 :]
+        counts[:] = 0
+        for r in range(refits):
+            own, later = assigned[r, i], assigned[r, i + 1 :]
+            for j in range(len(counts)):
+                counts[j] += later[j] != own
+        for j in range(len(counts)):
+            apart[filled + j] = counts[j]
+            if refits < 10 * counts[j] < 9 * refits:
+                ambiguous += weights[i] * later_weights[j]
+        filled += len(counts)
+    return ambiguous
+
+
+def _named_after(table: Ints) -> Ints:
+    """For each column of a square cross-table, the row whose name it takes, largest overlap first."""
+    names, open_cells = np.empty(len(table), dtype=np.int64), table.copy()
+    for _ in range(len(table)):
+        row, column = np.unravel_index(open_cells.argmax(), table.shape)
+        names[column] = row
+        open_cells[row, :] = open_cells[:, column] = -1
+    return names
+
+
+def _partition(assigned: Ints, k: int) -> tuple[Ints, float]:
+    """The consensus labels and PAC. Objects with the same label in every resample count as one of more weight."""
+    histories = np.ascontiguousarray(assigned.T).view(f"V{assigned.itemsize * len(assigned)}").ravel()
+    _, first, history, counts = np.unique(
+        histories, return_index=True, return_inverse=True, return_counts=True
+    )
+    in_order = np.argsort(first)
+    m, weights = len(first), counts[in_order].astype(np.float64)
+    apart = np.empty(m * (m - 1) // 2, dtype=np.float32)
+    ambiguous = _count_apart(
+        np.ascontiguousarray(assigned[:, first[in_order]]), weights, np.empty(m, np.int16), apart
+    )
+    labels = cut(average_linkage(apart, weights), min(k, m)) if m > 1 else np.zeros(1, dtype=np.int32)
+    return labels[np.argsort(in_order)[history]], ambiguous / (len(history) * (len(history) - 1) / 2)
+
+
+@checked
+def consensus(fit: Fit, batches: Sequence[Resamples], sampled: Ints | None = None) -> Consensus | None:
+    """Compare a fit with the consensus of its resamples. None if every refit failed.
+
+    References
+    ----------
+    Fred & Jain (2005), IEEE Transactions on Pattern Analysis and Machine Intelligence 27, 835–850.
+    """
+    assigned = np.concatenate([batch["assigned"].values for batch in batches])
+    if not len(assigned):
+        return None
+    own = labels_of(fit)
+    k, own = int(own.max()) + 1, own if sampled is None else own[sampled]
+
+    def square_table(other: Ints, width: int) -> Ints:
+        table = crosstab(own, other, width)
+        return np.pad(table, ((0, k - len(table)), (0, 0)))
+
+    labels, pac = _partition(assigned, k)
+    labels = _named_after(square_table(labels, k))[labels]
+    table = square_table(labels, k)
+    together = sum(pairs(square_table(new, fit.attrs["k"])).sum(axis=1) for new in assigned)
+    possible = pairs(table.sum(axis=1)) * len(assigned)
+
+    order = np.lexsort((*assigned[:8], labels, own))
+    shown = order[np.linspace(0, len(order) - 1, min(SHOWN, len(order))).round().astype(int)]
+    arrays = {
+        "crosstab": (("group", "consensus_group"), table),
+        "consensus": ("group", together / np.where(possible > 0, possible, np.nan)),
+        "shown": ("a", shown if sampled is None else sampled[shown]),
+        "together": (("a", "b"), sum(new[:, None] == new for new in assigned[:, shown]) / len(assigned)),
+    }
+    return xr.Dataset(arrays, attrs={"ari": adjusted_rand(table), "pac": pac})

@@ -1,0 +1,30 @@
+"""How well each cluster, and each object's place in it, comes back under resampling."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import xarray as xr
+
+from partita.schemas.contracts import checked
+from partita.schemas.resampling import Resamples, Stability
+
+RECOVERED, DISSOLVED = 0.75, 0.5
+
+
+@checked
+def stability(batches: Sequence[Resamples]) -> Stability:
+    """Each cluster's mean Jaccard index and each object's confidence, over the refits that succeeded."""
+    jaccard = np.concatenate([batch["jaccard"].values for batch in batches])
+    kept = np.zeros(batches[0].sizes["object"])
+    for batch in batches:
+        kept += batch["kept"].values
+    done = len(jaccard) or np.nan
+    arrays = {
+        "stability": ("group", jaccard.sum(axis=0) / done),
+        "recovered": ("group", (jaccard >= RECOVERED).sum(axis=0)),
+        "dissolved": ("group", (jaccard <= DISSOLVED).sum(axis=0)),
+        "confidence": ("object", kept / done),
+    }
+    return xr.Dataset(
+        arrays, attrs={"refits": len(jaccard), "failed": sum(b.attrs["failed"] for b in batches)}
+    )
