@@ -28,6 +28,7 @@ Labels = NDArray[np.uint32]  # Unsigned, so that indexing by one needs no test f
 LANES = 32  # Cases in a block, and 32-bit values in a vector.
 STRIDE = 8  # Float64 values in a vector. Rows are padded with zeros to a multiple of it.
 KEEP = -1  # In place of a case: this centre starts at the best mean so far.
+FAR = 2.0**90  # Beyond any squared distance between packed cases.
 TIE = 1e-12  # Costs that differ by a smaller share are equal.
 
 
@@ -49,8 +50,9 @@ class Work(NamedTuple):
     sums: Floats
     means: Floats
     centres: Singles  # What the blocks are measured against.
+    velocity: Floats  # The last step of each centre in the warm-up.
     nearest: Labels
-    movers: Labels
+    movers: Labels  # One longer than the cases.
 
 
 class Best(NamedTuple):
@@ -67,7 +69,7 @@ class Rule(NamedTuple):
 
     counts_shift: bool  # The cost of a move allows for the shift of both means.
     online: bool  # Means follow each move, and not just each pass.
-    warm_up: bool  # Batch steps come first.
+    warm_up: int  # The most batch steps to take first, for each pass that is allowed.
 
 
 # Vectors
@@ -76,7 +78,7 @@ class Rule(NamedTuple):
 class Vector(types.Type):
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"Vector({dtype}, {lanes})")
+        super().__init__(f"{__name__}.Vector({dtype}, {lanes})")
 
 
 @register_model(Vector)
@@ -224,18 +226,22 @@ def _block_distances(blocks: Singles, block: int, centres: Singles, c: int, e: i
 
 
 @_inline
-def _distance(rows: Floats, i: int, means: Floats, c: int) -> float:
-    squares = _all(0.0)
-    for part in range(rows.shape[1] // STRIDE):
+def _squares(rows: Floats, i: int, means: Floats, c: int) -> Any:
+    """A vector whose total is the squared distance from case i to mean c."""
+    # Most rows are one vector long, and then skip the loop. So too in `_add`.
+    off = _load(rows, (i, 0)) - _load(means, (c, 0))
+    squares = off * off
+    for part in range(1, rows.shape[1] // STRIDE):
         off = _load(rows, (i, part * STRIDE)) - _load(means, (c, part * STRIDE))
         squares = squares + off * off
-    return _total(squares)
+    return squares
 
 
 @_inline
 def _add(rows: Floats, i: int, weight: float, sums: Floats, mass: Floats, c: int) -> None:
     mass[np.uint64(c)] += weight
-    for part in range(rows.shape[1] // STRIDE):
+    _store(sums, (c, 0), _load(sums, (c, 0)) + _all(weight) * _load(rows, (i, 0)))
+    for part in range(1, rows.shape[1] // STRIDE):
         j = part * STRIDE
         _store(sums, (c, j), _load(sums, (c, j)) + _all(weight) * _load(rows, (i, j)))
 
@@ -268,11 +274,7 @@ def _tally(rows: Floats, weights: Floats, labels: Labels, sums: Floats, mass: Fl
 def _wss(rows: Floats, weights: Floats, labels: Labels, means: Floats) -> float:
     total = _all(0.0)
     for i in range(len(rows)):
-        squares = _all(0.0)
-        for part in range(rows.shape[1] // STRIDE):
-            off = _load(rows, (i, part * STRIDE)) - _load(means, (labels[i], part * STRIDE))
-            squares = squares + off * off
-        total = total + _all(weights[i]) * squares
+        total = total + _all(weights[i]) * _squares(rows, i, means, np.int64(labels[i]))
     return _total(total)
 
 
@@ -298,6 +300,23 @@ def _draw(shares: Floats, weights: Singles, distances: Singles, uniform: float) 
     return i
 
 
+@_inline
+def _try_pair(
+    cases: Cases, pair: Singles, so_far: Singles, with_a: Singles, with_b: Singles
+) -> tuple[float, float]:
+    """Each case's distance to its nearest seed, and their total, if either of a pair joined the seeds."""
+    left_a = left_b = _all(np.float32(0))
+    for block in range(len(cases.blocks)):
+        first = (block * LANES,)
+        to_a, to_b = _block_distances(cases.blocks, block, pair, np.int64(0), np.int64(1))
+        to_a, to_b = _least(to_a, _load(so_far, first)), _least(to_b, _load(so_far, first))
+        _store(with_a, first, to_a)
+        _store(with_b, first, to_b)
+        weight = _load(cases.block_weights, first)
+        left_a, left_b = left_a + weight * to_a, left_b + weight * to_b
+    return _total(left_a), _total(left_b)
+
+
 @_entry
 def seed(
     cases: Cases, uniforms: Floats, picks: Ints, pair: Singles, distances: Singles, shares: Floats
@@ -311,7 +330,7 @@ def seed(
     for start in range(picks.shape[0]):
         now = 0
         for i in range(len(rows)):
-            distances[now, i] = 1
+            distances[now, i] = FAR
         for c in range(picks.shape[1]):
             for block in range(len(blocks)):
                 odds = _load(weights, (block * LANES,)) * _load(distances, (now, block * LANES))
@@ -322,25 +341,13 @@ def seed(
                 b = _draw(shares, weights, distances[now], uniforms[start, c, 2 * draw + 1]) if c else a
                 _place(pair, np.int64(0), rows, a)
                 _place(pair, np.int64(1), rows, b)
-                row_a = 0
-                while row_a in (now, kept):
-                    row_a += 1
-                row_b = 6 - now - kept - row_a
-                left_a = left_b = _all(np.float32(0))
-                for block in range(len(blocks)):
-                    first = block * LANES
-                    to_a, to_b = _block_distances(blocks, block, pair, np.int64(0), np.int64(1))
-                    if c:
-                        so_far = _load(distances, (now, first))
-                        to_a, to_b = _least(to_a, so_far), _least(to_b, so_far)
-                    _store(distances, (row_a, first), to_a)
-                    _store(distances, (row_b, first), to_b)
-                    weight = _load(weights, (first,))
-                    left_a, left_b = left_a + weight * to_a, left_b + weight * to_b
-                if _total(left_a) < least:
-                    picks[start, c], kept, least = a, row_a, _total(left_a)
-                if _total(left_b) < least:
-                    picks[start, c], kept, least = b, row_b, _total(left_b)
+                row_a = now ^ (1 + (now ^ kept) % 3)  # One of the two rows that are free,
+                row_b = now ^ kept ^ row_a  # and the other.
+                left_a, left_b = _try_pair(cases, pair, distances[now], distances[row_a], distances[row_b])
+                if left_a < least:
+                    picks[start, c], kept, least = a, row_a, left_a
+                if left_b < least:
+                    picks[start, c], kept, least = b, row_b, left_b
             now = kept
 
 
@@ -361,40 +368,61 @@ def _assign(blocks: Singles, centres: Singles, nearest: Labels) -> None:
         _store(nearest, (block * LANES,), label)
 
 
+@_inline
+def _differing(labels: Labels, others: Labels, positions: Labels) -> int:
+    """Write down where two sets of labels differ, and return the count."""
+    count = 0
+    for block in range(len(labels) // LANES):
+        first = block * LANES
+        lanes = _bits(_load(labels, (first,)) != _load(others, (first,)))
+        while True:
+            # Four at a time whether or not there are as many, which spares unpredictable branches.
+            for _ in range(4):
+                positions[np.uint64(count)] = first + _lowest(lanes)
+                count += lanes != 0
+                lanes &= lanes - 1
+            if not lanes:
+                break
+    return count
+
+
 @_step
 def _warm_up(cases: Cases, work: Work, steps: int) -> None:
-    """Lloyd's steps, with each centre thrown past its mean (Jancey 1966), until few cases move."""
+    """Lloyd's steps, with each centre thrown past its mean (Jancey 1966) and carried on by momentum.
+
+    They cost a tenth of Hartigan's for each move, and roll through shallow optima. They need not
+    converge, so they end when few cases move or the count stops falling.
+    """
     rows, weights, blocks, _, _ = cases
-    labels, mass, sums, _, centres, nearest, movers = work
-    for _ in range(steps):
+    labels, mass, sums, _, centres, velocity, nearest, movers = work
+    fewest, deadline = len(rows), steps
+    for step in range(steps):
+        # The first step, away from the seeds, is long enough as it is and no guide to the next.
+        reach, momentum = 2.3 if step else 1.5, 0.4 if step > 1 else 0.0
         for c in range(len(mass)):
             if mass[c] == 0:
                 return
             share = 1 / mass[c]
             for j in range(blocks.shape[1]):
-                centres[c, j] += 1.8 * (sums[c, j] * share - centres[c, j])
+                velocity[c, j] = reach * (sums[c, j] * share - centres[c, j]) + momentum * velocity[c, j]
+                centres[c, j] += velocity[c, j]
         _assign(blocks, centres, nearest)
-        count = 0
-        for block in range(len(blocks)):
-            first = block * LANES
-            changed = _bits(_load(labels, (first,)) != _load(nearest, (first,)))
-            while changed:
-                movers[np.uint64(count)] = first + _lowest(changed)
-                count += 1
-                changed &= changed - 1
+        count = _differing(labels, nearest, movers)
         for mover in range(count):
             i = movers[mover]
             _add(rows, np.int64(i), -weights[i], sums, mass, np.int64(labels[i]))
             _add(rows, np.int64(i), weights[i], sums, mass, np.int64(nearest[i]))
             labels[i] = nearest[i]
-        if count <= 2 * len(mass):
+        if count < fewest:
+            fewest, deadline = count, step + max(6, len(rows) // 4096)
+        if count <= 4 + len(mass) // 2 or step == deadline:
             return
 
 
 @_step
 def _update_means(rows: Floats, weights: Floats, work: Work) -> None:
     """Bring the means up to date. An empty cluster takes the case that is furthest from its own."""
-    labels, mass, sums, means, centres, _, _ = work
+    labels, mass, sums, means, centres = work[:5]
     while True:
         empty = -1
         for c in range(len(mass)):
@@ -407,7 +435,7 @@ def _update_means(rows: Floats, weights: Floats, work: Work) -> None:
         furthest, most = 0, -1.0
         for i in range(len(rows)):
             if 0 < weights[i] < mass[labels[i]]:
-                distance = _distance(rows, i, means, np.int64(labels[i]))
+                distance = _total(_squares(rows, i, means, np.int64(labels[i])))
                 if distance > most:
                     furthest, most = i, distance
         labels[furthest] = empty
@@ -430,6 +458,7 @@ def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Fl
         other, size = label != _all(np.uint32(e)), _all(np.float32(mass[e]))
         own, own_mass = _where(other, own, to_e), _where(other, own_mass, size)
         rival = _where(other, _least(to_e * size / (size + weight), rival), rival)
+    # Twice the relative error of two distances: from rounding the values, then from summing the squares.
     margin = _all(np.float32(1 + 2.0**-14 + (cases.blocks.shape[1] + 8) * 2.0**-22))
     return _bits(rival * (own_mass - weight) < (own * margin + _load(cases.slack, (first,))) * own_mass)
 
@@ -444,9 +473,9 @@ def _destination(
     shift = weight * rule.counts_shift
     # A tie in Hartigan's cost gains nothing. A tie in distance does, once the means have followed.
     bias = 1 - TIE if rule.counts_shift else 1 + TIE
-    best, least = own, _distance(rows, i, means, own) * bias * (mass[own] / (mass[own] - shift))
+    best, least = own, _total(_squares(rows, i, means, own)) * bias * (mass[own] / (mass[own] - shift))
     for c in range(len(mass)):
-        cost = _distance(rows, i, means, c) * (mass[c] / (mass[c] + shift) if shift else 1.0)
+        cost = _total(_squares(rows, i, means, c)) * (mass[c] / (mass[c] + shift))
         if (cost < least) & (c != own):
             best, least = c, cost
     return best
@@ -456,7 +485,7 @@ def _destination(
 def _settle(cases: Cases, work: Work, rule: Rule, passes: int) -> bool:
     """Move cases by the rule. True if it came to rest: every block was seen since the last move."""
     rows, weights, blocks, _, _ = cases
-    labels, mass, sums, means, centres, _, _ = work
+    labels, mass, sums, means, centres = work[:5]
     _update_means(rows, weights, work)
     quiet = 0
     for _ in range(passes):
@@ -486,19 +515,22 @@ def _settle(cases: Cases, work: Work, rule: Rule, passes: int) -> bool:
 
 @_entry
 def descend(cases: Cases, work: Work, best: Best, picks: Ints, rule: Rule, iterations: int) -> None:
-    """Converge from each row of `picks`, which holds a case or KEEP for each centre, and update `best`."""
+    """Converge from each row of `picks`, which holds a case or KEEP for each centre, and update `best`.
+
+    A row with no picks at all starts from the labels in `work`.
+    """
     rows, weights, blocks, _, _ = cases
-    labels, mass, sums, means, centres, _, _ = work
+    labels, mass, sums, means, centres = work[:5]
     for trial in range(len(picks)):
-        for c in range(len(mass)):
+        for c in range(picks.shape[1]):
             if picks[trial, c] == KEEP:
                 _place(centres, c, best.means, c)
             else:
                 _place(centres, c, rows, picks[trial, c])
-        _assign(blocks, centres, labels)
+        if picks.shape[1]:
+            _assign(blocks, centres, labels)
         _tally(rows, weights, labels, sums, mass)
-        if rule.warm_up:
-            _warm_up(cases, work, iterations)
+        _warm_up(cases, work, rule.warm_up * iterations)
         converged = _settle(cases, work, rule, iterations)
         if _wss(rows, weights, labels, means) >= best.wss[0] * (1 - TIE):
             continue

@@ -1,7 +1,41 @@
-"""What a fit needs, for the memory plan."""
+"""How the arrays of a fit are allocated, and how much they take."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+CACHE_LINE = 64
+CHUNK_VALUES = 2**16
+# The second look of a sampled fit takes this many times the sample's cases, and as many times fewer swaps.
+SECOND_LOOK = 5
 
 
-def kmeans_bytes(n: int, p: int, k: int) -> int:
-    """The peak working memory of packing and fitting n × p values, the table itself aside."""
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Zeros that start on a cache line, as a vector that straddles two loads at half the speed."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % CACHE_LINE)
+
+
+def chunks(n: int, p: int) -> list[slice]:
+    """Runs of rows that are short enough for a copy of one to stay in the processor's cache."""
+    step = max(1, CHUNK_VALUES // p)
+    return [slice(first, min(first + step, n)) for first in range(0, n, step)]
+
+
+def is_wide(n: int, p: int) -> bool:
+    """Whether the n × n inner products are quicker to work on than the table, and not much larger."""
+    return p >= 64 and n <= 8 * p and n <= max(4096, p)
+
+
+def kmeans_bytes(n: int, p: int, k: int, sample_size: int | None = None) -> int:
+    """The peak working memory of packing and fitting n × p values, the table itself aside.
+
+    Give `sample_size` if the fit is a sampled one whenever n exceeds it.
+    """
     width = p + -p % 8
-    return n * (8 * width + 4 * p + 96) + 64 * k * width + 2**22
+    second = min(n, SECOND_LOOK * sample_size) if sample_size is not None and n > sample_size else 0
+    products = 12 * n * n + 8 * n * (width + k) if is_wide(n, p) else 0
+    return (n + second) * (8 * width + 4 * p + 96) + products + 64 * k * width + 24 * CHUNK_VALUES

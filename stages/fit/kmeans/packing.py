@@ -1,16 +1,14 @@
 """Lay a table out for the kernels, once for all k."""
 
 from dataclasses import dataclass
-from math import frexp, prod
-from typing import Any
+from math import frexp
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
 
 from partita.schemas.arrays import Floats, Ints
+from partita.stages.fit.kmeans.gram import Gram, gram_of
 from partita.stages.fit.kmeans.kernels import LANES, STRIDE, Cases
-
-CACHE_LINE = 64
+from partita.stages.fit.kmeans.memory import aligned, chunks, is_wide
 
 
 @dataclass(frozen=True)
@@ -21,14 +19,9 @@ class Packed:
     distinct: int
     origin: Floats
     exponent: int
-    case_of_row: Ints | None
-
-
-def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """Zeros that start on a cache line, as a vector that straddles two loads at half the speed."""
-    size = prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % CACHE_LINE)
+    squares: float  # The weighted sum of the squared norms, to which rounding errors are relative.
+    case_of_row: Ints | None  # None if each row is a case.
+    gram: Gram | None  # Of a wide table only.
 
 
 def pack(x: Floats, twins: Ints | None = None) -> Packed:
@@ -36,23 +29,28 @@ def pack(x: Floats, twins: Ints | None = None) -> Packed:
 
     `twins[i]` is the position of the first row identical to row i; None says that all are distinct.
     """
-    if twins is not None:
-        is_first = twins == np.arange(len(x))
-        if not is_first.all():
-            case_of_row = (np.cumsum(is_first) - 1)[twins]
-            return pack_weighted(x[is_first], np.bincount(case_of_row), case_of_row)
-    return pack_weighted(x, 1)
+    chosen = first_rows(len(x), twins)
+    if twins is None or len(chosen) == len(x):
+        return pack_weighted(x, chosen, 1)
+    case_of_row = (np.cumsum(twins == np.arange(len(x))) - 1)[twins]
+    return pack_weighted(x, chosen, np.bincount(case_of_row), case_of_row)
 
 
-def pack_weighted(x: Floats, counts: Ints | int, case_of_row: Ints | None = None) -> Packed:
-    """Prepare distinct rows, each of which stands for `counts` cases."""
-    n, p = x.shape
+def first_rows(n: int, twins: Ints | None) -> Ints:
+    """The row that each case of a packed table was taken from."""
+    return np.arange(n) if twins is None else np.flatnonzero(twins == np.arange(n))
+
+
+def pack_weighted(x: Floats, chosen: Ints, counts: Ints | int, case_of_row: Ints | None = None) -> Packed:
+    """Prepare the distinct rows `x[chosen]`, each of which stands for `counts` cases."""
+    n, p = len(chosen), x.shape[1]
     padded = n + -n % LANES
     # A middle value keeps float32's digits for the bulk of the cases, wherever outliers pull the mean.
-    some = np.sort(x[:: max(1, n // 64)], axis=0)
+    some = np.sort(x[chosen[:: max(1, n // 64)]], axis=0)
     origin = some[len(some) // 2].astype(np.float64)
     rows = aligned((padded, p + -p % STRIDE), np.float64)
-    np.subtract(x, origin, out=rows[:n, :p])
+    for part in chunks(n, p):
+        np.subtract(x[chosen[part]], origin, out=rows[part, :p])
     # A power of two scales exactly. At 2³², weighted sums of squares are far from both ends of float32.
     exponent = min(32 - frexp(max(rows.max(), -rows.min()))[1], 1000)
     rows *= 2.0**exponent
@@ -63,10 +61,13 @@ def pack_weighted(x: Floats, counts: Ints | int, case_of_row: Ints | None = None
     weights[:n] = counts
     block_weights, slack = aligned((2, padded), np.float32)
     block_weights[:] = weights
-    # Rounding a case x and a centre to float32 shifts a distance by up to e = 2⁻²³|x| beyond its relative
-    # error, and so a squared one by 2⁻¹⁶ of itself plus 2¹⁶e². The screen compares two; the rest is underflow.
-    slack[:] = 2.0**-28 * np.einsum("ij,ij->i", rows, rows) + 2.0**-100
+    norms = np.einsum("ij,ij->i", rows, rows)
+    # Rounding a case x and a centre to float32 shifts their distance by up to e = 2⁻²³|x| beyond its
+    # relative error, and so its square by 2⁻¹⁶ of itself plus 2¹⁶e². The screen compares two such
+    # squares; this is twice their bound. The constant covers underflow.
+    slack[:] = 2.0**-28 * norms + 2.0**-100
     cases = Cases(rows, weights, blocks, block_weights, slack)
     for array in cases:
         array.flags.writeable = False
-    return Packed(cases, n, origin, exponent, case_of_row)
+    gram = gram_of(rows[:n], block_weights[:n]) if is_wide(n, p) else None
+    return Packed(cases, n, origin, exponent, float((weights * norms).sum()), case_of_row, gram)

@@ -3,11 +3,9 @@
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.kmeans.packing import Packed, pack, pack_weighted
+from partita.stages.fit.kmeans.memory import SECOND_LOOK
+from partita.stages.fit.kmeans.packing import Packed, first_rows, pack, pack_weighted
 from partita.stages.fit.kmeans.search import KMeansFit, Search, kmeans, rule_of
-
-# The second look takes this many times the sample's cases, and as many times fewer swaps.
-SECOND_LOOK = 5
 
 
 def kmeans_sampled(
@@ -28,19 +26,12 @@ def kmeans_sampled(
     a second, weighted draw that favours the cases that the first fit serves worst. `unswapped_wss` is
     that of the sample.
     """
-    rule = rule_of(algorithm)._replace(warm_up=True)
-    packed = pack(x, twins)
-    whole = Search(packed, k, rule, iterations)
-    rough = kmeans(
-        _pack_sample(x, twins, sample, k),
-        k,
-        rng,
-        algorithm=algorithm,
-        starts=starts,
-        iterations=iterations,
-        swaps=swaps,
-    )
-    means = rough.means
+    sampled = _pack_sample(x, twins, sample, k)
+    rough = kmeans(sampled, k, rng, algorithm=algorithm, starts=starts, iterations=iterations, swaps=swaps)
+    del sampled
+    # On a long table the means creep for hundreds of steps, which the warm-up takes at far less cost.
+    rule = rule_of(algorithm)._replace(warm_up=10)
+    packed, means = pack(x, twins), rough.means
     if swaps and 1 < k < packed.distinct:
         coreset = _coreset(x, twins, packed, means, SECOND_LOOK * len(sample), rng)
         if coreset.distinct > k:
@@ -48,21 +39,18 @@ def kmeans_sampled(
             second.start_at(means)
             second.swap(-(-swaps // SECOND_LOOK), rng)
             means = second.means
+    whole = Search(packed, k, rule, iterations)
     whole.start_at(means)
     return whole.result(rough.unswapped_wss)
-
-
-def _first_rows(n: int, twins: Ints | None) -> Ints:
-    return np.arange(n) if twins is None else np.flatnonzero(twins == np.arange(n))
 
 
 def _pack_sample(x: Floats, twins: Ints | None, sample: Ints, k: int) -> Packed:
     """The sample, topped up from the other rows if it has fewer than k distinct ones."""
     rows, counts = np.unique(sample if twins is None else twins[sample], return_counts=True)
     if len(rows) < k:
-        extra = np.setdiff1d(_first_rows(len(x), twins), rows)[: k - len(rows)]
+        extra = np.setdiff1d(first_rows(len(x), twins), rows)[: k - len(rows)]
         rows, counts = np.append(rows, extra), np.append(counts, np.ones_like(extra))
-    return pack_weighted(x[rows], counts)
+    return pack_weighted(x, rows, counts)
 
 
 def _coreset(
@@ -78,4 +66,4 @@ def _coreset(
     stands_for = np.ceil(1 / (size * share))
     drawn = np.flatnonzero(rng.random(packed.distinct) * stands_for < 1)
     counts = (weights[drawn] * stands_for[drawn]).astype(np.int64)
-    return pack_weighted(x[_first_rows(len(x), twins)[drawn]], counts)
+    return pack_weighted(x, first_rows(len(x), twins)[drawn], counts)

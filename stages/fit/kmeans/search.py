@@ -8,19 +8,22 @@ from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal, unknown
-from partita.stages.fit.kmeans import kernels
-from partita.stages.fit.kmeans.kernels import KEEP, Best, Rule, Work
-from partita.stages.fit.kmeans.packing import Packed, aligned
+from partita.stages.fit.kmeans import gram, kernels
+from partita.stages.fit.kmeans.kernels import KEEP, Best, Labels, Rule, Work
+from partita.stages.fit.kmeans.memory import aligned, chunks
+from partita.stages.fit.kmeans.packing import Packed
 
-_LLOYD = Rule(counts_shift=False, online=False, warm_up=False)
+_LLOYD = Rule(counts_shift=False, online=False, warm_up=0)
 RULES = {
-    "hartigan": Rule(counts_shift=True, online=True, warm_up=True),
+    "hartigan": Rule(counts_shift=True, online=True, warm_up=1),
     "lloyd": _LLOYD,
     "forgy": _LLOYD,
-    "macqueen": Rule(counts_shift=False, online=True, warm_up=False),
+    "macqueen": Rule(counts_shift=False, online=True, warm_up=0),
 }
 SWAPS_PER_ROUND = 25
-CHUNK_VALUES = 2**18
+# The least W, as a share of the squared norms, that each short cut can tell from its rounding errors.
+PRODUCTS_RESOLVE = 0.01
+WARM_UP_RESOLVES = 2.0**-34
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,14 @@ class Search:
             raise Refusal(f"k = {k} must be from 1 to the number of distinct cases, {packed.distinct}.")
         self.packed, self.k, self.rule, self.iterations = packed, k, rule, iterations
         n, width = packed.cases.rows.shape
-        labels, nearest, movers, best_labels = aligned((4, n), np.uint32)
-        sums, means, best_means = aligned((3, k, width), np.float64)
-        self.work = Work(labels, np.zeros(k), sums, means, aligned((k, width), np.float32), nearest, movers)
+        if n < 20 * len(packed.origin):
+            # Each case then holds its own mean so near that batch steps only go to and fro.
+            self.rule = rule._replace(warm_up=0)
+        self.gram = packed.gram if rule.counts_shift and k > 1 else None
+        labels, nearest, best_labels = aligned((3, n), np.uint32)
+        sums, means, velocity, best_means = aligned((4, k, width), np.float64)
+        centres, movers = aligned((k, width), np.float32), np.zeros(n + 1, np.uint32)
+        self.work = Work(labels, np.zeros(k), sums, means, centres, velocity, nearest, movers)
         self.best = Best(best_labels, best_means, np.full(1, np.inf), np.zeros(1, np.bool_))
 
     @property
@@ -63,14 +71,21 @@ class Search:
         return KMeansFit(labels, self.means, self.wss, unswapped_wss, bool(self.best.converged[0]))
 
     def start(self, starts: int, rng: np.random.Generator) -> None:
-        """Converge from greedy k-means++ seeds (Arthur & Vassilvitskii 2007)."""
-        cases = self.packed.cases
-        n, width = cases.rows.shape
+        """Converge from greedy k-means++ seeds (Arthur & Vassilvitskii 2007).
+
+        If W turns out too small for a float32 short cut to have seen it, the starts run again without.
+        """
         uniforms = rng.random((starts if self.k > 1 else 1, self.k, 2 + 2 * int(log(self.k) / 2)))
-        picks = np.zeros(uniforms.shape[:2], np.int64)
-        pair, distances = np.zeros((2, width), np.float32), aligned((4, n), np.float32)
-        kernels.seed(cases, uniforms, picks, pair, distances, np.zeros(len(cases.blocks) + 1))
+        if self.gram is not None:
+            self._descend_by_products(self.gram, gram.seed(self.gram, uniforms), None)
+            if self.best.wss[0] >= PRODUCTS_RESOLVE * self.packed.squares:
+                return
+            self.gram = None
+        picks = self._seed(uniforms)
         self._descend(picks)
+        if self.rule.warm_up and self.best.wss[0] < WARM_UP_RESOLVES * self.packed.squares:
+            self.rule = self.rule._replace(warm_up=0)
+            self._descend(picks)
 
     def start_at(self, means: Floats) -> None:
         """Converge from given means, in place of any other start."""
@@ -81,21 +96,39 @@ class Search:
         """Move one centre to a case, converge, and keep the result if W fell (Fränti 2018)."""
         if 1 < self.k < self.packed.distinct:
             for done in range(0, swaps, SWAPS_PER_ROUND):
-                self._descend(self._propose(min(SWAPS_PER_ROUND, swaps - done), rng))
+                picks = self._propose(min(SWAPS_PER_ROUND, swaps - done), rng)
+                if self.gram is None:
+                    self._descend(picks)
+                else:
+                    self._descend_by_products(self.gram, picks, self.best.labels)
 
     def distances(self) -> Floats:
         """The squared distance from each case to its mean, in the packed units."""
         rows = self.packed.cases.rows
-        squares = np.empty(len(rows))
-        step = max(1, CHUNK_VALUES // rows.shape[1])
-        for first in range(0, len(rows), step):
-            part = slice(first, first + step)
+        squares = np.empty(self.packed.distinct)
+        for part in chunks(len(squares), rows.shape[1]):
             offsets = rows[part] - self.best.means.take(self.best.labels[part], axis=0)
             squares[part] = np.einsum("ij,ij->i", offsets, offsets)
-        return squares[: self.packed.distinct]
+        return squares
+
+    def _seed(self, uniforms: Floats) -> Ints:
+        cases = self.packed.cases
+        picks, shares = np.zeros(uniforms.shape[:2], np.int64), np.zeros(len(cases.blocks) + 1)
+        pair = np.zeros((2, cases.rows.shape[1]), np.float32)
+        kernels.seed(cases, uniforms, picks, pair, aligned((4, len(cases.rows)), np.float32), shares)
+        return picks
 
     def _descend(self, picks: Ints) -> None:
         kernels.descend(self.packed.cases, self.work, self.best, picks, self.rule, self.iterations)
+
+    def _descend_by_products(self, products: gram.Gram, picks: Ints, best: Labels | None) -> None:
+        if (found := gram.improve(products, picks, best, self.iterations)) is not None:
+            labels, converged = found
+            self.work.labels[: len(labels)] = labels
+            rule, no_picks = self.rule._replace(warm_up=0), np.zeros((1, 0), np.int64)
+            kernels.descend(
+                self.packed.cases, self.work, self.best, no_picks, rule, self.iterations * converged
+            )
 
     def _propose(self, count: int, rng: np.random.Generator) -> Ints:
         """Swaps of a centre for a case, drawn with odds of its part in W.
@@ -149,7 +182,8 @@ def kmeans(
 ) -> KMeansFit:
     """The best of `starts` k-means++ starts, improved by `swaps` trials of random swap.
 
-    Each runs until no case moves, or for `iterations` passes over the cases.
+    Each runs until no case moves, or for `iterations` passes over the cases. Under `hartigan`, up to as
+    many cheap batch steps come first. Identical cases move as one.
     """
     if starts < 1:
         raise Refusal(f"starts = {starts} must be at least 1.")

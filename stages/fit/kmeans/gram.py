@@ -1,0 +1,234 @@
+"""Hartigan's k-means on a wide table, from the inner products of its cases alone.
+
+With the product of every case and every cluster's sum at hand, a pass costs n × k and a move n, whatever
+the number of variables. The products are float32, so the winner is only a proposal for the exact kernels.
+"""
+
+from math import frexp
+from typing import NamedTuple
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.fit.kmeans.kernels import LANES, Labels, Singles
+from partita.stages.fit.kmeans.memory import aligned
+from partita.stages.kernel import kernel
+
+BLOCK = 128
+ROUNDING = np.float32(1e-6)
+
+_entry = kernel(_nrt=False, no_cfunc_wrapper=True)
+_step = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+
+
+class Gram(NamedTuple):
+    products: Singles
+    norms: Singles  # The diagonal.
+    weights: Singles
+
+
+class Clusters(NamedTuple):
+    labels: Labels
+    mass: Floats
+    squares: Floats  # The squared length of each cluster's sum.
+    dots: Singles  # cluster × case: the product of the sum and the case.
+
+
+def gram_of(rows: Floats, weights: Singles) -> Gram:
+    """The products of the rows, in a unit of their own.
+
+    Rows are rounded to whole numbers so small that no sum rounds, which makes the products the same
+    whatever order the BLAS adds them in.
+    """
+    bits = (53 - rows.shape[1].bit_length()) // 2
+    whole = rows * 2.0 ** (bits - frexp(max(rows.max(), -rows.min()))[1])
+    np.rint(whole, out=whole)
+    products = (whole @ whole.T).astype(np.float32)
+    gram = Gram(products, products.diagonal().copy(), weights)
+    for array in gram:
+        array.flags.writeable = False
+    return gram
+
+
+def seed(gram: Gram, uniforms: Floats) -> Ints:
+    """Greedy k-means++ seeds (start × k), from `uniforms` of start × k × draws."""
+    picks = np.zeros(uniforms.shape[:2], np.int64)
+    _seed(gram, uniforms, picks, np.zeros(len(gram.norms)), np.zeros(len(gram.norms)))
+    return picks
+
+
+def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tuple[Labels, bool] | None:
+    """Converge from each row of `picks`, where a negative pick keeps that mean of the best partition.
+
+    Returns the labels with the least W and whether they came to rest, or None if none beat `best`.
+    """
+    n, k = len(gram.norms), picks.shape[1]
+    dots = aligned((k, n + -n % LANES), np.float32)
+    clusters = Clusters(np.zeros(n, np.uint32), np.zeros(k), np.zeros(k), dots)
+    labels = np.zeros(n, np.uint32) if best is None else best[:n].copy()
+    kept, nearest = np.zeros((k, n), np.float32), np.zeros(n, np.float32)
+    choices = np.zeros(BLOCK, np.uint32)
+    improved, converged = _descend(
+        gram, clusters, picks, labels, best is not None, kept, nearest, choices, iterations
+    )
+    return (labels, converged) if improved else None
+
+
+@_entry
+def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: Floats) -> None:
+    products, norms, weights = gram
+    n = len(norms)
+    for start in range(picks.shape[0]):
+        for c in range(picks.shape[1]):
+            total = 0.0
+            for i in range(n):
+                total += weights[i] * (nearest[i] if c else 1.0)
+                running[i] = total
+            least = np.inf
+            for draw in range(uniforms.shape[2] if c else 1):
+                case, left = 0, 0.0
+                for i in range(n):
+                    case += running[i] < uniforms[start, c, draw] * total
+                for i in range(n):
+                    left += weights[i] * min(nearest[i], norms[i] + norms[case] - 2 * products[case, i])
+                if left < least:
+                    picks[start, c], least = case, left
+            case = picks[start, c]
+            for i in range(n):
+                distance = max(norms[i] + norms[case] - 2 * products[case, i], 0.0)
+                nearest[i] = min(nearest[i], distance) if c else distance
+
+
+@_step
+def _tally(gram: Gram, clusters: Clusters) -> None:
+    products, _, weights = gram
+    labels, mass, squares, dots = clusters
+    for c in range(len(mass)):
+        mass[c] = squares[c] = 0.0
+        for j in range(len(labels)):
+            dots[c, j] = 0
+    for i in range(len(labels)):
+        own, weight = labels[i], weights[i]
+        mass[own] += weights[i]
+        for j in range(len(labels)):
+            dots[own, j] += weight * products[i, j]
+    for i in range(len(labels)):
+        squares[labels[i]] += np.float64(weights[i]) * dots[labels[i], i]
+
+
+@_step
+def _choose(gram: Gram, clusters: Clusters, first: int, count: int, choices: Labels, costs: Singles) -> None:
+    """Fill `choices` with the cluster in which each of `count` cases costs least."""
+    _, norms, weights = gram
+    labels, mass, squares, dots = clusters
+    for lane in range(count):
+        costs[lane], choices[lane] = np.inf, labels[np.uint64(first + lane)]
+    for c in range(len(mass)):
+        size, offset = np.float32(mass[c]), np.float32(squares[c] / max(mass[c], 1.0))
+        for lane in range(count):
+            i = np.uint64(first + lane)
+            own, weight = labels[i] == np.uint32(c), weights[i]
+            cost = (norms[i] * size - np.float32(2) * dots[c, i] + offset) / (
+                size + (-weight if own else weight)
+            )
+            if own:
+                # Staying wins what rounding cannot decide, and a cluster keeps its last case.
+                cost = cost - ROUNDING * norms[i] if weight < size else np.float32(-np.inf)
+            cheaper = cost < costs[lane]
+            choices[lane] = np.uint32(c) if cheaper else choices[lane]
+            costs[lane] = cost if cheaper else costs[lane]
+
+
+@_step
+def _move(gram: Gram, clusters: Clusters, i: int, new: int) -> None:
+    products, norms, weights = gram
+    labels, mass, squares, dots = clusters
+    old, weight, single = labels[i], np.float64(weights[i]), weights[i]
+    labels[i] = new
+    mass[old], mass[new] = mass[old] - weight, mass[new] + weight
+    squares[old] += weight * (weight * norms[i] - 2 * dots[old, i])
+    squares[new] += weight * (weight * norms[i] + 2 * dots[new, i])
+    for j in range(len(labels)):
+        change = single * products[i, j]
+        dots[old, j] -= change
+        dots[new, j] += change
+
+
+@_step
+def _settle(gram: Gram, clusters: Clusters, passes: int, choices: Labels, costs: Singles) -> bool:
+    """Make Hartigan's moves. True if they came to rest."""
+    labels = clusters.labels
+    n, quiet = len(labels), 0
+    for _ in range(passes):
+        for first in range(0, n, BLOCK):
+            count = min(BLOCK, n - first)
+            _choose(gram, clusters, first, count, choices, costs)
+            for lane in range(count):
+                i, quiet = first + lane, quiet + 1
+                if choices[lane] != labels[i]:
+                    # Choose again, for this case alone: the means may have moved since the block was seen.
+                    _choose(gram, clusters, i, np.int64(1), choices, costs)
+                    if choices[0] != labels[i]:
+                        _move(gram, clusters, i, choices[0])
+                        quiet = lane + 1 - count
+            if quiet >= n:
+                return True
+    return False
+
+
+@_step
+def _between(gram: Gram, clusters: Clusters) -> float:
+    """The sum of the squared norms, less W."""
+    labels, mass, _, dots = clusters
+    total = 0.0
+    for i in range(len(labels)):
+        total += np.float64(gram.weights[i]) * dots[labels[i], i] / mass[labels[i]]
+    return total
+
+
+@_step
+def _keep(clusters: Clusters, best: Labels, kept: Singles) -> None:
+    """Note the labels, and the distances from each case to each mean less the case's own norm."""
+    labels, mass, squares, dots = clusters
+    for i in range(len(labels)):
+        best[i] = labels[i]
+        for c in range(len(mass)):
+            kept[c, i] = (squares[c] / mass[c] - 2 * dots[c, i]) / mass[c]
+
+
+@_entry
+def _descend(
+    gram: Gram,
+    clusters: Clusters,
+    picks: Ints,
+    best: Labels,
+    has_best: bool,
+    kept: Singles,
+    nearest: Singles,
+    choices: Labels,
+    iterations: int,
+) -> tuple[bool, bool]:
+    products, norms, _ = gram
+    labels = clusters.labels
+    most, improved, converged = -np.inf, False, False
+    if has_best:
+        for i in range(len(labels)):
+            labels[i] = best[i]
+        _tally(gram, clusters)
+        _keep(clusters, best, kept)
+        most = _between(gram, clusters)
+    for trial in range(len(picks)):
+        for c in range(picks.shape[1]):
+            case = picks[trial, c]
+            for i in range(len(labels)):
+                distance = kept[c, i] if case < 0 else norms[case] - np.float32(2) * products[case, i]
+                nearer = (c == 0) | (distance < nearest[i])
+                labels[i] = np.uint32(c) if nearer else labels[i]
+                nearest[i] = distance if nearer else nearest[i]
+        _tally(gram, clusters)
+        rested = _settle(gram, clusters, iterations, choices, nearest)
+        between = _between(gram, clusters)
+        if between > most * (1 + 1e-7):
+            most, improved, converged = between, True, rested
+            _keep(clusters, best, kept)
+    return improved, converged
