@@ -1,8 +1,7 @@
-"""The decisions that need d itself: moves that the screen cannot tell apart, and the final clusters.
+"""What needs d itself: the choice between moves that the screen cannot tell apart, and the final clusters."""
 
-Ties go as they do in R's `pam`: BUILD takes the last of the best objects, and a swap the first of the best newcomers
-in place of the first of the best medoids. R leaves costs that differ only by rounding to that rounding; here they tie.
-"""
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,57 +10,109 @@ from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.kernel import kernel
 
-# Costs within this share of each other are equal. It is above the error of a pairwise sum of any length.
-TIE = 64 * np.finfo(np.float64).eps
-# Numbers in one block of the medoids' rows.
-BLOCK = 1 << 18
+# Costs within this share of each other are equal: it is above the rounding error of a pairwise sum.
+TIE = 64 * float(np.finfo(np.float64).eps)
+# Numbers in one block of d.
+BLOCK = 1 << 16
 
 
 @kernel()
-def _nearer(rows: Floats, start: int, slot: NDArray[np.int32], near: Floats, second: Floats) -> None:
+def _nearer(rows: Floats, start: int, labels: NDArray[np.int32], near: Floats, second: Floats) -> None:
     for i in range(len(rows)):
-        for j in range(len(slot)):
-            value, a, b = rows[i, j], near[j], second[j]
-            slot[j] = start + i if value < a else slot[j]
+        for j in range(len(labels)):
+            value, label, a, b = rows[i, j], labels[j], near[j], second[j]
+            labels[j] = np.int32(start + i) if value < a else label
             second[j] = a if value < a else value if value < b else b
             near[j] = value if value < a else a
 
 
-def nearest(d: Dissimilarity, medoids: Ints) -> tuple[NDArray[np.int32], Floats, Floats]:
-    """For each object, which of `medoids` is nearest, the d to that one and the d to the next."""
-    slot = np.zeros(len(d), dtype=np.int32)
-    near, second = np.full((2, len(d)), np.inf)
+def _nearest_two(blocks: Iterable[Floats], medoids: Ints, n: int) -> tuple[NDArray[np.int32], Floats, Floats]:
+    """From the medoids' rows: each object's first nearest, the d to it, and the d to the next nearest."""
+    labels, start = np.zeros(n, dtype=np.int32), 0
+    near, second = np.full((2, n), np.inf)
+    for rows in blocks:
+        _nearer(rows, start, labels, near, second)
+        start += len(rows)
+    # A medoid is its own, even at d = 0 from an earlier one.
+    labels[medoids] = np.arange(len(medoids))
+    return labels, near, second
+
+
+def _blocks(d: Dissimilarity, rows: Ints, columns: Ints | None = None) -> Iterator[Floats]:
+    """Some rows of d, a few at a time. Whole rows are quicker to get, as d keeps its tiles for them."""
+    if columns is not None and 2 * len(columns) < len(d):
+        yield from (strip for _, strip in d.strips(rows, columns))
+        return
     height = max(BLOCK // len(d), 1)
-    for start in range(0, len(medoids), height):
-        _nearer(d.block(medoids[start : start + height]), start, slot, near, second)
-    return slot, near, second
+    for start in range(0, len(rows), height):
+        block = d.block(rows[start : start + height])
+        yield block if columns is None else block.take(columns, axis=1)
 
 
-def best_addition(d: Dissimilarity, objects: Ints, weights: Ints, medoids: Ints, candidates: Ints) -> int:
-    near = nearest(d, medoids)[1][objects]
-    costs = np.concatenate(
-        [(np.minimum(strip, near) * weights).sum(axis=1) for _, strip in d.strips(candidates, objects)]
-    )
-    return int(candidates[costs <= costs.min() * (1 + TIE)].max())
+def assign(d: Dissimilarity, medoids: Ints) -> tuple[NDArray[np.int32], Floats]:
+    """For each object, the first of `medoids` that is nearest, and the d to it."""
+    labels, near, _ = _nearest_two(_blocks(d, medoids), medoids, len(d))
+    return labels[d.twins], near
 
 
-def best_swap(
-    d: Dissimilarity, objects: Ints, weights: Ints, medoids: Ints, candidates: Ints
-) -> tuple[int, int] | None:
-    medoids, candidates = np.sort(medoids), np.sort(candidates)
-    slot, near, second = nearest(d, medoids)
-    slot[medoids] = np.arange(len(medoids))
-    order = np.argsort(slot[objects], kind="stable")
-    objects, weights = objects[order], weights[order]
-    near, second = near[objects], second[objects]
-    starts = np.searchsorted(slot[objects], np.arange(len(medoids)))
-    costs = np.empty((len(candidates), len(medoids)))
-    for part, strip in d.strips(candidates, objects):
-        kept = np.minimum(strip, near)
-        costs[part] = np.add.reduceat((np.minimum(strip, second) - kept) * weights, starts, axis=1)
-        costs[part] += (kept * weights).sum(axis=1, keepdims=True)
-    limit = costs.min() * (1 + TIE)
-    if (near * weights).sum() <= limit:
-        return None
-    newcomer, leaver = np.argwhere(costs <= limit)[0]
-    return int(medoids[leaver]), int(candidates[newcomer])
+class Judge:
+    """Decides between moves in float64. Medoids and candidates are places in `objects`.
+
+    Ties go as in R's `pam`: BUILD takes the last of the best objects, and a swap puts the first of the best
+    newcomers in place of the first medoid that does as well. Where only rounding tells two costs apart, R
+    follows the rounding; here they tie.
+
+    Parameters
+    ----------
+    objects
+        The sorted positions in `d` of distinct objects.
+    weights
+        How many of the fitted objects each stands for.
+    fitted
+        The positions in `d` of the fitted objects.
+    most
+        The largest number of medoids.
+    """
+
+    def __init__(self, d: Dissimilarity, objects: Ints, weights: Ints, fitted: Ints, most: int) -> None:
+        self.d, self.objects, self.weights, self.fitted = d, objects, weights.astype(np.float64), fitted
+        self._rows, self._held = np.empty((most, len(objects))), np.full(most, -1)
+
+    def addition(self, medoids: Ints, candidates: Ints) -> int:
+        """The candidate that lowers the cost most."""
+        _, near, _ = self._nearest_two(medoids)
+        blocks = _blocks(self.d, self.objects[candidates], self.objects)
+        costs = np.concatenate([(np.minimum(rows, near) * self.weights).sum(axis=1) for rows in blocks])
+        best = candidates[costs <= costs.min() * (1 + TIE)]
+        if len(best) == 1:
+            return int(best[0])
+        # In a given matrix, twins need not be side by side.
+        firsts = self.d.twins[self.fitted]
+        return int(np.searchsorted(self.objects, firsts[np.isin(firsts, self.objects[best])][-1]))
+
+    def swap(self, medoids: Ints, candidates: Ints) -> tuple[int, int] | None:
+        """The place in `medoids` and the one of the sorted `candidates` that make the best swap, if it helps."""
+        labels, near, second = self._nearest_two(medoids)
+        # NumPy sorts 16-bit keys by radix.
+        by_cluster = np.argsort(labels.astype(np.uint16), kind="stable")
+        starts = np.searchsorted(labels[by_cluster], np.arange(len(medoids)))
+        near, second, weights = near[by_cluster], second[by_cluster], self.weights[by_cluster]
+        parts = []
+        for rows in _blocks(self.d, self.objects[candidates], self.objects[by_cluster]):
+            kept = np.minimum(rows, near)
+            losses = np.add.reduceat((np.minimum(rows, second) - kept) * weights, starts, axis=1)
+            parts.append(losses + (kept * weights).sum(axis=1, keepdims=True))
+        costs = np.concatenate(parts)
+        limit = costs.min() * (1 + TIE)
+        if (near * weights).sum() <= limit:
+            return None
+        newcomer = (costs.min(axis=1) <= limit).argmax()
+        leavers = np.flatnonzero(costs[newcomer] <= limit)
+        return int(leavers[medoids[leavers].argmin()]), int(candidates[newcomer])
+
+    def _nearest_two(self, medoids: Ints) -> tuple[NDArray[np.int32], Floats, Floats]:
+        new = np.flatnonzero(self._held[: len(medoids)] != medoids)
+        blocks = _blocks(self.d, self.objects[medoids[new]], self.objects)
+        for slot, row in zip(new, chain.from_iterable(blocks), strict=True):
+            self._rows[slot], self._held[slot] = row, medoids[slot]
+        return _nearest_two([self._rows[: len(medoids)]], medoids, len(self.objects))

@@ -1,6 +1,8 @@
 """All of d in two bytes a pair, with a known error."""
 
 from dataclasses import dataclass
+from math import prod, sqrt
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +12,14 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.kernel import kernel
 
 Bytes = NDArray[np.uint8]
+Singles = NDArray[np.float32]
+Number = TypeVar("Number", bound=np.generic)
 
-# The largest code, which still fits one byte when it is rounded up to a multiple of 256.
+# The largest code: rounded up to a multiple of 256, it still has a high byte.
 TOP = 255 * 256
-# Rows are padded to whole cache lines, so that the loops over them have no remainder.
 LINE = 64
+# Columns and rows that are worked on together, to stay in a core's first cache.
+PANEL, BAND = 512, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +33,7 @@ class Screen:
     planes
         The high bytes of the codes, then the low bytes: most of the work reads only the first.
     error
-        The width, in steps of the code, of an interval that holds every code's error.
+        The width, in steps of the code, of an interval that holds the error of every code.
     """
 
     objects: Ints
@@ -42,29 +47,43 @@ def screen(d: Dissimilarity) -> Screen:
 
 
 def screen_of(d: Dissimilarity, objects: Ints) -> Screen:
-    """The screen of some distinct objects."""
-    planes = _aligned((2, len(objects), padded(len(objects))))
-    reach = _likely_reach(d, objects)
-    while (largest := _encode_all(d, objects, reach, planes)) > reach:
-        reach = largest
-    return Screen(objects, planes, 1.001)
+    """The screen of some distinct objects, given by their sorted positions."""
+    side = padded(len(objects))
+    planes = aligned((2, side, side), np.uint8)
+    error = (_encode_points if d.metric.euclidean else _encode_blocks)(d, objects, planes)
+    _mirror(planes.view(np.uint64))
+    # Cutting off the fraction errs by up to one step; a thousandth more covers float64 and the margin of ties.
+    return Screen(objects, planes, 1.001 + 2 * error)
 
 
 def screen_bytes(n: int) -> int:
     """The memory that the screen of `n` distinct objects takes."""
-    return 2 * n * padded(n) + 8 * n
+    return 2 * padded(n) ** 2 + 8 * n
 
 
 def padded(n: int) -> int:
-    """The length of a row for `n` objects."""
-    return -(-n // LINE) * LINE
+    """Room for `n` bytes in whole cache lines. With an odd number of them, rows do not evict each other."""
+    return (-(-n // LINE) | 1) * LINE
 
 
-def _aligned(shape: tuple[int, int, int]) -> Bytes:
-    size = shape[0] * shape[1] * shape[2]
+def aligned(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:
+    """An empty array that starts on a cache line, so that no vector straddles two."""
+    size = prod(shape) * np.dtype(dtype).itemsize
     spare = np.empty(size + LINE, dtype=np.uint8)
     start = -spare.ctypes.data % LINE
-    return spare[start : start + size].reshape(shape)
+    return spare[start : start + size].view(dtype).reshape(shape)
+
+
+def _encode_blocks(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
+    """Fill the lower triangle from d itself, which adds no error."""
+    reach, largest = 0.0, _likely_reach(d, objects)
+    while largest > reach:
+        reach = largest
+        for left in range(0, len(objects), PANEL):
+            for part, strip in d.strips(objects[left:], objects[left : left + PANEL]):
+                if _encode(strip, reach, planes, left + part.start, left):
+                    largest = max(largest, float(strip.max()))
+    return 0.0
 
 
 def _likely_reach(d: Dissimilarity, objects: Ints) -> float:
@@ -76,18 +95,88 @@ def _likely_reach(d: Dissimilarity, objects: Ints) -> float:
     return 1.15 * float(rows.max()) or 1.0
 
 
-def _encode_all(d: Dissimilarity, objects: Ints, reach: float, planes: Bytes) -> float:
-    largest = 0.0
-    for part, strip in d.strips(objects, objects):
-        largest = max(largest, strip.max())
-        _encode(strip, TOP / reach, planes[0, part], planes[1, part])
-    return largest
+@kernel()
+def _encode(strip: Floats, reach: float, planes: Bytes, top: int, left: int) -> bool:
+    """Write the codes of a strip, and say whether any of its values is beyond `reach`."""
+    scale, beyond = TOP / reach, False
+    for i in range(len(strip)):
+        high, low = planes[0, top + i, left:], planes[1, top + i, left:]
+        for j in range(strip.shape[1]):
+            beyond |= strip[i, j] > reach
+            code = np.int32(min(strip[i, j] * scale, TOP))
+            high[j], low[j] = code >> 8, code & 255
+    return beyond
+
+
+def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
+    """Fill the lower triangle with Euclidean distances taken in float32, and bound their error in steps."""
+    points = d.features[objects]
+    points -= points.mean(axis=0)
+    # No two points are further apart than the two largest radii together.
+    reach = np.sort(np.sqrt(np.einsum("ij,ij->i", points, points)))[-2:].sum()
+    points *= TOP / (reach or 1.0)
+    n, p = points.shape
+    groups, width = -(-p // 8), min(PANEL, planes.shape[2])
+    panels = aligned((-(-n // width), 8 * groups, width), np.float32)
+    panels[:, p:] = panels[-1] = 0
+    for panel, left in zip(panels, range(0, n, width), strict=True):
+        panel[:p, : n - left] = points[left : left + width].T
+    _encode_panels(panels, n, aligned((BAND, width), np.float32), planes)
+    # A square is rounded at most `groups` + 10 times on its way into the sum, which the root halves.
+    return TOP * 2.0**-24 * (groups / 2 + 10)
+
+
+@kernel(fastmath={"contract"})
+def _encode_panels(panels: Singles, n: int, sums: Singles, planes: Bytes) -> None:
+    size = panels.shape[2]
+    for number in range(len(panels)):
+        left = number * size
+        for top in range(left, n, BAND):
+            width = min(size, (top - left) // LINE * LINE + LINE)
+            for i in range(BAND):
+                for o in range(width):
+                    sums[i, o] = 0
+            for j in range(0, panels.shape[1], 8):
+                x, y = panels[top // size, j:], panels[number, j:]
+                for i in range(BAND):
+                    r = top % size + i
+                    x0, x1, x2, x3 = x[0, r], x[1, r], x[2, r], x[3, r]
+                    x4, x5, x6, x7 = x[4, r], x[5, r], x[6, r], x[7, r]
+                    for o in range(width):
+                        a, b, c, d = x0 - y[0, o], x1 - y[1, o], x2 - y[2, o], x3 - y[3, o]
+                        e, f, g, h = x4 - y[4, o], x5 - y[5, o], x6 - y[6, o], x7 - y[7, o]
+                        sums[i, o] += a * a + b * b + c * c + d * d + e * e + f * f + g * g + h * h
+            for i in range(BAND):
+                high, low = planes[0, top + i, left:], planes[1, top + i, left:]
+                for o in range(width):
+                    code = min(np.int32(sqrt(sums[i, o])), np.int32(TOP))
+                    high[o], low[o] = code >> 8, code & 255
 
 
 @kernel()
-def _encode(strip: Floats, scale: float, high: Bytes, low: Bytes) -> None:
-    for i in range(len(strip)):
-        for j in range(strip.shape[1]):
-            code = np.int32(min(strip[i, j] * scale, TOP))
-            high[i, j] = code >> 8
-            low[i, j] = code & 255
+def _trade(a: np.uint64, b: np.uint64, bits: int, mask: int) -> tuple[np.uint64, np.uint64]:
+    """Exchange the upper fields of `a` for the lower fields of `b`."""
+    difference = ((a >> np.uint64(bits)) ^ b) & np.uint64(mask)
+    return a ^ (difference << np.uint64(bits)), b ^ difference
+
+
+@kernel()
+def _mirror(words: NDArray[np.uint64]) -> None:
+    """Copy the lower triangles to the upper, turning 8 × 8 bytes at a time in eight words."""
+    fours, twos, ones, size = 0x00000000FFFFFFFF, 0x0000FFFF0000FFFF, 0x00FF00FF00FF00FF, words.shape[2]
+    for plane in range(2):
+        for left in range(0, size, 8):
+            for i in range(left, size):
+                old = words[plane, 8 * i :]
+                for j in range(left, min(left + 8, i)):
+                    a, e = _trade(old[0, j], old[4, j], 32, fours)
+                    b, f = _trade(old[1, j], old[5, j], 32, fours)
+                    c, g = _trade(old[2, j], old[6, j], 32, fours)
+                    d, h = _trade(old[3, j], old[7, j], 32, fours)
+                    (a, c), (b, d) = _trade(a, c, 16, twos), _trade(b, d, 16, twos)
+                    (e, g), (f, h) = _trade(e, g, 16, twos), _trade(f, h, 16, twos)
+                    new = words[plane, 8 * j :]
+                    new[0, i], new[1, i] = _trade(a, b, 8, ones)
+                    new[2, i], new[3, i] = _trade(c, d, 8, ones)
+                    new[4, i], new[5, i] = _trade(e, f, 8, ones)
+                    new[6, i], new[7, i] = _trade(g, h, 8, ones)

@@ -1,90 +1,107 @@
-"""BUILD and SWAP for several k, on all objects, on a resample, or on samples of a large table."""
+"""A set of medoids that is built up and improved one best move at a time."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
 
 import numpy as np
-from numpy.typing import NDArray
 
 from partita.schemas.arrays import Ints
-from partita.schemas.errors import Refusal
-from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.fit.pam import bounds, exact
-from partita.stages.fit.pam.screening import Screen, padded, screen_of
-from partita.stages.streams import stream
+from partita.stages.fit.pam import moves, table
+from partita.stages.fit.pam.exact import Judge
+from partita.stages.fit.pam.screening import TOP, Screen, aligned
 
-SAMPLES = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Medoids:
-    medoids: NDArray[np.int64]
-    labels: NDArray[np.int32]
-    objective: float
+# Costing one move takes about as long as the high bytes save on so many changes of the table.
+CHANGES_PER_MOVE = 4
 
 
-def pam(
-    d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among: Ints | None = None
-) -> list[Medoids]:
-    return [_assigned(d, medoids, among) for medoids in _search(d, ks, shared, among)]
+class Search:
+    """The state of PAM on the objects of a screen, each counted `weights` times, for up to `most` medoids.
 
+    `medoids` are rows of the screen. The table starts on the high bytes, and goes over to the full codes if those
+    rule out too little, as when a far outlier sets the scale. That changes only the speed.
+    """
 
-def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int) -> list[Medoids]:
-    best: dict[int, Medoids] = {}
-    for number in range(SAMPLES):
-        among = np.sort(stream(seed, "pam sample", number).choice(len(d), sample_size, replace=False))
-        for k, medoids in zip(ks, _search(d, ks, None, among), strict=True):
-            fit = _assigned(d, medoids, None)
-            if k not in best or fit.objective < best[k].objective:
-                best[k] = fit
-    return [best[k] for k in ks]
+    def __init__(self, screen: Screen, weights: Ints, judge: Judge, most: int) -> None:
+        n, total, fitted = len(weights), int(weights.sum()), int(np.count_nonzero(weights))
+        self.screen, self.judge, self.weights = screen, judge, weights.astype(np.int32)
+        self.order = np.argsort(weights, kind="stable")[n - fitted :].astype(np.int32)
+        # A cost that is this far below another on the screen is below it in d.
+        self.slack = int(screen.error * total) + 1
+        # The least shift at which the table's sums fit its words.
+        self.finest = (total * TOP >> 30).bit_length()
+        self.shift = max(8, self.finest)
+        self.patience = self.full_patience = fitted + 1000
+        self.medoids = np.empty(0, dtype=np.int64)
+        self.caps = np.zeros((3, n), dtype=np.uint16)
+        self.table = np.zeros((most + 1, screen.planes.shape[2]), dtype=np.int32)
+        self._slots = np.arange(1, most + 1)
+        self._excess = np.empty(most + 1, dtype=np.int64)
+        self._least = np.empty(n, dtype=np.int32)
+        self._contenders = np.empty((2, n), dtype=np.int64)
+        self._ends = np.empty(4 * most + 5, dtype=np.int32)
+        self._work = np.empty((2, 3 * n + 1, 4), dtype=np.int32)
+        self._sums = aligned(screen.planes.shape[2:], np.uint16)
+        self._sums[:] = 0
+        self._update(with_losses=False)
 
+    def add(self, with_losses: bool) -> None:
+        """One step of BUILD. Only swaps need the table's losses, so they may be left out until then."""
+        candidates, _ = self._contest(swapping=False)
+        newcomer = candidates[0] if len(candidates) == 1 else self.judge.addition(self.medoids, candidates)
+        self.medoids = np.append(self.medoids, newcomer)
+        self._update(with_losses)
 
-def pam_bytes(n: int, k: int) -> int:
-    return padded(n) * (16 * k + 250) + 8 * exact.BLOCK
+    def swapped(self) -> Ints:
+        """The medoids once no swap helps. This search keeps its own, so that BUILD can go on."""
+        branch = copy(self)
+        branch.medoids, branch.table = self.medoids.copy(), self.table[: len(self.medoids) + 1].copy()
+        while len(branch.medoids) > 1 and (swap := branch._best_swap()):
+            branch.medoids[swap[0]] = swap[1]
+            branch._update(with_losses=True)
+        return branch.medoids
 
+    def _best_swap(self) -> tuple[int, int] | None:
+        candidates, slot = self._contest(swapping=True)
+        if not len(candidates):
+            return None
+        return (slot - 1, candidates[0]) if slot else self.judge.swap(self.medoids, np.sort(candidates))
 
-def _assigned(d: Dissimilarity, medoids: Ints, among: Ints | None) -> Medoids:
-    labels, near, _ = exact.nearest(d, medoids)
-    labels[medoids] = np.arange(len(medoids))
-    return Medoids(medoids, labels[d.twins], float((near if among is None else near[among]).mean()))
+    def _contest(self, swapping: bool) -> tuple[Ints, int]:
+        """The candidates that may make the best move, and its slot if it is beyond doubt."""
+        k, screen = len(self.medoids), self.screen
+        slots = self._slots[:k] if swapping else self._slots[k : k + 1]
+        bounds = slots, self.shift, self._excess, self._least
+        present, likeliest = moves.bound(self.table, self.caps, self.weights, self.medoids, *bounds)
+        count, slot, self.patience = moves.shortlist(
+            screen.planes,
+            screen.error,
+            self.table,
+            self.caps,
+            self.weights,
+            *bounds,
+            likeliest,
+            present if swapping else moves.ENDLESS,
+            self.slack,
+            self.patience if self.shift > self.finest else moves.ENDLESS,
+            self._contenders,
+        )
+        if self.patience >= 0:
+            return self._contenders[0, :count], slot
+        with_losses = bool(self.caps[table.SLOT, 0])
+        self.shift, self.caps, self.table[:] = self.finest, np.zeros_like(self.caps), 0
+        self._update(with_losses)
+        return self._contest(swapping)
 
-
-def _search(d: Dissimilarity, ks: Sequence[int], shared: Screen | None, among: Ints | None) -> list[Ints]:
-    counts = np.bincount(d.twins if among is None else d.twins[among], minlength=len(d))
-    fitted = np.flatnonzero(counts)
-    for k in ks:
-        if not 1 <= k <= len(fitted):
-            raise Refusal(f"k = {k} must be from 1 to the number of distinct objects, {len(fitted)}.")
-    shared = shared or screen_of(d, fitted)
-    objects, planes = shared.objects, shared.planes
-    weights = counts[objects].astype(np.int32)
-    order = np.argsort(weights, kind="stable")[len(objects) - len(fitted) :]
-    slack = int(shared.error * weights.sum()) + 1
-    ties = np.zeros((3, len(objects)), dtype=np.int32)
-    table = np.zeros((max(ks) + 2, planes.shape[2]), dtype=np.int32)
-    contenders = np.empty(len(objects), dtype=np.int64)
-    built = np.empty(max(ks), dtype=np.int64)
-    found = {}
-    for k in range(max(ks) + 1):
-        if k < max(ks):
-            count = bounds.advance(planes, weights, order, slack, built[:k], False, ties, table, contenders)
-            built[k] = contenders[0]
-            if count > 1:
-                h = exact.best_addition(
-                    d, fitted, counts[fitted], objects[built[:k]], objects[contenders[:count]]
-                )
-                built[k] = np.searchsorted(objects, h)
-        if k in ks:
-            medoids, state = built[:k].copy(), (ties.copy(), table[: k + 1].copy())
-            while k > 1 and (
-                count := bounds.advance(planes, weights, order, slack, medoids, True, *state, contenders)
-            ):
-                swap = exact.best_swap(
-                    d, fitted, counts[fitted], objects[medoids], objects[contenders[:count]]
-                )
-                if swap is None:
-                    break
-                medoids[objects[medoids] == swap[0]] = np.searchsorted(objects, swap[1])
-            found[k] = np.sort(objects[medoids])
-    return [found[k] for k in ks]
+    def _update(self, with_losses: bool) -> None:
+        """Bring the caps and the table up to date with the medoids."""
+        planes, old, self.caps = self.screen.planes, self.caps, np.empty_like(self.caps)
+        moves.attach(planes, self.medoids, self.caps)
+        if not with_losses:
+            self.caps[table.SLOT] = 0
+        count = table.list_changes(old, self.caps, self.order, self.shift, self._ends, self._work)
+        changes = self._work[0, :count]
+        if self.shift == 8:
+            table.apply_to_bytes(planes[0], changes, self.weights, self._sums, self.table)
+        else:
+            sums = np.zeros(len(self._sums), dtype=np.int32)
+            table.apply_to_codes(planes, self.shift, changes, self.weights, sums, self.table)
+        self.patience = min(self.patience + count // CHANGES_PER_MOVE, self.full_patience)

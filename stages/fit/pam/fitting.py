@@ -1,0 +1,122 @@
+"""PAM for several k: on all objects, on a resample, or on samples of a large table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from partita.schemas.arrays import Ints
+from partita.schemas.errors import Refusal
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.fit.pam.exact import BLOCK, Judge, assign
+from partita.stages.fit.pam.screening import Screen, padded, screen_of
+from partita.stages.fit.pam.search import Search
+from partita.stages.streams import stream
+
+# As many as CLARA draws (Kaufman & Rousseeuw 1990).
+SAMPLES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Medoids:
+    """A partition around medoids.
+
+    Attributes
+    ----------
+    medoids
+        Their sorted positions in d; of identical objects, the first.
+    labels
+        For every object of d, the first of its nearest medoids. A medoid is always in its own cluster.
+    objective
+        The mean d from the fitted objects to their medoids.
+    """
+
+    medoids: NDArray[np.int64]
+    labels: NDArray[np.int32]
+    objective: float
+
+
+def pam(
+    d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among: Ints | None = None
+) -> list[Medoids]:
+    """The partition at each of `ks`. None depends on which others are asked for.
+
+    Parameters
+    ----------
+    d
+        The dissimilarity.
+    ks
+        The numbers of clusters, from 1 to the number of distinct objects that are fitted.
+    shared
+        `screen(d)`, to spare each of many fits the building of its own.
+    among
+        The sorted positions of the objects to fit; by default, all. The others are only assigned.
+
+    References
+    ----------
+    Kaufman, L. and Rousseeuw, P. J. (1990). Finding Groups in Data. Wiley.
+
+    Examples
+    --------
+    >>> from partita.stages.dissimilarity.metrics import METRICS
+    >>> x = np.array([[0.0], [1.0], [2.0], [10.0], [11.0], [15.0]])
+    >>> (fit,) = pam(Dissimilarity.between(x, METRICS["manhattan"]), [2])
+    >>> fit.medoids.tolist(), fit.labels.tolist(), round(fit.objective, 2)
+    ([1, 4], [0, 0, 0, 1, 1, 1], 1.17)
+    """
+    among = np.arange(len(d)) if among is None else among
+    return [_assigned(d, medoids, among) for medoids in _medoids(d, ks, shared, among)]
+
+
+def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int) -> list[Medoids]:
+    """`pam` on several samples, keeping for each of `ks` the medoids that are best over all objects."""
+    _check(ks, d.distinct)
+    best: dict[int, Medoids] = {}
+    for number in range(SAMPLES):
+        drawn = stream(seed, "pam sample", number).permutation(len(d))
+        # Where nearly all objects are alike, a sample runs on until it holds k that differ.
+        firsts = np.full(len(d), len(d))
+        np.minimum.at(firsts, d.twins[drawn], np.arange(len(d)))
+        firsts.sort()
+        sizes = {k: max(sample_size, int(firsts[k - 1]) + 1) for k in ks}
+        for size in set(sizes.values()):
+            served = [k for k in sizes if sizes[k] == size]
+            for k, medoids in zip(served, _medoids(d, served, None, np.sort(drawn[:size])), strict=True):
+                fit = _assigned(d, medoids, slice(None))
+                if k not in best or fit.objective < best[k].objective:
+                    best[k] = fit
+    return [best[k] for k in ks]
+
+
+def pam_bytes(n: int, k: int) -> int:
+    """The working memory of one fit of up to `k` medoids to `n` objects, beyond its screen."""
+    return padded(n) * (12 * k + 300) + 16 * min(BLOCK, n * n)
+
+
+def _check(ks: Sequence[int], distinct: int) -> None:
+    for k in ks:
+        if not 1 <= k <= distinct:
+            raise Refusal(f"k = {k} is not possible with {distinct} distinct objects. Use 1 to {distinct}.")
+
+
+def _medoids(d: Dissimilarity, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
+    """BUILD is nested in k, so one run of it serves all of `ks`. Identical objects count as one heavier one."""
+    weights = np.bincount(d.twins[among], minlength=len(d))
+    _check(ks, np.count_nonzero(weights))
+    if not ks:
+        return []
+    screen = shared or screen_of(d, np.flatnonzero(weights))
+    objects, weights, most = screen.objects, weights[screen.objects], max(ks)
+    search = Search(screen, weights, Judge(d, objects, weights, among, most), most)
+    found, first_to_swap = {}, max(min(ks), 2)
+    for k in range(1, most + 1):
+        search.add(with_losses=k >= first_to_swap)
+        if k in ks:
+            found[k] = np.sort(objects[search.swapped()])
+    return [found[k] for k in ks]
+
+
+def _assigned(d: Dissimilarity, medoids: Ints, fitted: Ints | slice) -> Medoids:
+    labels, near = assign(d, medoids)
+    return Medoids(medoids, labels, float(near[fitted].mean()))

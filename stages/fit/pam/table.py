@@ -1,0 +1,138 @@
+"""The table that bounds the cost of every move, and its upkeep in exact integer arithmetic.
+
+Let an object's nearest and second-nearest medoids be at a and b, and a candidate at q. With the candidate added,
+the object costs min(q, a); if its own medoid leaves as well, min(q, b) (Schubert & Rousseeuw 2021). `table[0]`
+holds the first sum for every candidate, and `table[slot]` what the loss of that slot's medoid adds to it. The codes
+lose their last `shift` bits: a is rounded up, and q and b down.
+
+When a cap moves, min(q, cap) changes by q clamped between the old cap and the new, less the lower of the two. So
+only the rows of objects whose caps have moved are read again, and all in the same way.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from partita.stages.fit.pam.screening import Bytes
+from partita.stages.kernel import kernel
+
+Words = NDArray[np.int32]
+Caps = NDArray[np.uint16]
+"""Three rows, with a column for each object: the slot of its medoid, counted from 1, then a and b as codes.
+Slot 0 leaves the object out of the losses."""
+
+SLOT, NEAR, SECOND = range(3)
+# A change is an object, the two ends of its cap's move, and a kind: four times a slot, plus these flags.
+OBJECT, FLOOR, CEILING, KIND = range(4)
+FALLS, OF_SECOND = 1, 2
+# So many bytes can be summed in 16 bits.
+RUN = 256
+
+
+@kernel()
+def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, work: Words) -> int:
+    """Put the changes from `old` to `new` in `work[0]`, by kind and then in `order`, and count them."""
+    changes, found, count, up = work[0], work[1], 0, (1 << shift) - 1
+    for place in range(len(order)):
+        j = order[place]
+        was, a, b = old[SLOT, j], (old[NEAR, j] + up) >> shift, old[SECOND, j] >> shift
+        now, new_a, new_b = new[SLOT, j], (new[NEAR, j] + up) >> shift, new[SECOND, j] >> shift
+        # An object takes its loss out of a slot by lowering b to a. Each change is written, and kept if it is one.
+        b_between = b if was == now else a
+        found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, a, new_a
+        found[count, KIND] = 4 * now
+        count += a != new_a
+        found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, b, b_between
+        found[count, KIND] = 4 * was + OF_SECOND
+        count += (b != b_between) & (was > 0)
+        found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, b_between, new_b
+        found[count, KIND] = 4 * now + OF_SECOND
+        count += (b_between != new_b) & (now > 0)
+    for kind in range(len(ends)):
+        ends[kind] = 0
+    for c in range(count):
+        found[c, KIND] += FALLS * (found[c, CEILING] < found[c, FLOOR])
+        ends[found[c, KIND] + 1] += 1
+    for kind in range(1, len(ends)):
+        ends[kind] += ends[kind - 1]
+    for c in range(count):
+        kind, before, after = found[c, KIND], found[c, FLOOR], found[c, CEILING]
+        place = ends[kind]
+        ends[kind] += 1
+        changes[place, OBJECT], changes[place, KIND] = found[c, OBJECT], kind
+        changes[place, FLOOR], changes[place, CEILING] = min(before, after), max(before, after)
+    return count
+
+
+@kernel()
+def _run_end(changes: Words, weights: Words, start: int) -> int:
+    """The end of the changes from `start` on that can be summed together."""
+    kind, weight = changes[start, KIND], weights[changes[start, OBJECT]]
+    last = min(start + RUN, len(changes))
+    for c in range(start + 1, last):
+        if changes[c, KIND] != kind or weights[changes[c, OBJECT]] != weight:
+            return c
+    return last
+
+
+@kernel()
+def _post(changes: Words, weights: Words, sums: Caps | Words, table: Words) -> None:
+    """Enter the clamped sums of a run of changes in the table, and clear them."""
+    kind, weight, floor = changes[0, KIND], weights[changes[0, OBJECT]], 0
+    for c in range(len(changes)):
+        floor += changes[c, FLOOR]
+    factor, slot = -weight if kind & FALLS else weight, kind // 4
+    if not kind & OF_SECOND:
+        for h in range(len(sums)):
+            table[0, h] += factor * (sums[h] - floor)
+        factor = -factor
+    if slot:
+        for h in range(len(sums)):
+            table[slot, h] += factor * (sums[h] - floor)
+    for h in range(len(sums)):
+        sums[h] = 0
+
+
+@kernel()
+def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
+    """The object, floor and ceiling of a change, or past the end of one that adds nothing."""
+    if c < len(run):
+        return np.uint32(run[c, OBJECT]), np.uint8(run[c, FLOOR]), np.uint8(run[c, CEILING])
+    return np.uint32(run[len(run) - 1, OBJECT]), np.uint8(0), np.uint8(0)
+
+
+@kernel()
+def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Caps, table: Words) -> None:
+    """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
+    start = np.int64(0)
+    while start < len(changes):
+        run = changes[start : _run_end(changes, weights, start)]
+        for c in range(0, len(run), 8):
+            (j0, a0, b0), (j1, a1, b1) = _change(run, c), _change(run, c + 1)
+            (j2, a2, b2), (j3, a3, b3) = _change(run, c + 2), _change(run, c + 3)
+            (j4, a4, b4), (j5, a5, b5) = _change(run, c + 4), _change(run, c + 5)
+            (j6, a6, b6), (j7, a7, b7) = _change(run, c + 6), _change(run, c + 7)
+            for h in range(len(sums)):
+                total = min(max(high[j0, h], a0), b0) + min(max(high[j1, h], a1), b1)
+                total += min(max(high[j2, h], a2), b2) + min(max(high[j3, h], a3), b3)
+                total += min(max(high[j4, h], a4), b4) + min(max(high[j5, h], a5), b5)
+                total += min(max(high[j6, h], a6), b6) + min(max(high[j7, h], a7), b7)
+                sums[h] += total
+        _post(run, weights, sums, table)
+        start += len(run)
+
+
+@kernel()
+def apply_to_codes(
+    planes: Bytes, shift: int, changes: Words, weights: Words, sums: Words, table: Words
+) -> None:
+    """Make the changes at any shift."""
+    start = np.int64(0)
+    while start < len(changes):
+        run = changes[start : _run_end(changes, weights, start)]
+        for c in range(len(run)):
+            j, floor, ceiling = run[c, OBJECT], run[c, FLOOR], run[c, CEILING]
+            for h in range(len(sums)):
+                code = np.int32((planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
+                sums[h] += min(max(code, floor), ceiling)
+        _post(run, weights, sums, table)
+        start += len(run)
