@@ -7,7 +7,10 @@ from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join_by_matrix
 from partita.stages.fit.linkage.merges import Joins, assemble
+from partita.stages.fit.linkage.neighbours import join_by_centres, spanning_tree_of_points
 from partita.stages.fit.linkage.records import LINKAGES, Linkage
+from partita.stages.fit.linkage.spanning_tree import join_along, spanning_tree
+from partita.stages.fit.linkage.wide import squared_distances
 
 
 def grow(d: Dissimilarity, linkage: Linkage) -> Floats:
@@ -47,5 +50,16 @@ def average_linkage(apart: Condensed, weights: Floats) -> Floats:
 
 def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage) -> Joins:
     square = linkage.geometric and not d.metric.squared
-    pairs, heights = join_by_matrix(condensed(d, objects, square), weights, linkage)
+    match linkage.route(d.metric, len(objects), d.features.shape[1]):
+        case "stream":
+            return join_along(*spanning_tree(d, objects), d, objects)
+        case "boxes" if linkage.chains:
+            return join_along(*spanning_tree_of_points(d.features[objects]), d, objects)
+        case "boxes":
+            pairs, heights = join_by_centres(d.features[objects], weights, linkage)
+        case "wide":
+            apart = squared_distances(d.features[objects])
+            pairs, heights = join_by_matrix(apart if square else np.sqrt(apart, out=apart), weights, linkage)
+        case "matrix":
+            pairs, heights = join_by_matrix(condensed(d, objects, square), weights, linkage)
     return pairs, np.sqrt(heights) if square else heights

@@ -96,7 +96,7 @@ def dispersions(d: Dissimilarity, merges: Floats) -> Floats:
 
 
 def _sums_by_merge(d: Dissimilarity, merges: Floats, objects: Ints, shift: float) -> Floats:
-    """For each merge, over the pairs of `objects` that it joins: their count, Σ(d − shift) and Σ(d − shift)²."""
+    """For each merge, over the pairs of `objects` it joins: the count, Σ(d − shift) and Σ(d − shift)²."""
     starts = node_starts(merges)
     # A joint is the merge between two neighbouring leaves.
     joints = np.empty(len(merges), dtype=np.int64)

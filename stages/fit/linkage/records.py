@@ -13,7 +13,7 @@ WIDE = 32
 WIDE_OBJECTS = 8192
 """The most objects for which a wide table is given a matrix that it could do without."""
 
-Route = Literal["matrix", "centroids", "spanning_tree"]
+Route = Literal["matrix", "wide", "boxes", "stream"]
 
 
 class Update(IntEnum):
@@ -47,10 +47,13 @@ class Linkage:
 
     def route(self, metric: Metric, n_distinct: int, p: int) -> Route:
         """The algorithm that grows the tree. Only the shape decides, so that the bits never vary."""
-        wide = metric.euclidean and p >= WIDE and n_distinct <= WIDE_OBJECTS
-        if n_distinct <= SMALL or wide or self.needs_matrix(metric):
+        if n_distinct <= SMALL:
             return "matrix"
-        return "matrix"
+        if metric.euclidean and p >= WIDE and n_distinct <= WIDE_OBJECTS:
+            return "wide"
+        if self.needs_matrix(metric):
+            return "matrix"
+        return "boxes" if metric.euclidean else "stream"
 
 
 LINKAGES = {
