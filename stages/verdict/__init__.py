@@ -1,0 +1,1 @@
+"""The verdict on whether there are clusters at all."""
