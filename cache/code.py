@@ -6,9 +6,7 @@ bytecode, defaults, closure, and whichever globals the bytecode names.
 """
 
 import dis
-import site
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -18,9 +16,9 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from partita.cache.installation import installed_version, source_digest
+from partita.cache.installation import LIBRARIES, installed_version, source_digest
 
-_LIBRARY_FOLDERS = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
+_LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 # What abc and typing note on a class as it is used.
 _BOOKKEEPING = {"_abc_impl", "_is_protocol"}
 
@@ -36,14 +34,15 @@ def _release(package: str) -> str | None:
         return None
     if spec is None:
         return None
-    if spec.origin in ("built-in", "frozen"):
+    place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+    if package in sys.stdlib_module_names and (
+        not spec.has_location or place.is_relative_to(sys.base_prefix)
+    ):
         return ""
-    place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
-    if not any(Path(place).is_relative_to(folder) for folder in _LIBRARY_FOLDERS):
+    distribution = "scikit-learn" if package == "sklearn" else package
+    if distribution not in LIBRARIES and place.parent.name not in _LIBRARY_FOLDERS:
         return None
-    if package in sys.stdlib_module_names:
-        return ""
-    version = installed_version({"sklearn": "scikit-learn"}.get(package, package))
+    version = installed_version(distribution)
     return source_digest(package) if version == "unknown" else version
 
 
@@ -63,8 +62,12 @@ def _is_importable(definition: Any) -> bool:
     return found is definition
 
 
-def _name(definition: Any) -> str:
-    return f"{definition.__module__}:{definition.__qualname__}@{release(definition.__module__)}"
+def installed_name(definition: Any) -> str | None:
+    """The name of a class or function of partita's or a library's, if the name says all about it."""
+    version = release(definition.__module__)
+    if version is None or not (isinstance(definition, type) or _is_importable(definition)):
+        return None
+    return f"<{definition.__module__}:{definition.__qualname__} {version}>"
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -111,8 +114,6 @@ def _closure(function: FunctionType) -> Iterator[object]:
 
 
 def function_parts(function: FunctionType) -> object:
-    if not is_users(function.__module__) and _is_importable(function):
-        return _name(function)
     code, scope = function.__code__, function.__globals__
     home = scope.get("__name__") or ""
     if home.startswith("partita.") and hasattr(function, "__wrapped__"):
@@ -138,8 +139,6 @@ def code_parts(code: CodeType) -> object:
 
 
 def class_parts(kind: type) -> object:
-    if not is_users(kind.__module__):
-        return _name(kind)
     members = {
         name: member
         for name, member in vars(kind).items()

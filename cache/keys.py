@@ -64,6 +64,8 @@ def _describe(value: Any, seen: dict[int, tuple[str, object]]) -> str:
         return f"dict({','.join([_describe(item, seen) for pair in value.items() for item in pair])})"
     if kind is set or kind is frozenset:
         return f"{kind.__name__}({','.join(sorted(_describe(item, seen) for item in value))})"
+    if (kind is FunctionType or isinstance(value, type)) and (name := code.installed_name(value)):
+        return name
     if id(value) not in seen:
         seen[id(value)] = f"cycle({len(seen)})", value
         seen[id(value)] = f"#{_digest(_describe(_parts(value), seen))}", value
@@ -89,7 +91,7 @@ def _parts(value: Any) -> object:
         return "xarray", parts
     if hasattr(value, "__wrapped__"):  # Static methods, memoized functions and Numba's dispatchers.
         return kind, value.__wrapped__, getattr(value, "targetoptions", None)
-    return kind, _pickled_parts(value)
+    return "object", _pickled_parts(value)
 
 
 def _pickled_parts(value: Any) -> object:
@@ -102,4 +104,4 @@ def _pickled_parts(value: Any) -> object:
     if isinstance(recipe, str):
         module = getattr(value, "__module__", None)
         return module, code.release(module), recipe
-    return recipe[:3], [list(items or ()) for items in recipe[3:5]]
+    return type(value), recipe[:3], [list(items or ()) for items in recipe[3:5]]

@@ -10,6 +10,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
+from distributed.client import ClosedClientError
 
 from partita.pipeline.graph import remote
 from partita.pipeline.graph.planning import Job
@@ -68,7 +69,7 @@ class Cluster:
             del future
             given.clear()
             self._collect(awaited, finished, tolerate)
-        except CancelledError:
+        except (CancelledError, ClosedClientError):
             raise Refusal(f"The scheduler went away or cancelled the run. {_RESUME}") from None
         finally:
             # A traceback would keep these alive, and the cluster busy with tasks that nobody waits for.
@@ -131,10 +132,12 @@ class Cluster:
         raise Refusal(f"The cluster has had no workers for {SECONDS_WITHOUT_WORKERS:.0f} seconds. {_RESUME}")
 
     def _has_workers(self) -> bool:
+        if self._client.status != "running":
+            raise CancelledError
         try:
-            return self._client.status == "running" and bool(self._client.nthreads())
-        except OSError:
-            return False
+            return bool(self._client.sync(self._client.scheduler.ncores, callback_timeout=1))
+        except OSError:  # The scheduler is busy, or it has gone and the client is about to notice.
+            return True
 
 
 def _outcome(job: Job, future: Future, tolerate: bool) -> Outcome:

@@ -1,6 +1,8 @@
 """Finds the dask.distributed cluster that a run should use, and refuses one that cannot serve."""
 
+import asyncio
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -45,15 +47,29 @@ def _active() -> "Client | None":
         return None
 
 
+async def _knock(address: str) -> None:
+    """`Client` waits for ever, whatever its timeout, on a port that accepts and then stays silent."""
+    from distributed import Security, rpc
+
+    security = Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS), rpc(address, connection_args=security) as server:
+        if (kind := (await server.identity())["type"]) != "Scheduler":
+            raise OSError(f"that is a {kind.lower()}")
+
+
 def _open(address: str) -> "Client":
     from distributed import Client
 
     try:
+        # On a thread of its own, as a notebook's already has an event loop.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, _knock(address)).result()
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="partita")
     except Exception as error:  # A bad address, silence, or an answer from something else.
+        reason = str(error) or "timed out"
         raise Refusal(
-            f"No dask scheduler answers at {address} ({error}). Start one with `dask scheduler` and give its "
-            "address, such as tcp://127.0.0.1:8786, or leave --scheduler out."
+            f"No dask scheduler answers at {address} ({reason}). Start one with `dask scheduler` and give "
+            "its address, such as tcp://127.0.0.1:8786, or leave --scheduler out."
         ) from None
 
 
