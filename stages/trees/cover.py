@@ -50,7 +50,7 @@ def covering(problem: Problem, tree: Tree, members: Ints, surrogates: int) -> Tr
     while splittable:
         leaves = np.array(list(splittable))
         by_leaf = np.array([counts[position] for position in leaves])
-        sought = by_leaf.any(axis=0)
+        sought = by_leaf.sum(axis=0) > 0
         sought[[int(node.prediction) for node in tree if not node.children]] = False
         if not sought.any():
             break

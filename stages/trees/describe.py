@@ -40,13 +40,12 @@ def _cross_validated(problem: Problem, surrogates: int, seed: int) -> tuple[Tree
     tree, *fold_trees = (grow(problem, members, limits) for members in (rows, *training))
     choice = choose(problem, tree, fold_trees, fold, CP, "1se")
 
-    right = 0
+    right = np.empty(root.size, bool)
     for number, (fold_tree, members) in enumerate(zip(fold_trees, training, strict=True)):
         final = covering(problem, pruned(fold_tree, choice.fold_price), members, surrogates)
-        right += np.count_nonzero(
-            predictions(final, problem.values[:, fold == number]) == labels[fold == number]
-        )
-    return covering(problem, pruned(tree, choice.price), rows, surrogates), float(right / root.size)
+        held_out = fold == number
+        right[held_out] = predictions(final, problem.values[:, held_out]) == labels[held_out]
+    return covering(problem, pruned(tree, choice.price), rows, surrogates), float(right.mean())
 
 
 def _with_every_level(tree: Tree, columns: Sequence[Column]) -> Tree:

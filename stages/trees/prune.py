@@ -66,20 +66,20 @@ def _sequence(tree: Tree, cp: float) -> pd.DataFrame:
     inner = sorted((node for node in tree if node.children), key=lambda node: -node.complexity)
     cps = np.array([node.complexity / tree[0].risk for node in inner] + [cp])
     saved = [node.risk - sum(tree[child].risk for child in node.children) for node in inner]
-    errors = np.maximum(1 - np.cumsum([0, *saved]) / tree[0].risk, 0)
+    errors = np.maximum(tree[0].risk - np.cumsum([0, *saved]), 0) / tree[0].risk
     splits = np.flatnonzero(np.r_[True, cps[1:] < cps[:-1] * (1 - TOLERANCE)])
     return pd.DataFrame({"cp": cps[splits], "splits": splits, "error": errors[splits]})
 
 
-def _held_out_errors(problem: Problem, tree: Tree, rows: Ints, prices: Floats, unit: float) -> Floats:
-    """The sum of the errors of `rows` and of their squares, in `unit`s, at each of the falling `prices`."""
+def _held_out_errors(problem: Problem, tree: Tree, rows: Ints, prices: Floats) -> Floats:
+    """The sum of the errors of `rows` and of their squares, at each of the falling `prices`."""
     # A node is a leaf from the price at which its parent splits to the price at which it splits itself.
     complexities = np.array([node.complexity for node in tree])
     splits_at = np.searchsorted(-prices * tree[0].size * (1 + TOLERANCE), -complexities, side="right")
     appears_at = {child: splits_at[i] for i, node in enumerate(tree) for child in node.children}
     changes = np.zeros((len(prices) + 1, 2))
     for position, reached in visits(tree, problem.values, rows):
-        errors = problem.target.errors(reached, tree[position].prediction) / unit
+        errors = problem.target.errors(reached, tree[position].prediction)
         sums = errors.sum(), np.square(errors).sum()
         changes[appears_at.get(position, 0)] += sums
         changes[splits_at[position]] -= sums
@@ -97,11 +97,11 @@ def choose(
     table = _sequence(tree, cp)
     cps, to_price = table["cp"].to_numpy(), root.risk / root.size
     fold_prices = np.r_[np.inf, np.sqrt(cps[1:] * cps[:-1]) * to_price]
-    error, squares = np.zeros((2, len(table))) if fold_trees else np.full((2, len(table)), np.nan)
+    sums = np.full((2, len(table)), 0.0 if fold_trees else np.nan)
     for number, fold_tree in enumerate(fold_trees):
-        sums = _held_out_errors(problem, fold_tree, np.flatnonzero(fold == number), fold_prices, root.risk)
-        error, squares = error + sums[0], squares + sums[1]
-    se = np.sqrt(np.maximum(squares - error**2 / root.size, 0))
+        sums += _held_out_errors(problem, fold_tree, np.flatnonzero(fold == number), fold_prices)
+    total, squares = sums
+    error, se = total / root.risk, np.sqrt(np.maximum(squares - total**2 / root.size, 0)) / root.risk
 
     chosen = len(table) - 1
     if rule != "none":

@@ -11,8 +11,8 @@ from partita.schemas.prepared import Column
 from partita.schemas.settings.decision_tree import TreeSettings
 from partita.stages.trees.problem import Classification, Regression, Target, is_categorical
 
-# Within these, sums of squares neither overflow nor vanish.
-_LEAST_RANGE, _MOST_RANGE = 1e-100, 1e100
+# Within these, the squares of squared errors neither overflow nor vanish.
+_LEAST_RANGE, _MOST_RANGE = 1e-60, 1e60
 
 
 def target_of(column: Column, values: Floats, settings: TreeSettings) -> Target:
