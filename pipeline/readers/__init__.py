@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.frames import as_table, numbered_names
 
-Source = str | Path | pd.DataFrame | np.ndarray
+Source: TypeAlias = str | Path | pd.DataFrame | np.ndarray
 
 _DEFAULTS = DataSettings()
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings.data import DataSettings
+from partita.stages.prepare.spelling import NO_VALUE
 
 Row = Sequence[str]
 """Trimmed cells; a blank is the empty string."""
@@ -27,7 +28,7 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], data: DataSettings, s
         return lines.index(data.header_row)
     position = _matrix_header(rows)
     if position is None:
-        position = _first_full_row(rows)
+        position = _first_full_row(rows, lines)
         if _is_a_case(rows[position], rows[position + 1 :]):
             raise Refusal(
                 f"Line {lines[position]} of {source} should name the columns, but it looks like data "
@@ -48,26 +49,32 @@ def names_its_rows(header: Row, below: Sequence[Row]) -> bool:
 def _matrix_header(rows: Sequence[Row]) -> int | None:
     # The lines of a triangle are mostly empty, so their width says nothing.
     for position, row in enumerate(rows[:10]):
-        is_wordy = not any(map(_NUMBER.fullmatch, row))
-        if (is_wordy or not row[0]) and names_its_rows(row, rows[position + 1 :]):
+        if (_is_wordy(row) or not row[0]) and names_its_rows(row, rows[position + 1 :]):
             return position
     return None
 
 
-def _first_full_row(rows: Sequence[Row]) -> int:
+def _first_full_row(rows: Sequence[Row], lines: Sequence[int]) -> int:
     """A title fills few cells. The first column does not count, as an index has no name."""
     margin = min(next(place for place, cell in enumerate(row) if cell) for row in rows[len(rows) // 2 :])
     widths = [sum(map(bool, row[margin + 1 :])) for row in rows]
     usual = sorted(widths)[len(widths) * 2 // 3]
-    best = next(position for position, width in enumerate(widths) if 2 * width > usual or not usual)
-    has_numbers = [any(map(_NUMBER.fullmatch, row)) for row in rows]
-    # Lines such as "Exported, 3 May" can pass for a narrow table's header, until a fuller one follows.
+    best = next(position for position, width in enumerate(widths) if 2 * width >= usual)
+    if best and widths[best - 1] and _is_wordy(rows[best - 1]) and _is_a_case(rows[best], rows[best + 1 :]):
+        return best - 1  # A header with too few names for its rows is a header still.
+    # "Source, survey" can pass for a narrow table's header, until a fuller one follows, or one after a gap.
     for position in range(best + 1, len(rows) - 1):
-        if has_numbers[position] and widths[position] >= usual:
-            break
-        if widths[position] > widths[best] and not has_numbers[position] and has_numbers[position + 1]:
-            best = position
+        if not _is_wordy(rows[position]):
+            if widths[position] >= usual:
+                break
+        elif not _is_wordy(rows[position + 1]):
+            after_gap = lines[position] > lines[position - 1] + 1
+            best = position if widths[position] + after_gap > widths[best] else best
     return best
+
+
+def _is_wordy(row: Row) -> bool:
+    return not any(cell in NO_VALUE or _NUMBER.fullmatch(cell) for cell in row)
 
 
 def _is_a_case(header: Row, below: Sequence[Row]) -> bool:
@@ -75,7 +82,8 @@ def _is_a_case(header: Row, below: Sequence[Row]) -> bool:
     numbers = [cell for cell in header if _NUMBER.fullmatch(cell)]
     if not numbers or not below:
         return False
-    if 2 * len(numbers) <= max(sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in below[:5]):
+    under_names = ([cell for cell, name in zip(row, header, strict=False) if name] for row in below[:5])
+    if 2 * len(numbers) <= max(sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in under_names):
         return False
     if not all(map(str.isdecimal, numbers)):
         return True

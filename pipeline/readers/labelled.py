@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
+from partita.pipeline.readers.grid import whole_if_possible
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
@@ -40,11 +42,10 @@ def read_labelled(path: Path, data: DataSettings, whole: bool) -> Iterator[Table
 
 
 def _as_shown(column: pd.Series) -> pd.Series:
-    """SPSS stores every number as a float; the code 1 should not come back as 1.0."""
-    column = column.infer_objects()
-    if column.dtype == object and pd.api.types.infer_dtype(column) in ("integer", "floating", "empty"):
-        column = column.astype(float)
-    return column.convert_dtypes(convert_floating=False) if column.dtype.kind == "f" else column
+    if pd.api.types.infer_dtype(column) not in ("integer", "floating", "mixed-integer-float"):
+        return column
+    numbers = whole_if_possible(pa.array(column.astype(float)))
+    return numbers.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 
 def _declared(name: str, meta: Any) -> Declared:

@@ -32,18 +32,22 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
         with opener(path, "rt", encoding=encoding, newline="") as file:
             first = file.readline()
             if "\0" in first:
-                raise _wrong_encoding(path, encoding, "utf-16-le")
+                raise _wrong_encoding(path, encoding, b"\0")
             yield first.removeprefix("\ufeff")
             yield from file
     except UnicodeError as error:
-        has_mark = getattr(error, "object", b"").startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        likely = "utf-16" if has_mark else "cp1252" if encoding == "utf-8" else "utf-8"
-        raise _wrong_encoding(path, encoding, likely) from error
+        raise _wrong_encoding(path, encoding, getattr(error, "object", b"")) from error
     except (EOFError, zlib.error) as error:
         raise Refusal(f"{path.name} is damaged or cut short: {error}.") from error
 
 
-def _wrong_encoding(path: Path, encoding: str, likely: str) -> Refusal:
+def _wrong_encoding(path: Path, encoding: str, unreadable: bytes) -> Refusal:
+    if b"\0" in unreadable:
+        likely = (
+            "utf-16" if unreadable.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-16-le"
+        )
+    else:
+        likely = "cp1252" if encoding == "utf-8" else "utf-8"
     return Refusal(
         f"{path.name} is not text in the encoding {encoding}. Name its encoding under [data], such as "
         f'encoding = "{likely}", or save it as UTF-8.'

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from partita.pipeline.readers.grid import as_tables, skipped_notes
+from partita.pipeline.readers.grid import as_tables, skipped_notes, whole_if_possible
 from partita.pipeline.readers.header import HEAD_ROWS, find_header
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.settings.data import DataSettings
@@ -21,7 +21,6 @@ Rows = dict[int, list[Any]]
 """The rows that are not blank, by their number in the sheet."""
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_EXACT_INTEGERS = 2**53
 
 
 def read_workbook(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]:
@@ -87,7 +86,8 @@ def _choose_sheet(book: Any, wanted: str | int | None, file: str) -> tuple[str, 
 
 
 def _rows(book: Any, name: str) -> Rows:
-    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     return {line: row for line, row in enumerate(rows, 1) if any(map(_is_filled, row))}
 
 
@@ -104,10 +104,7 @@ def _column(cells: Sequence[Any]) -> pa.Array:
     """Numbers stay numbers. A column with anything else in it becomes text."""
     values = [None if cell == "" else cell for cell in cells]
     if set(map(type, values)) <= {int, float, type(None)}:
-        is_whole = all(
-            value % 1 == 0 and abs(value) < _EXACT_INTEGERS for value in values if value is not None
-        )
-        return pa.array(values, pa.float64()).cast(pa.int64() if is_whole else pa.float64())
+        return whole_if_possible(pa.array(values, pa.float64()))
     return text_of(None if value is None else _text(value) for value in values)
 
 

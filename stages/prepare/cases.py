@@ -22,6 +22,7 @@ from partita.stages.prepare.selection import Needs, Selection, check_names, sele
 from partita.stages.prepare.suspects import suspect_notice
 
 _DEFAULTS = DataSettings()
+_NUMERIC: tuple[Accepts, ...] = ("numeric",)
 
 
 @checked
@@ -29,7 +30,7 @@ def prepare(
     table: Table | pd.DataFrame,
     data: DataSettings = _DEFAULTS,
     *,
-    accepts: Collection[Accepts] = ("numeric",),
+    accepts: Collection[Accepts] = _NUMERIC,
     presence: bool = False,
     sort: bool = True,
     spare: Collection[str] = (),

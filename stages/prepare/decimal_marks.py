@@ -42,9 +42,9 @@ def settle_marks(
     if data.decimal == "." or not (has_commas or data.decimal or separator == ";"):
         return cells, data.decimal
     columns = [column for name, text in texts.items() if (column := _as_numbers(name, text))]
-    mark = data.decimal or _shown_mark(columns, separator)
-    if mark is None:
+    if data.decimal is None:
         _refuse_doubt(columns, data, separator, first_row)
+    mark = data.decimal or _shown_mark(columns, separator)
     if mark != ",":
         return cells, mark
     changed = {column.name: pd.array(_with_points(column), dtype="str") for column in columns}
@@ -78,19 +78,24 @@ def _shown_mark(columns: list[_Numbers], separator: str | None) -> str | None:
     if not marks:
         return None
     lead = marks.count(",") - marks.count(".")
-    return "," if lead > 0 or (lead == 0 and separator == ";") else "."
+    return "," if lead > 0 or (lead == 0 and separator != ",") else "."
 
 
 def _refuse_doubt(columns: list[_Numbers], data: DataSettings, separator: str | None, first_row: int) -> None:
+    """Refuse a used column that could be read either way, unless the other columns agree on one mark."""
+    marks = {column.mark for column in columns} - {None}
+    if len(marks) == 1:
+        return
     for column in columns:
         unused = column.name in data.exclude or (data.columns and column.name not in data.columns)
-        if column.doubtful is None or (unused and column.name not in data.describe):
+        if column.mark or column.doubtful is None or (unused and column.name not in data.describe):
             continue
-        if "," in column.doubtful or separator == ";":
+        if "," in column.doubtful or marks or separator == ";":
             row = first_row + pc.index(column.text, column.doubtful).as_py()
             raise Refusal(
-                f"Row {row} of column {column.name!r} holds {column.doubtful!r}, and no cell shows whether "
-                'its mark sets off decimals or thousands. Add decimal = "." or decimal = "," under [data].'
+                f"Row {row} of column {column.name!r} holds {column.doubtful!r}, and the table does not show "
+                'whether that mark is for decimals or thousands. Add decimal = "." or decimal = "," '
+                "under [data]."
             )
 
 

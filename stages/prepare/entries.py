@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -53,13 +53,19 @@ class Entries:
 
     def find(self, wanted: Collection[str]) -> Ints:
         """The place of each entry in `wanted`, or -1: by its text or, failing that, by its number."""
-        keys = folded(text_of(wanted))
+        keys, numbers = _keys_and_numbers(tuple(wanted))
         places = np.array(pc.index_in(folded(self.text), keys).fill_null(-1))
-        by_number = pc.index_in(pa.array(self.numbers + 0.0, from_pandas=True), pa.array(parse(keys)))
+        by_number = pc.index_in(pa.array(self.numbers + 0.0, from_pandas=True), pa.array(numbers))
         return np.where(places < 0, by_number.fill_null(-1), places)
 
     def without(self, blank: Bools) -> "Entries":
         return Entries(pc.if_else(blank, None, self.text), np.where(blank, np.nan, self.numbers), self.of_row)
+
+
+@lru_cache(maxsize=32)  # The columns of a wide table mostly share their levels and codes.
+def _keys_and_numbers(words: tuple[str, ...]) -> tuple[pa.Array, Floats]:
+    keys = folded(text_of(words))
+    return keys, parse(keys)
 
 
 def arrow_text(cells: pd.Series) -> Text | None:
@@ -82,7 +88,7 @@ def clean_numbers(cells: pd.Series, column: Column) -> Floats | None:
     numbers = None if column.recode else plain_numbers(cells)
     if numbers is None or not (column.missing or column.missing_ranges or column.valid):
         return numbers
-    is_code = np.isin(numbers, parse(folded(text_of(column.missing))))
+    is_code = np.isin(numbers, _keys_and_numbers(column.missing)[1])
     return np.where(is_code | _out_of_range(numbers, column), np.nan, numbers)
 
 

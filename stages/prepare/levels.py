@@ -1,7 +1,9 @@
 """The levels of a column of categories, and each cell's code."""
 
+from collections import Counter, defaultdict
+from unicodedata import normalize
+
 import numpy as np
-import pandas as pd
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.prepared import Column
@@ -18,20 +20,26 @@ def observed_levels(entries: Entries) -> tuple[tuple[str, ...], list[list[str]]]
 
     A level goes by its commonest spelling. Nothing here depends on the order of the rows.
     """
-    spellings = pd.DataFrame(
-        {
-            "text": entries.text.to_pandas(),
-            "key": folded(entries.text).to_pandas(),
-            "number": entries.numbers,
-            "count": entries.counts,
-        }
-    )[entries.filled]
-    spellings["count"] = spellings.groupby("text")["count"].transform("sum")
-    spellings = spellings.sort_values(["count", "text", "number"], ascending=[False, True, True])
-    levels = spellings.drop_duplicates("key").sort_values(["number", "key"])
-    words = spellings[spellings["number"].isna()].drop_duplicates("text")
-    merged = words[words["key"].duplicated(keep=False)].groupby("key")["text"]
-    return tuple(levels["text"]), [list(group) for _, group in merged]
+    text = entries.text.filter(entries.filled)
+    numbers = np.nan_to_num(entries.numbers[entries.filled], nan=np.inf).tolist()
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    rank: dict[str, float] = {}
+    for cell, key, number, count in zip(
+        text.to_pylist(), folded(text).to_pylist(), numbers, entries.counts[entries.filled], strict=True
+    ):
+        spellings[key][cell] += count
+        rank[key] = min(number, rank.get(key, np.inf))
+    groups = [_commonest_first(spellings[key]) for key in sorted(rank, key=lambda key: (rank[key], key))]
+    return tuple(group[0] for group in groups), [group for group in groups if _differ_in_case(group)]
+
+
+def _commonest_first(counts: Counter[str]) -> list[str]:
+    return sorted(counts, key=lambda cell: (-counts[cell], cell))
+
+
+def _differ_in_case(spellings: list[str]) -> bool:
+    forms = {normalize("NFKC", cell) for cell in spellings}
+    return len({form.lower() for form in forms}) < len(forms)
 
 
 def yes_no_levels(entries: Entries) -> tuple[str, str] | None:

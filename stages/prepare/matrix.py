@@ -138,12 +138,13 @@ def _completed(d: Floats, names: list[str]) -> Floats:
     slack = _ROUNDING * np.nan_to_num(np.fmax.reduce(d, axis=None))
     refuse(
         np.diag(np.abs(d.diagonal()) > abs(slack)),
-        "The diagonal must be zero. If these are similarities, turn them into dissimilarities, such as 1 − s.",
+        "The diagonal must be zero. Turn similarities into dissimilarities first, such as 1 − s.",
     )
     np.fill_diagonal(d, 0)
     refuse(d < 0, "A dissimilarity cannot be negative.")
     blank = np.isnan(d)
-    is_triangle = not (np.tril(~blank, -1).any() and np.triu(~blank, 1).any())
-    refuse(blank & blank.T if is_triangle else blank, "The matrix, or one triangle, must be complete.")
+    lower = np.tri(len(d), k=-1, dtype=bool)
+    given = [half for half in (lower, lower.T) if (half & ~blank).any()] or [lower]
+    refuse(blank & np.any(given, axis=0), "The matrix, or one triangle, must be complete.")
     refuse(d - d.T > slack, "The matrix must be symmetric: correct it, or give one triangle.", mirror=True)
     return np.fmax(d, d.T) + 0.0

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.prepared import Accepts
 from partita.schemas.settings.data import COLUMN_KEYS, DataSettings
@@ -15,9 +17,9 @@ from partita.stages.prepare.variables import Variable, examine
 class Needs:
     """What the analysis can use. The fields are `prepare`'s arguments of the same names."""
 
-    accepts: Collection[Accepts] = ("numeric",)
-    presence: bool = False
-    spare: Collection[str] = ()
+    accepts: Collection[Accepts]
+    presence: bool
+    spare: Collection[str]
 
 
 @dataclass
@@ -77,8 +79,8 @@ def _unusable(variable: Variable, needs: Needs) -> str | None:
         return "ordered categories, which need a metric such as gower or euclidean"
     if variable.looks_like == "codes":
         return "codes with leading zeros, which need the metric gower or a place in `numeric`"
-    if column.labels:
-        return "labelled categories, which need the metric gower or a place in `numeric`"
+    if column.labels or not np.isnan(variable.numbers).all():
+        return "coded categories, which need the metric gower or a place in `numeric`"
     return "categories, which need the metric gower"
 
 

@@ -4,6 +4,7 @@ No reader takes currency signs, percentages and grouped digits together, hence t
 """
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,9 @@ import pyarrow.compute as pc
 
 from partita.schemas.arrays import Bools, Floats
 
-Text = pa.Array | pa.ChunkedArray
+Text: TypeAlias = pa.Array | pa.ChunkedArray
 
-NO_VALUE = ("NA", "N/A", "NaN", "null", ".", "-", "–", "—", "#N/A", "<NA>", "#NULL!", r"\N")
+NO_VALUE = ("NA", "N/A", "NaN", "-nan", "null", ".", "-", "–", "—", "#N/A", "<NA>", "#NULL!", r"\N")
 """Blanks in a column of numbers, in any letter case. In a column of words they are levels like any other."""
 
 _SPACE = r"[\s\p{Zs}]*"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,8 @@ def refuse_sums(columns: Sequence[Floats]) -> None:
         is_sum = np.isclose(2 * foot, sums[:, None], rtol=1e-3, atol=0) & (foot != 0)
     for offset, flags in enumerate(is_sum.T):
         # In a sparse or a very short column, one value equals the sum of the others by chance.
-        telling = sum(np.count_nonzero(np.nan_to_num(columns[at])) > 4 for at in np.flatnonzero(flags))
-        if telling >= max(2, len(columns) / 2):
+        telling = [column for column in compress(columns, flags) if (np.abs(column) > 0).sum() > 4]
+        if len(telling) >= max(2, len(columns) / 2):
             raise _refusal(rows - foot.shape[1] + offset, rows, "holds the sums of the other rows")
 
 
