@@ -10,24 +10,28 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.kmeans.kernels import LANES, Labels, Singles
+from partita.stages.fit.kmeans.kernels import LANES, Index, Labels, Singles
 from partita.stages.fit.kmeans.memory import aligned
 from partita.stages.kernel import kernel
 
-BLOCK = 128
-ROUNDING = np.float32(1e-6)
+BLOCK = 128  # Cases that are screened at once.
+ROUNDING = np.float32(1e-6)  # The error of a cost, as a share of the squared norm of its case.
 
 _entry = kernel(_nrt=False, no_cfunc_wrapper=True)
 _step = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 class Gram(NamedTuple):
+    """The inner products of weighted cases."""
+
     products: Singles
     norms: Singles  # The diagonal.
     weights: Singles
 
 
 class Clusters(NamedTuple):
+    """The partition that is being improved."""
+
     labels: Labels
     mass: Floats
     squares: Floats  # The squared length of each cluster's sum.
@@ -117,7 +121,9 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
 
 
 @_step
-def _choose(gram: Gram, clusters: Clusters, first: int, count: int, choices: Labels, costs: Singles) -> None:
+def _choose(
+    gram: Gram, clusters: Clusters, first: int, count: Index, choices: Labels, costs: Singles
+) -> None:
     """Fill `choices` with the cluster in which each of `count` cases costs least."""
     _, norms, weights = gram
     labels, mass, squares, dots = clusters

@@ -24,6 +24,7 @@ from partita.stages.kernel import kernel
 
 Singles = NDArray[np.float32]
 Labels = NDArray[np.uint32]  # Unsigned, so that indexing by one needs no test for a negative.
+Index = int | np.int64  # Callers convert, or Numba compiles a kernel again for each kind of integer.
 
 LANES = 32  # Cases in a block, and 32-bit values in a vector.
 STRIDE = 8  # Float64 values in a vector. Rows are padded with zeros to a multiple of it.
@@ -73,6 +74,9 @@ class Rule(NamedTuple):
 
 
 # Vectors
+
+
+_primitive: Callable[..., Any] = intrinsic  # Callers leave out the first parameter, which mypy cannot know.
 
 
 class Vector(types.Type):
@@ -126,7 +130,7 @@ def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(vector, vector, order)
 
 
-@intrinsic
+@_primitive
 def _load(typing: Any, array: Any, index: Any) -> Any:
     """The vector that starts at `array[index]`."""
 
@@ -137,7 +141,7 @@ def _load(typing: Any, array: Any, index: Any) -> Any:
     return _vector_of(array.dtype)(array, index), emit
 
 
-@intrinsic
+@_primitive
 def _store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write a vector from `array[index]` on, in the array's precision."""
 
@@ -150,7 +154,7 @@ def _store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, vector), emit
 
 
-@intrinsic
+@_primitive
 def _all(typing: Any, value: Any) -> Any:
     """The vector with `value` in every lane."""
 
@@ -162,12 +166,12 @@ def _all(typing: Any, value: Any) -> Any:
     return _vector_of(value)(value), emit
 
 
-@intrinsic
+@_primitive
 def _where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
     return a(mask, a, b), lambda context, builder, signature, args: builder.select(*args)
 
 
-@intrinsic
+@_primitive
 def _least(typing: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", *args), *args)
@@ -175,7 +179,7 @@ def _least(typing: Any, a: Any, b: Any) -> Any:
     return a(a, b), emit
 
 
-@intrinsic
+@_primitive
 def _total(typing: Any, vector: Any) -> Any:
     """The sum of the lanes, in an order that is the same on every CPU."""
 
@@ -189,7 +193,7 @@ def _total(typing: Any, vector: Any) -> Any:
     return vector.dtype(vector), emit
 
 
-@intrinsic
+@_primitive
 def _bits(typing: Any, mask: Any) -> Any:
     """A mask as an integer, with lane 0 lowest."""
 
@@ -199,7 +203,7 @@ def _bits(typing: Any, mask: Any) -> Any:
     return types.int64(mask), emit
 
 
-@intrinsic
+@_primitive
 def _lowest(typing: Any, bits: Any) -> Any:
     """The position of the lowest bit that is set."""
     return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.false_bit)
@@ -215,7 +219,7 @@ _inline = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, for
 
 
 @_inline
-def _block_distances(blocks: Singles, block: int, centres: Singles, c: int, e: int) -> tuple[Any, Any]:
+def _block_distances(blocks: Singles, block: int, centres: Singles, c: Index, e: Index) -> tuple[Any, Any]:
     """Squared distances from the cases of a block to centres c and e."""
     to_c = to_e = _all(np.float32(0))
     for j in range(blocks.shape[1]):
@@ -226,7 +230,7 @@ def _block_distances(blocks: Singles, block: int, centres: Singles, c: int, e: i
 
 
 @_inline
-def _squares(rows: Floats, i: int, means: Floats, c: int) -> Any:
+def _squares(rows: Floats, i: Index, means: Floats, c: Index) -> Any:
     """A vector whose total is the squared distance from case i to mean c."""
     # Most rows are one vector long, and then skip the loop. So too in `_add`.
     off = _load(rows, (i, 0)) - _load(means, (c, 0))
@@ -238,7 +242,7 @@ def _squares(rows: Floats, i: int, means: Floats, c: int) -> Any:
 
 
 @_inline
-def _add(rows: Floats, i: int, weight: float, sums: Floats, mass: Floats, c: int) -> None:
+def _add(rows: Floats, i: Index, weight: float, sums: Floats, mass: Floats, c: Index) -> None:
     mass[np.uint64(c)] += weight
     _store(sums, (c, 0), _load(sums, (c, 0)) + _all(weight) * _load(rows, (i, 0)))
     for part in range(1, rows.shape[1] // STRIDE):
@@ -247,13 +251,13 @@ def _add(rows: Floats, i: int, weight: float, sums: Floats, mass: Floats, c: int
 
 
 @_inline
-def _place(centres: Singles, c: int, rows: Floats, i: int) -> None:
+def _place(centres: Singles, c: Index, rows: Floats, i: Index) -> None:
     for part in range(rows.shape[1] // STRIDE):
         _store(centres, (c, part * STRIDE), _load(rows, (i, part * STRIDE)))
 
 
 @_inline
-def _update_mean(sums: Floats, mass: Floats, means: Floats, centres: Singles, c: int) -> None:
+def _update_mean(sums: Floats, mass: Floats, means: Floats, centres: Singles, c: Index) -> None:
     for part in range(sums.shape[1] // STRIDE):
         mean = _load(sums, (c, part * STRIDE)) / _all(mass[c])
         _store(means, (c, part * STRIDE), mean)
@@ -465,8 +469,8 @@ def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Fl
 
 @_inline
 def _destination(
-    rows: Floats, i: int, weight: float, own: int, means: Floats, mass: Floats, rule: Rule
-) -> int:
+    rows: Floats, i: Index, weight: float, own: Index, means: Floats, mass: Floats, rule: Rule
+) -> Index:
     """The cluster in which a case costs least."""
     if weight == 0 or (rule.online and weight == mass[own]):
         return own
