@@ -123,6 +123,11 @@ class BiclusterSettings(Section):
         return self.k or ((DEFAULT_K,) if self.takes_k else ())
 
     @property
+    def resampled(self) -> list[str]:
+        """The diagnostics that are switched on and take replications."""
+        return [key for key in ("stability", "f_statistics", "consensus") if getattr(self, key)]
+
+    @property
     def method_settings(self) -> dict[str, Any]:
         """The method's own settings apart from k, by name."""
         return {key: getattr(self, key) for key in METHOD_KEYS[self.method] if key != "k"}

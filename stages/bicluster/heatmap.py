@@ -12,7 +12,7 @@ from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.fit.linkage.grow import grow
 from partita.stages.fit.linkage.leaf_order import leaf_order
 from partita.stages.fit.linkage.merges import children
-from partita.stages.fit.linkage.records import LINKAGES
+from partita.stages.fit.linkage.records import LINKAGES, tree_bytes
 from partita.stages.streams import sample
 
 MOST_ROWS = 320
@@ -52,7 +52,7 @@ def arrange_heatmap(
     rows, columns = np.arange(a.shape[0]), np.arange(a.shape[1])
     trees = {}
     if row_tree:
-        rows = sample(len(rows), sample_size and max(sample_size, MOST_ROWS), seed)
+        rows = sample(len(rows), _tree_rows(len(rows), sample_size), seed)
         order, brackets = _ward(values[rows])
         rows = rows[order]
         if len(values) <= MOST_ROWS:
@@ -65,6 +65,16 @@ def arrange_heatmap(
     ends = {"low": min(low, -high), "high": max(high, -low)} if standardized else {"low": low, "high": high}
     drawn = a.reset_coords(drop=True)[rows, columns]
     return xr.Dataset({"value": drawn, **trees}, {"corner": CORNERS}, ends)
+
+
+def heatmap_bytes(n: int, p: int, row_tree: bool, column_tree: bool, sample_size: int | None) -> int:
+    """The working memory of the larger of the trees."""
+    shapes = [(_tree_rows(n, sample_size), p)] * row_tree + [(p, n)] * column_tree
+    return max((tree_bytes(LINKAGES["ward"], EUCLIDEAN, *shape) for shape in shapes), default=0)
+
+
+def _tree_rows(n: int, sample_size: int | None) -> int:
+    return min(n, max(sample_size or n, MOST_ROWS))
 
 
 def _ward(points: Floats) -> tuple[Ints, Floats]:

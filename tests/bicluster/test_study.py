@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+from partita.pipeline import load, run
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.resources import Resources
 from partita.pipeline.studies.bicluster import outline
@@ -119,6 +120,7 @@ def test_a_failed_k_keeps_its_line(study, survey, monkeypatch):
     monkeypatch.setitem(ALGORITHMS, "fabia", replace(sound, fit=fragile))
     findings = study(survey, method="fabia", k="1..3")
     assert findings.tables["sweep"]["status"].tolist() == ["ok", "failed", "ok"]
+    assert findings.summary["recipes"]["zscore-fabia"]["status"] == "failed"
     assert "Failed at k = 2: FloatingPointError: overflow" in render(findings)
     with pytest.raises(FloatingPointError):
         study(survey, method="fabia", k=2)
@@ -153,3 +155,11 @@ def test_the_text_fits_on_one_screen(study, survey):
     assert len(text.splitlines()) <= 40
     assert max(map(len, text.splitlines())) <= 100
     assert "more in biclusters.csv" in text
+
+
+def test_the_example_finds_its_three_tastes_and_reads_back(examples, tmp_path):
+    result = run(examples / "listeners-biclusters.toml", cache=False, quiet=True, bootstrap=10)
+    result.write(tmp_path / "results")
+    blocks = pd.read_csv(tmp_path / "results" / "biclusters.csv")
+    assert blocks[["rows", "columns"]].to_numpy().tolist() == [[36, 4], [28, 3], [20, 3]]
+    assert load(tmp_path / "results").summary == result.summary

@@ -11,6 +11,7 @@ from typing import Any
 import xarray as xr
 
 from partita.pipeline.graph.nodes import Node, batched, task
+from partita.pipeline.studies.replicates import in_batches
 from partita.schemas.prepared import Prepared
 from partita.schemas.settings import BiclusterSettings, Settings
 from partita.schemas.settings.cluster import Scale
@@ -21,8 +22,6 @@ from partita.stages.bicluster.heatmap import arrange_heatmap
 from partita.stages.bicluster.overlap import Cells
 from partita.stages.bicluster.stability import block_stability, consensus_score, resample_blocks, reseed
 from partita.stages.prepare.scaling import analysis_matrix
-
-REPLICATES_PER_TASK = 5
 
 K = int | None
 """None stands for the number of blocks that a method chooses itself."""
@@ -90,10 +89,9 @@ def _replicated(
     function: Callable[..., Sequence[Any]], items: Sequence[Any], settings: Settings, *args: Any
 ) -> list[tuple[Node, ...]]:
     """For each item, its node in each batch of replicates."""
-    replicates = range(settings.checks.bootstrap)
     batches = (
         batched("resampling", function, items, *args, settings.resampling_seed, part)
-        for part in (replicates[first:][:REPLICATES_PER_TASK] for first in replicates[::REPLICATES_PER_TASK])
+        for part in in_batches(settings.checks.bootstrap)
     )
     return list(zip(*batches, strict=True))
 

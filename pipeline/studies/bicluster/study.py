@@ -7,12 +7,14 @@ from partita.pipeline.studies.bicluster.outcomes import Outcome
 from partita.pipeline.studies.bicluster.summary import solution_name, summarize
 from partita.pipeline.studies.bicluster.tables import heatmap_tables, result_tables
 from partita.pipeline.studies.outline import Outline, resting_bytes
+from partita.pipeline.studies.replicates import in_batches
 from partita.schemas.errors import Refusal
 from partita.schemas.findings import Findings
 from partita.schemas.prepared import Prepared
 from partita.schemas.settings import BiclusterSettings, Settings
 from partita.schemas.table import Table
 from partita.stages.bicluster.fit import ALGORITHMS, check_size
+from partita.stages.bicluster.heatmap import heatmap_bytes
 from partita.stages.prepare.cases import prepare
 
 COPIES_PER_TASK = 6
@@ -43,8 +45,12 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
     recipe = solution_name(options, None) + (
         f", k = {'..'.join(map(str, sorted({ks[0], ks[-1]})))}" if ks else ""
     )
-    working = COPIES_PER_TASK * engine.resources.workers * 8 * prepared.cases.size
-    return Outline([recipe], graph, resting_bytes(table) + working)
+    n, p = prepared.cases.shape
+    resampled = settings.checks.bootstrap if options.resampled else 0
+    # Beside the fits there is the heatmap, and there are the batches of replicates.
+    at_once = min(engine.resources.workers, len(graph.solutions) * (1 + len(in_batches(resampled))) + 1)
+    trees = heatmap_bytes(n, p, options.row_tree, options.column_tree, settings.sample_limit)
+    return Outline([recipe], graph, resting_bytes(table) + at_once * COPIES_PER_TASK * 8 * n * p + trees)
 
 
 def _plan(
@@ -66,11 +72,10 @@ def _options(settings: Settings) -> BiclusterSettings:
             f"consensus = true compares runs under different seeds, but {algorithm.title} is deterministic. "
             "Use stability = true instead."
         )
-    for switch in ("stability", "f_statistics", "consensus"):
-        if getattr(options, switch) and not settings.checks.bootstrap:
-            raise Refusal(
-                f"{switch} = true needs replications, but checks.bootstrap = 0. Set it to 10 or more."
-            )
+    if options.resampled and not settings.checks.bootstrap:
+        raise Refusal(
+            f"{options.resampled[0]} = true needs replications, but checks.bootstrap = 0. Set at least 10."
+        )
     for key, given in {
         'data.kind = "dissimilarity"': settings.data.kind == "dissimilarity",
         'data.incomplete = "keep"': settings.data.incomplete == "keep",

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from math import isnan
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 from partita.pipeline.studies.bicluster.outcomes import Outcome
@@ -39,7 +40,6 @@ def summarize(
     name = solution_name(options, attrs["k"])
     about_it = [replace(notice, solution=name) for notice in (*attrs["notices"], *_notices(outcome, options))]
     unused = dict.fromkeys(prepared.described.columns, "only described")
-    resampled = options.stability or options.f_statistics or options.consensus
     return {
         "format": 1,
         "kind": "biclusters",
@@ -53,7 +53,7 @@ def summarize(
         "settings": options.method_settings,
         "seed": settings.seed,
         "bootstrap_seed": settings.resampling_seed,
-        "replications": settings.checks.bootstrap if resampled else None,
+        "replications": settings.checks.bootstrap if options.resampled else None,
         "k": attrs["k"],
         "suggested": suggestion and suggestion.k,
         "suggested_rule": suggestion and suggestion.rule,
@@ -67,10 +67,16 @@ def summarize(
             "tooltips": heatmap["value"].size <= MOST_TOOLTIPS,
             **heatmap.attrs,
         },
+        "recipes": {solution_name(options, None): _status(outcome.sweep)},
         "notes": [F_CAVEAT] if options.f_statistics else [],
         "withheld": {name: _why(name, figures, options) for name, value in figures.items() if value is None},
         "warnings": [asdict(notice) for notice in (*prepared.notices, *about_it)],
     }
+
+
+def _status(sweep: pd.DataFrame | None) -> dict[str, str | None]:
+    reasons = [] if sweep is None else sweep["reason"].dropna().tolist()
+    return {"status": "failed", "reason": reasons[0]} if reasons else {"status": "ok", "reason": None}
 
 
 def _why(figure: str, figures: dict[str, Any], options: BiclusterSettings) -> str:

@@ -13,6 +13,8 @@ from partita.stages.kernel import kernel
 BEAM = 300
 MAX_WORK = 20_000_000_000
 """Roughly the cells that the search for one block may read: some seconds' worth."""
+RANKING_WORK = 64
+"""Ranking a candidate costs about as much as reading this many cells."""
 
 Rank = tuple[int, int, tuple[int, ...]]
 """A proposal's gain and area, both negated, and its columns. The least is the best."""
@@ -53,7 +55,7 @@ def _search(high: Bools, fresh: Bools, min_rows: int, min_columns: int) -> tuple
         scores = np.where(viable & ~members, gains * np.int64(n + 1) + counts, -1)
         if not hopeful or scores.max() < 0:
             return best[2], True
-        work += (int(sizes.sum()) + len(members) * (BEAM + p // 8)) * p
+        work += (int(sizes.sum()) + RANKING_WORK * len(members)) * p
         parents, added = np.divmod(_leaders(scores, np.packbits(members, axis=1)), p)
         members, sizes = members[parents], counts[parents, added].astype(np.int64)
         members[np.arange(len(added)), added] = True
