@@ -25,7 +25,7 @@ _RESUME = "Finished tasks are in the cache, if there is one: run again to resume
 class Remote:
     """Stands for a value that was left on the cluster."""
 
-    future: Future | None
+    future: Future[Outcome] | None
 
 
 class Cluster:
@@ -33,7 +33,7 @@ class Cluster:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._sent: dict[str, Future] = {}
+        self._sent: dict[str, Future[Outcome]] = {}
 
     def close(self) -> None:
         self._sent.clear()
@@ -56,7 +56,7 @@ class Cluster:
         held: Collection[str],
     ) -> None:
         """Run `jobs`, whose other inputs are `given`. A value comes back only if it is kept or `wanted`."""
-        awaited: dict[Future, tuple[Job, Future | None]] = {}
+        awaited: dict[Future[Outcome], tuple[Job, Future[Outcome] | None]] = {}
         try:
             for job, future in self._submit(jobs, given, tolerate):
                 keys = [node.key for node in job.nodes]
@@ -76,12 +76,16 @@ class Cluster:
             for future in awaited:
                 future.release()
 
-    def _start(self, name: str, priority: int, function: Callable[..., Outcome], *args: object) -> Future:
+    def _start(
+        self, name: str, priority: int, function: Callable[..., Outcome], *args: object
+    ) -> Future[Outcome]:
         # The same node may be planned with other inputs later, and dask wants one definition per key.
         return self._client.submit(function, *args, key=f"{name}-{uuid.uuid4().hex}", priority=priority)
 
-    def _submit(self, jobs: list[Job], given: dict[str, Any], tolerate: bool) -> Iterator[tuple[Job, Future]]:
-        made: dict[str, Future] = {}
+    def _submit(
+        self, jobs: list[Job], given: dict[str, Any], tolerate: bool
+    ) -> Iterator[tuple[Job, Future[Outcome]]]:
+        made: dict[str, Future[Outcome]] = {}
         with remote.packing() as pack, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             for rank, job in enumerate(jobs):
@@ -94,7 +98,7 @@ class Cluster:
                 made.update(dict.fromkeys((node.key for node in job.nodes), future))
                 yield job, future
 
-    def _send(self, key: str, value: object, pack: Callable[[object], bytes]) -> Future:
+    def _send(self, key: str, value: object, pack: Callable[[object], bytes]) -> Future[Outcome]:
         """Sent as a task, which the scheduler can run again. Scattered data would die with its worker."""
         if isinstance(value, Remote) and value.future:
             return value.future
@@ -104,11 +108,11 @@ class Cluster:
 
     def _collect(
         self,
-        awaited: dict[Future, tuple[Job, Future | None]],
+        awaited: dict[Future[Outcome], tuple[Job, Future[Outcome] | None]],
         finished: Callable[[Job, Outcome], None],
         tolerate: bool,
     ) -> None:
-        done: SimpleQueue[Future] = SimpleQueue()
+        done: SimpleQueue[Future[Outcome]] = SimpleQueue()
         for future in awaited:
             future.add_done_callback(done.put)
         while awaited:
@@ -120,7 +124,7 @@ class Cluster:
             del awaited[future]
             future.release()
 
-    def _next(self, done: SimpleQueue[Future]) -> Future:
+    def _next(self, done: SimpleQueue[Future[Outcome]]) -> Future[Outcome]:
         """The next task to finish. dask itself would wait for ever once the last worker has gone."""
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < SECONDS_WITHOUT_WORKERS:
@@ -140,7 +144,7 @@ class Cluster:
             return True
 
 
-def _outcome(job: Job, future: Future, tolerate: bool) -> Outcome:
+def _outcome(job: Job, future: Future[Outcome], tolerate: bool) -> Outcome:
     try:
         return future.result()
     except KilledWorker as error:

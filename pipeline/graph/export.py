@@ -36,7 +36,7 @@ def dask_graph(nested: object) -> dict[str, "Task"]:
         tasks.append(Task(job.key, _evaluate, job.step(), keys, *map(TaskRef, keys)))
         if job.call.is_batch:
             tasks += [Task(node.key, _entry, TaskRef(job.key), node.key) for node in job.nodes]
-    return {task.key: task for task in tasks}
+    return {str(task.key): task for task in tasks}
 
 
 def _entry(values: dict[str, Any], key: str) -> Any:
