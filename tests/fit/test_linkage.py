@@ -1,5 +1,7 @@
 """Growing trees: every route against SciPy, and under ties against the definition."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.cluster import hierarchy
@@ -10,7 +12,10 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import GIVEN, METRICS
 from partita.stages.fit.linkage.cuts import count_inversions, cut
 from partita.stages.fit.linkage.grow import average_linkage, grow
-from partita.stages.fit.linkage.records import LINKAGES, SMALL, WIDE
+from partita.stages.fit.linkage.lance_williams import join_by_matrix
+from partita.stages.fit.linkage.neighbours import join_by_centres
+from partita.stages.fit.linkage.records import LINKAGES, SMALL, WIDE, tree_bytes
+from partita.stages.fit.linkage.spanning_tree import SETTLED_MERGES
 
 EUCLIDEAN = METRICS["euclidean"]
 MATRIX_FREE = ["ward", "single", "centroid", "median"]
@@ -161,3 +166,52 @@ def test_weighted_average_linkage_equals_that_of_the_copies(dtype):
     firsts = np.cumsum(weights) - weights
     expected = squareform(of_copies[np.ix_(firsts, firsts)])
     np.testing.assert_allclose(hierarchy.cophenet(merges), expected, rtol=100 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_single_linkage_settles_its_last_ties_without_a_matrix(metric):
+    d = Dissimilarity.between(likert(SMALL + 100, 6), METRICS[metric])
+    merges = grow(d, LINKAGES["single"])
+    assert d.distinct > SMALL
+    for step, (matrix, pair, _) in enumerate(replay(d.square(), "single", merges)):
+        assert step < len(merges) - SETTLED_MERGES or pair == divmod(matrix.argmin(), len(d))
+
+
+def test_boxes_settle_exact_ties_as_the_matrix_does():
+    x = np.unique(likert(900, 5), axis=0)
+    pairs, heights = join_by_centres(x, np.ones(len(x)), LINKAGES["median"])
+    expected = join_by_matrix(pdist(x, "sqeuclidean"), np.ones(len(x)), LINKAGES["median"])
+    np.testing.assert_array_equal(pairs, expected[0])
+    np.testing.assert_allclose(heights, expected[1], rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", MATRIX_FREE)
+def test_a_table_of_more_than_sixteen_groups_of_boxes_matches_scipy(name):
+    x = np.random.default_rng(8).uniform(size=(4400, 3))
+    assert_same_tree(grow(Dissimilarity.between(x, EUCLIDEAN), LINKAGES[name]), scipy_tree(pdist(x), name))
+
+
+def test_a_blank_is_refused():
+    x = np.random.default_rng(9).normal(size=(SMALL + 1, 2))
+    x[7, 1] = np.nan
+    with pytest.raises(Refusal, match="finite"):
+        grow(Dissimilarity.between(x, EUCLIDEAN), LINKAGES["ward"])
+
+
+@pytest.mark.parametrize(
+    ("name", "metric", "shape"),
+    [
+        ("ward", "euclidean", (8000, 8)),
+        ("ward", "euclidean", (700, 200)),
+        ("single", "manhattan", (4000, 8)),
+        ("average", "manhattan", (1500, 8)),
+    ],
+)
+def test_the_estimate_of_memory_is_close(name, metric, shape):
+    d = Dissimilarity.between(np.random.default_rng(10).normal(size=shape), METRICS[metric])
+    grow(d, LINKAGES[name])  # Compiling takes memory too.
+    tracemalloc.start()
+    grow(d, LINKAGES[name])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert tree_bytes(LINKAGES[name], d.metric, *shape) == pytest.approx(peak, rel=0.25)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
+from partita.schemas.errors import Refusal
 from partita.stages.kernel import kernel
 
 LANES = 16
@@ -37,7 +38,7 @@ class Boxes(NamedTuple):
     """Room for the point whose neighbour is sought."""
     costs: Singles
     """Room for the costs that a search finds in each leaf that it opens."""
-    opened: Ints
+    leaves: Ints
     """Room for the numbers of those leaves."""
 
 
@@ -83,7 +84,12 @@ def _arrange(x: Floats, order: Ints, keys: Floats, stops: Ints) -> None:
 
 def normalised(x: Floats) -> tuple[Floats, int]:
     """`x` moved and scaled, without rounding, to suit single precision, and the power of 2 to undo it."""
-    low, high = x.min(axis=0), x.max(axis=0)
+    columns = np.asfortranarray(x)
+    low, high = columns.min(axis=0), columns.max(axis=0)
+    if not np.isfinite([low, high]).all():
+        raise Refusal(
+            "A tree needs finite values, and some are blank or infinite. Drop or fill in those rows."
+        )
     # Subtracting a number within a factor of 2 is exact, and a column that spreads wider needs no moving.
     origin = np.where((high / 2 <= low) | (high <= low / 2), low, 0.0)
     power = frexp(np.maximum(high - origin, origin - low).max())[1] - 36
@@ -96,6 +102,8 @@ def pack(x: Floats, members: Ints) -> Boxes:
     _arrange(x, owners, np.empty(len(owners)), np.empty_like(owners))
     slots[owners] = np.arange(len(owners))
     groups, rows = -(-len(owners) // LANES**2), x.shape[1] + 1
+    # A search may list a few leaves twice for every 16 groups, and writes 16 numbers at a time.
+    listed = (groups + groups // LANES + 2) * LANES
     corners = (groups + -(-groups // LANES), rows, LANES)
     return Boxes(
         points=_aligned((groups * LANES, rows, LANES), np.nan),
@@ -104,8 +112,8 @@ def pack(x: Floats, members: Ints) -> Boxes:
         owners=owners,
         slots=slots,
         query=np.empty(rows, dtype=np.float32),
-        costs=_aligned((groups * LANES, 1, LANES), np.nan),
-        opened=np.empty(groups * LANES, dtype=np.int64),
+        costs=_aligned((listed, 1, LANES), np.nan),
+        leaves=np.zeros(listed, dtype=np.uint32),
     )
 
 

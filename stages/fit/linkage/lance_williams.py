@@ -4,7 +4,7 @@ Each row keeps a lower bound on its least entry, and is searched again only when
 all (Müllner 2011). SciPy's `linkage` holds the GIL, takes no weights and breaks ties in no stated order.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ Condensed = NDArray[np.floating[Any]]
 """The pairs (0, 1), (0, 2), …, (0, n − 1), (1, 2), …, as in SciPy's `pdist`."""
 
 UNKNOWN = -1
+RUN = 64
 
 
 @kernel()
@@ -41,23 +42,29 @@ def _weigh(apart: Floats, sizes: Floats) -> None:
             row[j] *= 2 * sizes[i] * others[j] / (sizes[i] + others[j])
 
 
-@kernel()
-def _updated(update: int, to_a: float, to_b: float, between: float, a: float, b: float, c: float) -> float:
-    """d from a cluster of size c to the union of two, of sizes a and b."""
-    if update == Update.WARD:
-        return ((a + c) * to_a + (b + c) * to_b - c * between) / (a + b + c)
-    if update == Update.SINGLE:
-        return min(to_a, to_b)
-    if update == Update.COMPLETE:
-        return max(to_a, to_b)
-    if update == Update.AVERAGE:
-        return (a * to_a + b * to_b) / (a + b)
-    return (a * to_a + b * to_b - a * b * between / (a + b)) / (a + b)
+class Rows(NamedTuple):
+    """What is known of each row. A cluster lives in the row of its first member."""
+
+    offsets: Ints
+    """The pair i < j is at `offsets[i] + j`."""
+    sizes: Floats
+    """The sizes of the rows that are left, side by side."""
+    absent: Floats
+    """Infinite once the row is merged into an earlier one, and 0 until then."""
+    near: Ints
+    """The first column that holds the row's least entry, or `UNKNOWN`."""
+    bounds: Floats
+    """A tournament of lower bounds on those entries. The rows are its second half, and node 1 has won."""
+    winners: Ints
+    """The row behind each node of the tournament."""
 
 
-@kernel(_nrt=False)
-def _rank(row: int, bound: float, bounds: Floats, winners: Ints) -> None:
-    """Give a row a new bound, in a tournament whose node 1 has the first row with the least."""
+_inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@_inner
+def _rank(rows: Rows, row: int, bound: float) -> None:
+    bounds, winners = rows.bounds, rows.winners
     node = len(bounds) // 2 + row
     bounds[node], winners[node] = bound, row
     while node > 1:
@@ -66,80 +73,103 @@ def _rank(row: int, bound: float, bounds: Floats, winners: Ints) -> None:
         bounds[node], winners[node] = bounds[better], winners[better]
 
 
-@kernel(_nrt=False, fastmath={"nnan", "nsz", "reassoc"})
-def _nearest(row: Condensed, absent: Floats) -> int:
-    """The first position of the least entry, leaving out those where `absent` is infinite."""
-    least, where = np.inf, 0
-    for j in range(len(absent)):
-        if row[j] + absent[j] < least:
-            least, where = row[j], j
-    return where
+@_inner
+def _closest(apart: Condensed, rows: Rows) -> int:
+    """The first row that holds the least entry of all."""
+    while rows.near[rows.winners[1]] == UNKNOWN:
+        i = rows.winners[1]
+        row, absent = apart[rows.offsets[i] + i + 1 :], rows.absent[i + 1 :]
+        least, where = np.inf, 0
+        for start in range(0, len(absent), RUN):
+            # Counting vectorises, and most runs hold nothing lower.
+            run, gone, lower = row[start:], absent[start : start + RUN], 0
+            for j in range(len(gone)):
+                lower += run[j] + gone[j] < least
+            if lower:
+                for j in range(len(gone)):
+                    if run[j] + gone[j] < least:
+                        least, where = run[j] + gone[j], start + j
+        rows.near[i] = i + 1 + where
+        _rank(rows, i, least)
+    return rows.winners[1]
+
+
+@_inner
+def _update(update: int, to_a: Floats, to_b: Floats, between: float, a: float, b: float, c: Floats) -> None:
+    """Turn `to_a` into d from clusters of sizes c to the union of two, of sizes a and b."""
+    for k in range(len(to_a)):
+        if update == Update.WARD:
+            to_a[k] = ((a + c[k]) * to_a[k] + (b + c[k]) * to_b[k] - c[k] * between) / (a + b + c[k])
+        elif update == Update.SINGLE:
+            to_a[k] = min(to_a[k], to_b[k])
+        elif update == Update.COMPLETE:
+            to_a[k] = max(to_a[k], to_b[k])
+        elif update == Update.AVERAGE:
+            to_a[k] = (a * to_a[k] + b * to_b[k]) / (a + b)
+        else:
+            to_a[k] = (a * to_a[k] + b * to_b[k] - a * b * between / (a + b)) / (a + b)
+
+
+@_inner
+def _fetch(apart: Condensed, offsets: Ints, live: Ints, at: int, out: Floats) -> None:
+    """d from `live[at]` to the others. Loops this bare keep many cache misses in flight."""
+    i, later, rest = live[at], live[at + 1 :], out[at + 1 :]
+    for k in range(at):
+        out[k] = apart[np.uint64(offsets[np.uint64(live[k])] + i)]
+    for k in range(len(later)):
+        rest[k] = apart[np.uint64(offsets[i] + later[k])]
+
+
+@_inner
+def _replace(apart: Condensed, rows: Rows, live: Ints, at: int, b: int, new: Floats) -> None:
+    """Write d from `live[at]`, which has absorbed b, and revise what the rows knew."""
+    a, near, bounds = live[at], rows.near, rows.bounds[len(rows.bounds) // 2 :]
+    for k in range(at):
+        c = np.uint64(live[k])
+        where = np.uint64(rows.offsets[c] + a)
+        apart[where] = new[k]
+        if apart[where] < bounds[c] or (apart[where] == bounds[c] and a <= near[c]):
+            near[c] = a
+            _rank(rows, live[k], np.float64(apart[where]))
+        elif near[c] == a or near[c] == b:
+            near[c] = UNKNOWN
+    later, rest, offset = live[at + 1 :], new[at + 1 :], rows.offsets[a]
+    for k in range(len(later)):
+        apart[np.uint64(offset + later[k])] = rest[k]
+    between = near[a:b]
+    for k in range(len(between)):
+        between[k] = UNKNOWN if between[k] == b else between[k]
+    near[a], rows.absent[b] = UNKNOWN, np.inf
+    _rank(rows, a, -np.inf)
+    _rank(rows, b, np.inf)
 
 
 @kernel(_nrt=False)
 def _agglomerate(
-    apart: Condensed,
-    sizes: Floats,
-    update: int,
-    counts_members: bool,
-    offsets: Ints,
-    live: Ints,
-    absent: Floats,
-    near: Ints,
-    bounds: Floats,
-    winners: Ints,
-    pairs: Ints,
-    heights: Floats,
+    apart: Condensed, rows: Rows, live: Ints, update: int, counts: bool, room: Floats, joins: Joins
 ) -> None:
-    """A cluster lives in the row of its first member. The pair i < j is at `offsets[i] + j`."""
-    n, leaves = len(sizes), len(bounds) // 2
+    (pairs, heights), sizes, n = joins, rows.sizes, len(live)
     for i in range(n - 1):
-        _rank(i, -np.inf, bounds, winners)
+        _rank(rows, i, -np.inf)
     for step in range(n - 1):
-        a = winners[1]
-        while near[a] == UNKNOWN:
-            near[a] = a + 1 + _nearest(apart[offsets[a] + a + 1 :], absent[a + 1 :])
-            _rank(a, apart[offsets[a] + near[a]] + absent[near[a]], bounds, winners)
-            a = winners[1]
-        b, between = near[a], bounds[1]
+        a, count = _closest(apart, rows), n - step
+        b, between = rows.near[a], rows.bounds[1]
         if not between < np.inf:
             return
         pairs[step, 0], pairs[step, 1], heights[step] = a, b, between
-        count = n - step
-        at_a, at_b = _position(live[:count], a), _position(live[:count], b)
-        size_a, size_b, row_a, row_b = sizes[a], sizes[b], offsets[a], offsets[b]
-        for c in live[:at_a]:
-            to_a, to_b = offsets[c] + a, offsets[c] + b
-            apart[to_a] = _updated(update, apart[to_a], apart[to_b], between, size_a, size_b, sizes[c])
-            new, bound = apart[to_a], bounds[leaves + c]
-            if new < bound or (new == bound and a <= near[c]):
-                near[c] = a
-                _rank(c, np.float64(new), bounds, winners)
-            elif near[c] == a or near[c] == b:
-                near[c] = UNKNOWN
-        for c in live[at_a + 1 : at_b]:
-            to_a, to_b = row_a + c, offsets[c] + b
-            apart[to_a] = _updated(update, apart[to_a], apart[to_b], between, size_a, size_b, sizes[c])
-            if near[c] == b:
-                near[c] = UNKNOWN
-        for at in range(at_b + 1, count):
-            c = live[at - 1] = live[at]
-            to_a, to_b = row_a + c, row_b + c
-            apart[to_a] = _updated(update, apart[to_a], apart[to_b], between, size_a, size_b, sizes[c])
-        if counts_members:
-            sizes[a] += size_b
-        near[a], absent[b] = UNKNOWN, np.inf
-        _rank(a, -np.inf, bounds, winners)
-        _rank(b, np.inf, bounds, winners)
-
-
-@kernel(_nrt=False)
-def _position(ascending: Ints, value: int) -> int:
-    low, high = 0, len(ascending)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
-    return low
+        to_a, to_b, at_a, at_b = room[0, :count], room[1, :count], 0, 0
+        for k in range(count):
+            at_a += live[k] < a
+            at_b += live[k] < b
+        _fetch(apart, rows.offsets, live[:count], at_b, to_b)
+        _fetch(apart, rows.offsets, live[:count], at_a, to_a)
+        _update(update, to_a, to_b, between, sizes[at_a], sizes[at_b], sizes)
+        _replace(apart, rows, live[:count], at_a, b, to_a)
+        if counts:
+            sizes[at_a] += sizes[at_b]
+        later, their_sizes = live[at_b:count], sizes[at_b:count]
+        for k in range(len(later) - 1):
+            later[k], their_sizes[k] = later[k + 1], their_sizes[k + 1]
 
 
 def condensed(d: Dissimilarity, objects: Ints, square: bool) -> Floats:
@@ -160,20 +190,15 @@ def join_by_matrix(apart: Condensed, weights: Floats, linkage: Linkage) -> Joins
     sizes = np.array(weights, dtype=np.float64) if linkage.counts_members else np.ones(n)
     if linkage.update == Update.WARD and sizes.max() > 1:
         _weigh(apart, sizes)
-    rows, nodes = np.arange(n), 2 << (n - 1).bit_length()
-    pairs, heights = np.zeros((n - 1, 2), dtype=np.int64), np.full(n - 1, np.inf)
-    _agglomerate(
-        apart,
-        sizes,
-        int(linkage.update),
-        linkage.counts_members,
-        offsets=rows * (2 * n - rows - 3) // 2 - 1,
-        live=rows,
+    live, nodes = np.arange(n), 2 << (n - 1).bit_length()
+    rows = Rows(
+        offsets=live * (2 * n - live - 3) // 2 - 1,
+        sizes=sizes,
         absent=np.zeros(n),
         near=np.full(n, UNKNOWN),
         bounds=np.full(nodes, np.inf),
         winners=np.zeros(nodes, dtype=np.int64),
-        pairs=pairs,
-        heights=heights,
     )
-    return pairs, heights
+    joins = np.zeros((n - 1, 2), dtype=np.int64), np.full(n - 1, np.inf)
+    _agglomerate(apart, rows, live, int(linkage.update), linkage.counts_members, np.zeros((2, n)), joins)
+    return joins

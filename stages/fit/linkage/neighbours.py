@@ -24,7 +24,7 @@ from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
 from partita.stages.kernel import kernel
 
-REPACK = 0.6
+REPACK = 0.5
 """The boxes are packed afresh when this share of their clusters is left."""
 GONE = 1 << 62
 INF = np.float32(np.inf)
@@ -43,15 +43,15 @@ register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind,
 
 
 def _instruction(result: Any, emit: Callable[..., Any]) -> Any:
-    """A function of two vectors, for kernels, that compiles to `emit(builder, a, b)`."""
+    """A function of two vectors, for kernels, that compiles to `emit(do, a, b)`."""
     return intrinsic(
-        lambda typing, a, b: (result(lanes, lanes), lambda context, builder, _, args: emit(builder, *args))
+        lambda typing, a, b: (result(lanes, lanes), lambda context, do, _, args: emit(do, *args))
     )
 
 
-def _llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def _llvm(do: Any, name: str, result: Any, *args: Any) -> Any:
     kind = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+    return do.call(cgutils.get_or_insert_function(do.module, kind, name), args)
 
 
 _plus = _instruction(lanes, lambda do, a, b: do.fadd(a, b))
@@ -68,8 +68,8 @@ _bits_below = _instruction(
 
 
 def _fold(name: str) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        folded = _llvm(builder, f"llvm.vector.reduce.{name}.v{LANES}f32", ir.FloatType(), *args)
+    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
+        folded = _llvm(do, f"llvm.vector.reduce.{name}.v{LANES}f32", ir.FloatType(), *args)
         folded.fastmath.add("nnan")
         folded.fastmath.add("nsz")
         return folded
@@ -80,35 +80,67 @@ def _fold(name: str) -> Any:
 _least, _most = _fold("fmin"), _fold("fmax")
 
 
-@intrinsic
-def _all(typing: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(VECTOR(None), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-    return lanes(types.float32), emit
+def _repeated(do: Any, value: Any) -> Any:
+    first = do.insert_element(ir.VectorType(value.type, LANES)(None), value, ir.IntType(32)(0))
+    return do.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, i: Any, j: Any) -> Any:
-    array = context.make_array(kind)(context, builder, array)
-    row = builder.add(builder.mul(i, builder.extract_value(array.shape, 1)), j)
-    return builder.gep(builder.bitcast(array.data, VECTOR.as_pointer()), [row])
+_all = intrinsic(
+    lambda typing, value: (lanes(types.float32), lambda context, do, _, args: _repeated(do, *args))
+)
+
+
+def _address(context: Any, do: Any, kind: Any, array: Any, i: Any, j: Any) -> Any:
+    array = context.make_array(kind)(context, do, array)
+    row = do.add(do.mul(i, do.extract_value(array.shape, 1)), j)
+    return do.gep(do.bitcast(array.data, VECTOR.as_pointer()), [row])
 
 
 @intrinsic
 def _load(typing: Any, array: Any, i: Any, j: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args), align=4)
+    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
+        return do.load(_address(context, do, array, *args), align=4)
 
     return lanes(array, types.intp, types.intp), emit
 
 
 @intrinsic
 def _store(typing: Any, array: Any, i: Any, j: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[3], _address(context, builder, array, *args[:3]), align=4)
+    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
+        do.store(args[3], _address(context, do, array, *args[:3]), align=4)
 
     return types.void(array, types.intp, types.intp, lanes), emit
+
+
+@intrinsic
+def _append(typing: Any, numbers: Any, count: Any, first: Any, bits: Any) -> Any:
+    """Put `first` plus the place of each set bit after `numbers[:count]`, and return the new count.
+
+    The rest of 16 places are filled with 0, so that a loop may safely run a few past the end.
+    """
+
+    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(32), LANES)
+        places = do.add(_repeated(do, do.trunc(args[2], kind.element)), kind(list(range(LANES))))
+        mask = do.bitcast(do.trunc(args[3], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
+        packed = _llvm(do, f"llvm.experimental.vector.compress.v{LANES}i32", kind, places, mask, kind(None))
+        end = do.gep(context.make_array(numbers)(context, do, args[0]).data, [args[1]])
+        do.store(packed, do.bitcast(end, kind.as_pointer()), align=4)
+        return do.add(args[1], do.ctpop(args[3]))
+
+    return types.int64(numbers, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def _either(typing: Any, condition: Any, a: Any, b: Any) -> Any:
+    """`a if condition else b`, kept from becoming a branch that could not be predicted."""
+
+    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
+        choice = do.select(*args)
+        choice.set_metadata("unpredictable", do.module.add_metadata([]))
+        return choice
+
+    return a(condition, a, a), emit
 
 
 class Forest(NamedTuple):
@@ -166,52 +198,65 @@ def _fill(forest: Forest, boxes: Boxes) -> None:
 
 
 @_inner
-def _bounds(boxes: Boxes, node: int) -> Any:
-    """For 16 boxes, a cost from the query that nothing inside them can beat."""
+def _within(boxes: Boxes, node: int, limit: float) -> int:
+    """A bit for each of 16 boxes that could hold a point at a cost below `limit`."""
     p, total = len(boxes.query) - 1, _all(0)
     for j in range(p):
         x = _all(boxes.query[j])
         nearest = _lesser(_greater(x, _load(boxes.lows, node, j)), _load(boxes.highs, node, j))
         total = _plus_square(total, _minus(x, nearest))
-    return _over(total, _plus(_all(boxes.query[p]), _load(boxes.highs, node, p)))
+    return _bits_below(_over(total, _plus(_all(boxes.query[p]), _load(boxes.highs, node, p))), _all(limit))
 
 
 @_inner
-def _open(boxes: Boxes, leaf: int, count: int) -> Any:
-    """The costs from the query to the points of a leaf, which are also noted as the `count`th."""
-    p, total = len(boxes.query) - 1, _all(0)
-    for j in range(p):
-        total = _plus_square(total, _minus(_all(boxes.query[j]), _load(boxes.points, leaf, j)))
-    costs = _over(total, _plus(_all(boxes.query[p]), _load(boxes.points, leaf, p)))
-    _store(boxes.costs, count, 0, costs)
-    boxes.opened[count] = leaf
-    return costs
+def _open(boxes: Boxes, start: int, stop: int, best: Any) -> tuple[int, Any]:
+    """Note the costs to the points of `leaves[start:stop]`. Returns where it stopped, and the new `best`."""
+    points, leaves, p = boxes.points, boxes.leaves, len(boxes.query) - 1
+    # Four leaves at a time keep the processor busy while each sum waits for its last term.
+    for at in range(start, stop, 4):
+        a, b, c, d = leaves[at], leaves[at + 1], leaves[at + 2], leaves[at + 3]
+        to_a = to_b = to_c = to_d = _all(0)
+        for j in range(p):
+            x = _all(boxes.query[j])
+            to_a = _plus_square(to_a, _minus(x, _load(points, a, j)))
+            to_b = _plus_square(to_b, _minus(x, _load(points, b, j)))
+            to_c = _plus_square(to_c, _minus(x, _load(points, c, j)))
+            to_d = _plus_square(to_d, _minus(x, _load(points, d, j)))
+        best = _note(boxes, at, a, to_a, _note(boxes, at + 1, b, to_b, best))
+        best = _note(boxes, at + 2, c, to_c, _note(boxes, at + 3, d, to_d, best))
+    return stop + -stop % 4, best
 
 
 @_inner
-def _screen(boxes: Boxes, home: int, stretch: float, slack: float) -> tuple[int, float]:
-    """Open every leaf that may hold the nearest point. Returns their count, and a limit on its rough cost."""
-    groups, home_group = len(boxes.points) // LANES, home // LANES
-    best, count = _lesser(_open(boxes, home, 0), _all(INF)), 1
-    limit = _least(best) * stretch + slack
-    # The home group goes first, to narrow the rest of the search.
-    top, waiting, bounds = home_group // LANES, 1 << home_group % LANES, _all(0)
-    for turn in range(len(boxes.lows) - groups + 1):
-        if turn:
-            top = home_group // LANES + turn - 1
-            top -= len(boxes.lows) - groups if groups + top >= len(boxes.lows) else 0
-            bounds = _bounds(boxes, groups + top)
-            waiting = _bits_below(bounds, _all(limit)) & ~((turn == 1) << home_group % LANES)
-        while waiting:
-            group = top * LANES + trailing_zeros(waiting)
-            leaves = _bits_below(_bounds(boxes, group), _all(limit)) & ~((turn == 0) << home % LANES)
-            while leaves:
-                best = _lesser(_open(boxes, group * LANES + trailing_zeros(leaves), count), best)
-                count += 1
-                leaves &= leaves - 1
-            limit = _least(best) * stretch + slack
-            waiting &= waiting - 1
-    return count, limit
+def _note(boxes: Boxes, at: int, leaf: int, squares: Any, best: Any) -> Any:
+    p = len(boxes.query) - 1
+    costs = _over(squares, _plus(_all(boxes.query[p]), _load(boxes.points, leaf, p)))
+    _store(boxes.costs, at, 0, costs)
+    return _lesser(costs, best)
+
+
+@_inner
+def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: float, slack: float) -> tuple[int, float]:
+    """Open every leaf that may hold the nearest point. Returns their count, and a limit on its rough cost.
+
+    The search spreads from `leaf`, so that the limit falls early. `onward` leaves out the earlier groups.
+    """
+    leaves, home, first_top = boxes.leaves, leaf // LANES, len(boxes.points) // LANES
+    tops, beside = len(boxes.lows) - first_top, 0b1111 << (leaf % LANES & ~3)
+    count, best = _open(boxes, 0, _append(leaves, 0, home * LANES, beside), _all(INF))
+    others = _within(boxes, home, _least(best) * stretch + slack) & ~beside
+    count, best = _open(boxes, count, _append(leaves, count, home * LANES, others), best)
+    for turn in range(tops - home // LANES if onward else tops):
+        top, start, limit = (home // LANES + turn) % tops, count, _least(best) * stretch + slack
+        groups = _within(boxes, first_top + top, limit)
+        if turn == 0:
+            groups &= -2 << home % LANES if onward else ~(1 << home % LANES)
+        while groups:
+            group = top * LANES + trailing_zeros(groups)
+            count = _append(leaves, count, group * LANES, _within(boxes, group, limit))
+            groups &= groups - 1
+        count, best = _open(boxes, start, count, best)
+    return count, _least(best) * stretch + slack
 
 
 @kernel(_nrt=False)
@@ -226,13 +271,14 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
     # Rounding moves a distance d by under 2⁻²³(d + |query|). The margin covers that for two rivals.
     stretch, slack = 1 + 2.0**-8 + p * 2.0**-21, (length * 2.0**-32 + 2.0**-100) * masses[i]
     own, boxes.points[home, p, lane] = boxes.points[home, p, lane], np.nan
-    count, limit = _screen(boxes, home, np.float32(stretch), np.float32(slack))
+    # At first everyone searches, so each pair needs only its earlier member to look.
+    count, limit = _screen(boxes, home, step == 0, np.float32(stretch), np.float32(slack))
     boxes.points[home, p, lane] = own
     least, nearest = np.inf, i
     for turn in range(count):
         close = _bits_below(_load(boxes.costs, turn, 0), _all(limit))
         while close:
-            other, cost = boxes.owners[boxes.opened[turn] * LANES + trailing_zeros(close)], 0.0
+            other, cost = boxes.owners[boxes.leaves[turn] * LANES + trailing_zeros(close)], 0.0
             for j in range(p):
                 cost += (centres[i, j] - centres[other, j]) * (centres[i, j] - centres[other, j])
             cost *= 2 * masses[i] * masses[other] / (masses[i] + masses[other])
@@ -245,17 +291,17 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
 
 @_inner
 def _bid(bids: Ints, i: int, height: float, pair: int) -> None:
-    node, cost = len(bids) // 2 + i, np.float64(height).view(np.int64)
+    node, cost, one = np.uint64(len(bids) // 2 + i), np.float64(height).view(np.int64), np.uint64(1)
     while node:
         bids[node, 0], bids[node, 1] = cost, pair
-        rival, rival_pair = bids[node ^ 1, 0], bids[node ^ 1, 1]
+        rival, rival_pair = bids[node ^ one, 0], bids[node ^ one, 1]
         loses = rival < cost + (rival_pair < pair)
-        cost, pair, node = rival if loses else cost, rival_pair if loses else pair, node >> 1
+        cost, pair, node = _either(loses, rival, cost), _either(loses, rival_pair, pair), node >> one
 
 
 @_inner
-def _closest(forest: Forest, boxes: Boxes, step: int) -> tuple[int, int]:
-    """Record the closest pair as merge `step`. Returns the bidder and its neighbour."""
+def _closest(forest: Forest, boxes: Boxes, step: int) -> int:
+    """Record the closest pair as merge `step`. Returns the one of them that was bid for."""
     while True:
         pair = forest.bids[1, 1]
         first, second = pair >> 32, pair >> 1 & (1 << 31) - 1
@@ -263,7 +309,7 @@ def _closest(forest: Forest, boxes: Boxes, step: int) -> tuple[int, int]:
         if forest.changed[other] <= forest.asked[bidder]:
             forest.pairs[step, 0], forest.pairs[step, 1] = first, second
             forest.heights[step] = np.int64(forest.bids[1, 0]).view(np.float64)
-            return bidder, other
+            return other
         _search(forest, boxes, bidder, step)
 
 
@@ -301,7 +347,7 @@ def _span(forest: Forest, boxes: Boxes) -> None:
         _remove(boxes, newest)
         _refit(boxes, boxes.slots[newest] // LANES)
         _search(forest, boxes, newest, step)
-        newest = _closest(forest, boxes, step)[1]
+        newest = _closest(forest, boxes, step)
 
 
 def join_by_centres(x: Floats, weights: Floats, linkage: Linkage) -> Joins:

@@ -11,7 +11,7 @@ SMALL = 512
 WIDE = 32
 """From this many variables on, boxes no longer narrow a search for neighbours."""
 WIDE_OBJECTS = 8192
-"""The most objects for which a wide table is given a matrix that it could do without."""
+"""A wide table gets a matrix that it could do without up to this many objects, or 16 for each variable."""
 
 Route = Literal["matrix", "wide", "boxes", "stream"]
 
@@ -49,11 +49,10 @@ class Linkage:
         """The algorithm that grows the tree. Only the shape decides, so that the bits never vary."""
         if n_distinct <= SMALL:
             return "matrix"
-        if metric.euclidean and p >= WIDE and n_distinct <= WIDE_OBJECTS:
-            return "wide"
-        if self.needs_matrix(metric):
-            return "matrix"
-        return "boxes" if metric.euclidean else "stream"
+        wide = metric.euclidean and p >= WIDE
+        if self.needs_matrix(metric) or (wide and n_distinct <= max(WIDE_OBJECTS, 16 * p)):
+            return "wide" if wide else "matrix"
+        return "stream" if self.chains and (wide or not metric.euclidean) else "boxes"
 
 
 LINKAGES = {
@@ -72,5 +71,12 @@ LINKAGES = {
 
 def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int) -> int:
     """The peak working memory of growing one tree, beside the dissimilarity itself."""
-    n = n_distinct
-    return 4 * n * n + n * (16 * p + 200)
+    n, table = n_distinct, 8 * n_distinct * p
+    # Two strips of d are alive at a time.
+    strips = 16 * min(n * n, max(1 << 16, n * min(p // 8, 32)))
+    return {
+        "matrix": 4 * n * n + 2 * table + strips,
+        "wide": 4 * n * n + table + 100 * n,
+        "boxes": 4 * table + 110 * n,
+        "stream": table + max(table, strips) + 60 * n,
+    }[linkage.route(metric, n, p)]
