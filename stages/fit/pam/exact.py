@@ -69,7 +69,7 @@ class Judge:
     weights
         How many of the fitted objects each stands for.
     fitted
-        The positions in `d` of the fitted objects.
+        The sorted positions in `d` of the fitted objects.
     most
         The largest number of medoids.
     """
@@ -91,7 +91,7 @@ class Judge:
         return int(np.searchsorted(self.objects, firsts[np.isin(firsts, self.objects[best])][-1]))
 
     def swap(self, medoids: Ints, candidates: Ints) -> tuple[int, int] | None:
-        """The place in `medoids` and the one of the sorted `candidates` that make the best swap, if it helps."""
+        """The best swap, if it helps: a place in `medoids`, and one of the sorted `candidates`."""
         labels, near, second = self._nearest_two(medoids)
         # NumPy sorts 16-bit keys by radix.
         by_cluster = np.argsort(labels.astype(np.uint16), kind="stable")

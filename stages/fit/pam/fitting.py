@@ -1,6 +1,6 @@
 """PAM for several k: on all objects, on a resample, or on samples of a large table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,15 +74,8 @@ def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int
     _check(ks, d.distinct)
     best: dict[int, Medoids] = {}
     for number in range(SAMPLES):
-        drawn = stream(seed, "pam sample", number).permutation(len(d))
-        # Where nearly all objects are alike, a sample runs on until it holds k that differ.
-        firsts = np.full(len(d), len(d))
-        np.minimum.at(firsts, d.twins[drawn], np.arange(len(d)))
-        firsts.sort()
-        sizes = {k: max(sample_size, int(firsts[k - 1]) + 1) for k in ks}
-        for size in set(sizes.values()):
-            served = [k for k in sizes if sizes[k] == size]
-            for k, medoids in zip(served, _medoids(d, served, None, np.sort(drawn[:size])), strict=True):
+        for served, among in _samples(d, ks, sample_size, stream(seed, "pam sample", number)):
+            for k, medoids in zip(served, _medoids(d, served, None, among), strict=True):
                 fit = _assigned(d, medoids, slice(None))
                 if k not in best or fit.objective < best[k].objective:
                     best[k] = fit
@@ -91,7 +84,7 @@ def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int
 
 def pam_bytes(n: int, k: int) -> int:
     """The working memory of one fit of up to `k` medoids to `n` objects, beyond its screen."""
-    return padded(n) * (12 * k + 300) + 16 * min(BLOCK, n * n)
+    return padded(n) * (16 * k + 300) + 32 * min(BLOCK, n * n)
 
 
 def _check(ks: Sequence[int], distinct: int) -> None:
@@ -100,11 +93,24 @@ def _check(ks: Sequence[int], distinct: int) -> None:
             raise Refusal(f"k = {k} is not possible with {distinct} distinct objects. Use 1 to {distinct}.")
 
 
+def _samples(
+    d: Dissimilarity, ks: Sequence[int], size: int, rng: np.random.Generator
+) -> Iterator[tuple[list[int], Ints]]:
+    """The `ks` that a sample serves, and the sample. It runs on for any k above its distinct objects."""
+    drawn = rng.permutation(len(d))
+    arrivals = np.full(len(d), len(d))
+    np.minimum.at(arrivals, d.twins[drawn], np.arange(len(d)))
+    arrivals.sort()
+    lengths = {k: max(size, int(arrivals[k - 1]) + 1) for k in ks}
+    for length in set(lengths.values()):
+        yield [k for k in lengths if lengths[k] == length], np.sort(drawn[:length])
+
+
 def _medoids(d: Dissimilarity, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
-    """BUILD is nested in k, so one run of it serves all of `ks`. Identical objects count as one heavier one."""
+    """BUILD is nested in k, so one run serves all of `ks`. Identical objects count as one heavier one."""
     weights = np.bincount(d.twins[among], minlength=len(d))
-    _check(ks, np.count_nonzero(weights))
-    if not ks:
+    _check(ks, int(np.count_nonzero(weights)))
+    if not len(ks):
         return []
     screen = shared or screen_of(d, np.flatnonzero(weights))
     objects, weights, most = screen.objects, weights[screen.objects], max(ks)

@@ -39,7 +39,7 @@ def bound(
     excess: Ints,
     least: Words,
 ) -> tuple[int, int]:
-    """Set `least` to a lower bound, in the table's units, on the cost of each candidate's best move into `slots`.
+    """Set `least` to a lower bound, in the table's units, on each candidate's best move into `slots`.
 
     `excess[slot]` becomes what the rounding up of the other slots' caps has added to the table. Returns the
     present cost, and the candidate with the lowest bound.
@@ -107,14 +107,15 @@ def shortlist(
     patience: int,
     contenders: Ints,
 ) -> tuple[int, int, int]:
-    """List in `contenders[0]` the candidates with a move that may be the best and cost no more than `to_beat`.
+    """List in `contenders[0]` the candidates with a move that may be the best, and may match `to_beat`.
 
-    Returns their number; the slot of the best move if it is beyond doubt, and else 0; and what is left of the
-    `patience` for costing moves. If that is negative, the list was given up.
+    Returns their number; the slot of the best move if it is beyond doubt, and else 0; and what is left of
+    the `patience` for costing moves. If that is negative, the list was given up.
     """
-    # No cost above `limit` can be the best. Each true cost lies in a range, and the best is at most `ceiling`.
+    # No cost above `limit` can be the best, nor one that is above `ceiling` by more than its doubt.
     limit, ceiling = to_beat + slack, to_beat
     lowest, runner_up, winning_slot, count = to_beat, ENDLESS, 0, 0
+    # Starting at the likeliest candidate brings the limit down at once.
     for step in range(len(least)):
         h = step + likeliest if step + likeliest < len(least) else step + likeliest - len(least)
         if least[h] > min(limit >> shift, BARRED - 1):

@@ -13,10 +13,12 @@ from partita.stages.kernel import kernel
 
 Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
+Word = np.uint64
 Number = TypeVar("Number", bound=np.generic)
 
 # The largest code: rounded up to a multiple of 256, it still has a high byte.
 TOP = 255 * 256
+# Bytes in a cache line.
 LINE = 64
 # Columns and rows that are worked on together, to stay in a core's first cache.
 PANEL, BAND = 512, 16
@@ -51,8 +53,9 @@ def screen_of(d: Dissimilarity, objects: Ints) -> Screen:
     side = padded(len(objects))
     planes = aligned((2, side, side), np.uint8)
     error = (_encode_points if d.metric.euclidean else _encode_blocks)(d, objects, planes)
-    _mirror(planes.view(np.uint64))
-    # Cutting off the fraction errs by up to one step; a thousandth more covers float64 and the margin of ties.
+    for plane in planes:
+        _mirror(plane.view(Word).reshape(side // 8, 8, side // 8))
+    # Dropping the fraction errs by up to a step. A thousandth more covers float64 and the margin of ties.
     return Screen(objects, planes, 1.001 + 2 * error)
 
 
@@ -75,7 +78,7 @@ def aligned(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:
 
 
 def _encode_blocks(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
-    """Fill the lower triangle from d itself, which adds no error."""
+    """Fill the lower triangle from d itself, which adds no error; twice, if some d is beyond the scale."""
     reach, largest = 0.0, _likely_reach(d, objects)
     while largest > reach:
         reach = largest
@@ -128,6 +131,7 @@ def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
 
 @kernel(fastmath={"contract"})
 def _encode_panels(panels: Singles, n: int, sums: Singles, planes: Bytes) -> None:
+    """Each panel is a run of points, stored by variable and scaled so that a distance is its code."""
     size = panels.shape[2]
     for number in range(len(panels)):
         left = number * size
@@ -154,29 +158,28 @@ def _encode_panels(panels: Singles, n: int, sums: Singles, planes: Bytes) -> Non
 
 
 @kernel()
-def _trade(a: np.uint64, b: np.uint64, bits: int, mask: int) -> tuple[np.uint64, np.uint64]:
+def _trade(a: Word, b: Word, bits: Word, mask: Word) -> tuple[Word, Word]:
     """Exchange the upper fields of `a` for the lower fields of `b`."""
-    difference = ((a >> np.uint64(bits)) ^ b) & np.uint64(mask)
-    return a ^ (difference << np.uint64(bits)), b ^ difference
+    difference = ((a >> bits) ^ b) & mask
+    return a ^ (difference << bits), b ^ difference
 
 
 @kernel()
-def _mirror(words: NDArray[np.uint64]) -> None:
-    """Copy the lower triangles to the upper, turning 8 × 8 bytes at a time in eight words."""
-    fours, twos, ones, size = 0x00000000FFFFFFFF, 0x0000FFFF0000FFFF, 0x00FF00FF00FF00FF, words.shape[2]
-    for plane in range(2):
-        for left in range(0, size, 8):
-            for i in range(left, size):
-                old = words[plane, 8 * i :]
-                for j in range(left, min(left + 8, i)):
-                    a, e = _trade(old[0, j], old[4, j], 32, fours)
-                    b, f = _trade(old[1, j], old[5, j], 32, fours)
-                    c, g = _trade(old[2, j], old[6, j], 32, fours)
-                    d, h = _trade(old[3, j], old[7, j], 32, fours)
-                    (a, c), (b, d) = _trade(a, c, 16, twos), _trade(b, d, 16, twos)
-                    (e, g), (f, h) = _trade(e, g, 16, twos), _trade(f, h, 16, twos)
-                    new = words[plane, 8 * j :]
-                    new[0, i], new[1, i] = _trade(a, b, 8, ones)
-                    new[2, i], new[3, i] = _trade(c, d, 8, ones)
-                    new[4, i], new[5, i] = _trade(e, f, 8, ones)
-                    new[6, i], new[7, i] = _trade(g, h, 8, ones)
+def _mirror(words: NDArray[Word]) -> None:
+    """Copy the lower triangle to the upper. Each `words[i, :, j]` is a square of 8 × 8 bytes."""
+    for left in range(0, len(words), 8):
+        for i in range(left, len(words)):
+            for j in range(left, min(left + 8, i)):
+                row, column, bits, mask = Word(i), Word(j), Word(32), Word(0x00000000FFFFFFFF)
+                a, e = _trade(words[row, 0, column], words[row, 4, column], bits, mask)
+                b, f = _trade(words[row, 1, column], words[row, 5, column], bits, mask)
+                c, g = _trade(words[row, 2, column], words[row, 6, column], bits, mask)
+                d, h = _trade(words[row, 3, column], words[row, 7, column], bits, mask)
+                bits, mask = Word(16), Word(0x0000FFFF0000FFFF)
+                (a, c), (b, d) = _trade(a, c, bits, mask), _trade(b, d, bits, mask)
+                (e, g), (f, h) = _trade(e, g, bits, mask), _trade(f, h, bits, mask)
+                bits, mask = Word(8), Word(0x00FF00FF00FF00FF)
+                words[column, 0, row], words[column, 1, row] = _trade(a, b, bits, mask)
+                words[column, 2, row], words[column, 3, row] = _trade(c, d, bits, mask)
+                words[column, 4, row], words[column, 5, row] = _trade(e, f, bits, mask)
+                words[column, 6, row], words[column, 7, row] = _trade(g, h, bits, mask)

@@ -16,8 +16,8 @@ CHANGES_PER_MOVE = 4
 class Search:
     """The state of PAM on the objects of a screen, each counted `weights` times, for up to `most` medoids.
 
-    `medoids` are rows of the screen. The table starts on the high bytes, and goes over to the full codes if those
-    rule out too little, as when a far outlier sets the scale. That changes only the speed.
+    `medoids` are rows of the screen. The table starts on the high bytes, and goes over to the full codes if
+    those rule out too little, as when a far outlier sets the scale. That changes only the speed.
     """
 
     def __init__(self, screen: Screen, weights: Ints, judge: Judge, most: int) -> None:
@@ -29,6 +29,7 @@ class Search:
         # The least shift at which the table's sums fit its words.
         self.finest = (total * TOP >> 30).bit_length()
         self.shift = max(8, self.finest)
+        # The moves that may be costed before the high bytes have lost more time than they saved.
         self.patience = self.full_patience = fitted + 1000
         self.medoids = np.empty(0, dtype=np.int64)
         self.caps = np.zeros((3, n), dtype=np.uint16)
@@ -63,7 +64,7 @@ class Search:
         candidates, slot = self._contest(swapping=True)
         if not len(candidates):
             return None
-        return (slot - 1, candidates[0]) if slot else self.judge.swap(self.medoids, np.sort(candidates))
+        return (slot - 1, int(candidates[0])) if slot else self.judge.swap(self.medoids, np.sort(candidates))
 
     def _contest(self, swapping: bool) -> tuple[Ints, int]:
         """The candidates that may make the best move, and its slot if it is beyond doubt."""

@@ -1,12 +1,12 @@
 """The table that bounds the cost of every move, and its upkeep in exact integer arithmetic.
 
-Let an object's nearest and second-nearest medoids be at a and b, and a candidate at q. With the candidate added,
-the object costs min(q, a); if its own medoid leaves as well, min(q, b) (Schubert & Rousseeuw 2021). `table[0]`
-holds the first sum for every candidate, and `table[slot]` what the loss of that slot's medoid adds to it. The codes
-lose their last `shift` bits: a is rounded up, and q and b down.
+Let an object's nearest and second-nearest medoids be at a and b, its caps, and a candidate at q. With the
+candidate added, the object costs min(q, a); if its own medoid leaves as well, min(q, b) (Schubert &
+Rousseeuw 2021). `table[0]` holds the first sum for every candidate, and `table[slot]` what the loss of that
+slot's medoid adds to it. The codes lose their last `shift` bits: a is rounded up, and q and b down.
 
-When a cap moves, min(q, cap) changes by q clamped between the old cap and the new, less the lower of the two. So
-only the rows of objects whose caps have moved are read again, and all in the same way.
+When a cap moves, min(q, cap) changes by q clamped between the old cap and the new, less the lower of the
+two. So only the rows of objects whose caps have moved are read again, and all in the same way.
 """
 
 import numpy as np
@@ -16,6 +16,7 @@ from partita.stages.fit.pam.screening import Bytes
 from partita.stages.kernel import kernel
 
 Words = NDArray[np.int32]
+Sums = NDArray[np.uint16]
 Caps = NDArray[np.uint16]
 """Three rows, with a column for each object: the slot of its medoid, counted from 1, then a and b as codes.
 Slot 0 leaves the object out of the losses."""
@@ -36,8 +37,9 @@ def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, wo
         j = order[place]
         was, a, b = old[SLOT, j], (old[NEAR, j] + up) >> shift, old[SECOND, j] >> shift
         now, new_a, new_b = new[SLOT, j], (new[NEAR, j] + up) >> shift, new[SECOND, j] >> shift
-        # An object takes its loss out of a slot by lowering b to a. Each change is written, and kept if it is one.
+        # An object takes its loss out of a slot by moving b to a.
         b_between = b if was == now else a
+        # Every change is written, and the empty ones overwritten: a branch here would be unpredictable.
         found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, a, new_a
         found[count, KIND] = 4 * now
         count += a != new_a
@@ -75,7 +77,7 @@ def _run_end(changes: Words, weights: Words, start: int) -> int:
 
 
 @kernel()
-def _post(changes: Words, weights: Words, sums: Caps | Words, table: Words) -> None:
+def _post(changes: Words, weights: Words, sums: Sums | Words, table: Words) -> None:
     """Enter the clamped sums of a run of changes in the table, and clear them."""
     kind, weight, floor = changes[0, KIND], weights[changes[0, OBJECT]], 0
     for c in range(len(changes)):
@@ -101,7 +103,7 @@ def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
 
 
 @kernel()
-def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Caps, table: Words) -> None:
+def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, table: Words) -> None:
     """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
     start = np.int64(0)
     while start < len(changes):
