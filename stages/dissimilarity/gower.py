@@ -29,17 +29,31 @@ ABSENT = 1e-300
 
 def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
     """The parameters are a score and a weight for each variable. A Podani variable has two features."""
+    # Without blanks or special scores, every pair of a row counts the same weights, which are summed once.
+    alike = True
+    for v in range(0, len(parameters), 2):
+        alike &= parameters[v] == INTERVAL or parameters[v] == NOMINAL
+    for j in range(len(others)):
+        for o in range(others.shape[1]):
+            alike &= others[j, o] == others[j, o]
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
-        counted = d.copy()
-        j = 0
+        counted = d if alike else d.copy()
+        j, total = 0, 0.0
         for v in range(0, len(parameters), 2):
             score, weight = parameters[v], parameters[v + 1]
             x, y = rows[i, j], others[j]
             j += 2 if score == PODANI else 1
             if x != x:
                 continue
-            if score == INTERVAL:
+            total += weight
+            if alike and score == INTERVAL:
+                for o in range(len(d)):
+                    d[o] += weight * abs(x - y[o])
+            elif alike:
+                for o in range(len(d)):
+                    d[o] += weight if x != y[o] else 0.0
+            elif score == INTERVAL:
                 for o in range(len(d)):
                     d[o] += weight * abs(x - y[o]) if y[o] == y[o] else 0.0
                     counted[o] += weight if y[o] == y[o] else 0.0
@@ -55,8 +69,12 @@ def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start:
                     differs = weight if abs(x - y[o]) > 0 else 0.0
                     d[o] += differs
                     counted[o] += if_equal if x == y[o] else differs
-        for o in range(len(d)):
-            d[o] = d[o] / counted[o] if counted[o] > 0 else 1.0
+        if alike:
+            for o in range(len(d)):
+                d[o] = d[o] / total if total > 0 else 1.0
+        else:
+            for o in range(len(d)):
+                d[o] = d[o] / counted[o] if counted[o] > 0 else 1.0
 
 
 def gower_type(name: str, column_type: str, settings: GowerSettings) -> str:
