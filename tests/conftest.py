@@ -5,6 +5,14 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _cache_secret():
+    """Keeps the tests from leaving a secret in the user's home folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PARTITA_CACHE_SECRET", "a secret that only the tests use")
+        yield
+
+
 @pytest.fixture(scope="session")
 def examples():
     return ROOT / "examples"

@@ -16,7 +16,13 @@ MISFIT_SHARE = 0.1
 
 
 def _of_the_choice(finalist: Finalist) -> Iterator[Notice]:
-    pick, ks = finalist.pick, finalist.entry.ks
+    pick, ks, verdict = finalist.pick, finalist.entry.ks, finalist.sweep.verdict
+    if verdict and verdict.clustered is False:
+        yield Notice(
+            "no_evidence",
+            "Tables with a single peak look as clustered as this one. Use the clusters as convenient divisions, "
+            "not as natural kinds.",
+        )
     if pick.instead_of:
         suggested = finalist.suggested.get(pick.instead_of, pick.instead_of)
         found = "picked no k" if suggested is None else f"gives k = {suggested}, which was not fitted"

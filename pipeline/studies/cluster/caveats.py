@@ -85,7 +85,7 @@ def sampled(study: Study) -> dict[str, int]:
             "cophenetic": by_pairs and sweep.tree is not None,
             "tendency": sweep.hopkins is not None,
             "gap": sweep.gap is not None,
-            "verdict": sweep.verdict is not None,
+            "verdict": sweep.verdict is not None and sweep.verdict.p is not None,
             "stability": chosen.trust.stability is not None and subject.kind != "variables",
             "consensus": chosen.trust.consensus is not None and subject.kind != "variables",
             "rules": study.portrait.rules is not None,

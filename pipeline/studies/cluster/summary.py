@@ -35,7 +35,7 @@ def _tests(finalist: Finalist) -> dict[str, Any]:
             "duda_hart_ratio": sweep.duda_hart and sweep.duda_hart.ratio,
             "duda_hart_p": sweep.duda_hart and sweep.duda_hart.p,
         },
-        "verdict": {"clustered": None, "p": None},
+        "verdict": {key: sweep.verdict and getattr(sweep.verdict, key) for key in ("clustered", "p")},
         "consensus": {key: None if consensus is None else consensus.attrs[key] for key in ("ari", "pac")},
     }
 

@@ -11,11 +11,13 @@ from partita.pipeline.graph.nodes import Node, batched, task
 from partita.pipeline.studies.cluster.entries import Entry
 from partita.pipeline.studies.cluster.gap import gap_task
 from partita.pipeline.studies.cluster.subject import Subject
+from partita.pipeline.studies.cluster.verdict import verdict_task
 from partita.schemas.arrays import Ints
 from partita.schemas.fits import Fit, Merges
 from partita.schemas.indices import DudaHart, Gap, Hopkins, Indices, Profiles, Separation, Widths
 from partita.schemas.notices import Notice
 from partita.schemas.settings import Settings
+from partita.schemas.verdict import Verdict
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.fit.tree import TreeFigures, judge_tree
 from partita.stages.indices.artefacts import reverse_keyed
@@ -42,7 +44,7 @@ class Sweep:
     hopkins: Hopkins | None = None
     duda_hart: DudaHart | None = None
     reverse_keyed: Notice | None = None
-    verdict: Any = None
+    verdict: Verdict | None = None
     gap: Gap | None = None
 
 
@@ -101,6 +103,8 @@ def sweep_tasks(entry: Entry, subject: Subject, settings: Settings) -> Sweep:
             nodes["duda_hart"] = task(
                 "indices", duda_hart, space.sample_points, entry.check_fits(range(2, 3))[2]
             )
+        if checks.verdict and subject.kind == "cases":
+            nodes["verdict"] = verdict_task(space.sample_points, settings)
         if checks.gap:
             nodes["gap"] = gap_task(entry, subject.sample_size, settings)
     return Sweep(**nodes)

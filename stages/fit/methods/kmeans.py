@@ -32,7 +32,7 @@ def _partitions(
 def _working_bytes(shape: Shape, options: FitOptions) -> int:
     from partita.stages.fit.kmeans import kmeans_bytes
 
-    return kmeans_bytes(shape.objects, shape.variables, shape.k)
+    return kmeans_bytes(shape.objects, shape.variables, shape.k, options.sample_size)
 
 
 _TUNING = ("algorithm", "starts", "iterations", "swaps")
