@@ -21,6 +21,7 @@ Condensed = NDArray[np.floating[Any]]
 
 UNKNOWN = -1
 RUN = 64
+"""Entries of a row that are tested together for a new minimum."""
 
 
 @kernel()
@@ -33,7 +34,7 @@ def _store(strip: Floats, top: int, n: int, square: bool, apart: Floats) -> None
 
 
 @kernel()
-def _weigh(apart: Floats, sizes: Floats) -> None:
+def _weigh(apart: Condensed, sizes: Floats) -> None:
     """Turn squared distances between groups of identical objects into Ward's costs."""
     n = len(sizes)
     for i in range(n):

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.linkage.boxes import LANES, Boxes, normalised, pack
@@ -29,8 +29,11 @@ REPACK = 0.5
 GONE = 1 << 62
 INF = np.float32(np.inf)
 
-# Sixteen floats as one value. LLVM splits it into whatever registers the processor has.
+# Sixteen floats as one value. LLVM splits it into whatever registers the processor has. `do` is
+# LLVM's builder of instructions.
 
+# Numba's annotations count the typing context as an argument of every call.
+intrinsic: Any = extending.intrinsic
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -236,7 +239,7 @@ def _note(boxes: Boxes, at: int, leaf: int, squares: Any, best: Any) -> Any:
 
 
 @_inner
-def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: float, slack: float) -> tuple[int, float]:
+def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: np.float32, slack: np.float32) -> tuple[int, Any]:
     """Open every leaf that may hold the nearest point. Returns their count, and a limit on its rough cost.
 
     The search spreads from `leaf`, so that the limit falls early. `onward` leaves out the earlier groups.

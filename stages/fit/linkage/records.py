@@ -14,6 +14,7 @@ WIDE_OBJECTS = 8192
 """A wide table gets a matrix that it could do without up to this many objects, or 16 for each variable."""
 
 Route = Literal["matrix", "wide", "boxes", "stream"]
+"""A matrix of d; a matrix from the tiled Euclidean kernel; searches among boxed points; one pass over d."""
 
 
 class Update(IntEnum):
@@ -77,6 +78,6 @@ def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int) -> int
     return {
         "matrix": 4 * n * n + 2 * table + strips,
         "wide": 4 * n * n + table + 100 * n,
-        "boxes": 4 * table + 110 * n,
+        "boxes": 7 * table // 2 + 100 * n,
         "stream": table + max(table, strips) + 60 * n,
     }[linkage.route(metric, n, p)]

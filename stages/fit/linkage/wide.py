@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from partita.schemas.arrays import Floats
 from partita.stages.kernel import kernel
+
+# Numba's annotations count the typing context as an argument of every call.
+intrinsic: Any = extending.intrinsic
 
 ROWS, COLUMNS = 4, 16
 PANELS = 4
