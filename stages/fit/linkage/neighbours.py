@@ -15,7 +15,6 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import models, register_model
 
 from partita.schemas.arrays import Floats, Ints
@@ -132,6 +131,11 @@ def _append(typing: Any, numbers: Any, count: Any, first: Any, bits: Any) -> Any
         return do.add(args[1], do.ctpop(args[3]))
 
     return types.int64(numbers, types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def _first_bit(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, do, _, args: do.cttz(*args, cgutils.false_bit)
 
 
 @intrinsic
@@ -255,7 +259,7 @@ def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: np.float32, slack: n
         if turn == 0:
             groups &= -2 << home % LANES if onward else ~(1 << home % LANES)
         while groups:
-            group = top * LANES + trailing_zeros(groups)
+            group = top * LANES + _first_bit(groups)
             count = _append(leaves, count, group * LANES, _within(boxes, group, limit))
             groups &= groups - 1
         count, best = _open(boxes, start, count, best)
@@ -281,7 +285,7 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
     for turn in range(count):
         close = _bits_below(_load(boxes.costs, turn, 0), _all(limit))
         while close:
-            other, cost = boxes.owners[boxes.leaves[turn] * LANES + trailing_zeros(close)], 0.0
+            other, cost = boxes.owners[boxes.leaves[turn] * LANES + _first_bit(close)], 0.0
             for j in range(p):
                 cost += (centres[i, j] - centres[other, j]) * (centres[i, j] - centres[other, j])
             cost *= 2 * masses[i] * masses[other] / (masses[i] + masses[other])
