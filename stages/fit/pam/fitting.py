@@ -32,7 +32,7 @@ class Medoids:
         The mean d from the fitted objects to their medoids.
     """
 
-    medoids: NDArray[np.int64]
+    medoids: Ints
     labels: NDArray[np.int32]
     objective: float
 

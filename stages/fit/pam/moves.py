@@ -62,11 +62,12 @@ def bound(
             least[h] = min(least[h], np.int32(table[0, h] + table[slot, h] + lowered))
     for i in range(len(medoids)):
         least[medoids[i]] = BARRED
+    # With the candidate in its low half, the least bound is found by a loop that vectorises.
     lowest = 2**63 - 1
     for h in range(len(least)):
         value = least[h]
         least[h] = value = value if weights[h] else np.int32(BARRED)
-        lowest = min(lowest, (np.int64(value) << 32) + h)
+        lowest = min(lowest, (int(value) << 32) + h)
     return present, lowest & 0xFFFFFFFF
 
 

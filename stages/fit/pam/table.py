@@ -66,14 +66,13 @@ def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, wo
 
 
 @kernel()
-def _run_end(changes: Words, weights: Words, start: int) -> int:
-    """The end of the changes from `start` on that can be summed together."""
-    kind, weight = changes[start, KIND], weights[changes[start, OBJECT]]
-    last = min(start + RUN, len(changes))
-    for c in range(start + 1, last):
-        if changes[c, KIND] != kind or weights[changes[c, OBJECT]] != weight:
-            return c
-    return last
+def _first_run(changes: Words, weights: Words) -> Words:
+    """The leading changes that can be summed together."""
+    kind, weight = changes[0, KIND], weights[changes[0, OBJECT]]
+    for c in range(1, len(changes)):
+        if c == RUN or changes[c, KIND] != kind or weights[changes[c, OBJECT]] != weight:
+            return changes[:c]
+    return changes
 
 
 @kernel()
@@ -105,9 +104,8 @@ def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
 @kernel()
 def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, table: Words) -> None:
     """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
-    start = np.int64(0)
-    while start < len(changes):
-        run = changes[start : _run_end(changes, weights, start)]
+    while len(changes):
+        run = _first_run(changes, weights)
         for c in range(0, len(run), 8):
             (j0, a0, b0), (j1, a1, b1) = _change(run, c), _change(run, c + 1)
             (j2, a2, b2), (j3, a3, b3) = _change(run, c + 2), _change(run, c + 3)
@@ -120,7 +118,7 @@ def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, tabl
                 total += min(max(high[j6, h], a6), b6) + min(max(high[j7, h], a7), b7)
                 sums[h] += total
         _post(run, weights, sums, table)
-        start += len(run)
+        changes = changes[len(run) :]
 
 
 @kernel()
@@ -128,13 +126,12 @@ def apply_to_codes(
     planes: Bytes, shift: int, changes: Words, weights: Words, sums: Words, table: Words
 ) -> None:
     """Make the changes at any shift."""
-    start = np.int64(0)
-    while start < len(changes):
-        run = changes[start : _run_end(changes, weights, start)]
+    while len(changes):
+        run = _first_run(changes, weights)
         for c in range(len(run)):
             j, floor, ceiling = run[c, OBJECT], run[c, FLOOR], run[c, CEILING]
             for h in range(len(sums)):
                 code = np.int32((planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
                 sums[h] += min(max(code, floor), ceiling)
         _post(run, weights, sums, table)
-        start += len(run)
+        changes = changes[len(run) :]
