@@ -57,6 +57,11 @@ def _methods(cluster: ClusterSettings, metric: Metric) -> Sequence[Any]:
 def _objection(settings: Settings, metric: Metric, method: Method) -> str | None:
     if settings.cluster.mode == "variables" and metric.cases_only:
         return f'{metric.title} compares cases, not variables. Use metric = "correlation" in variable mode.'
+    if settings.cluster.mode == "variables" and metric.needs_counts:
+        return (
+            f"{metric.title} takes no negative values, and variable mode z-scores the columns. "
+            'Use metric = "correlation", or "jaccard" with transform = "presence".'
+        )
     if settings.data.incomplete == "keep" and metric.accepts != "any":
         return (
             f'incomplete = "keep" needs the gower metric, since {metric.title} takes no blanks. '

@@ -149,9 +149,19 @@ def _learn_whitening(x: xr.DataArray, options: MetricOptions) -> Learned:
 
     spread = x.values.std(axis=0, ddof=1)
     centre = x.values.mean(axis=0)
+    if (constant := np.ptp(x.values, axis=0) <= 1e-15 * np.abs(centre)).any():
+        raise Refusal(
+            f"Mahalanobis distance needs columns that vary, but {listed(x['variable'].values[constant])} is "
+            "constant. Exclude it, or drop the transform that made it so."
+        )
+    if len(x) <= x.shape[1]:
+        raise Refusal(
+            f"Mahalanobis distance needs more rows than columns, or the covariance cannot be inverted, and there "
+            f"are {len(x)} rows and {x.shape[1]} columns. Use fewer columns, or another metric."
+        )
     # Working from the z-scores keeps columns of very different units from looking singular.
     _, roots, axes = np.linalg.svd(np.linalg.qr((x.values - centre) / spread, mode="r"))
-    roots = np.pad(roots, (0, len(axes) - len(roots))) / sqrt(len(x) - 1)
+    roots /= sqrt(len(x) - 1)
     if (vanishing := roots < 1e-7 * roots[0]).any():
         dependent = x["variable"].values[np.abs(axes[vanishing]).max(axis=0) > 1e-4]
         raise Refusal(
@@ -181,9 +191,10 @@ def _learn_profiles(x: xr.DataArray, options: MetricOptions) -> Learned:
             "Add columns, or use another metric."
         )
     if (flat := np.isnan(_unit_profiles(x.values, {})[:, 0])).any():
+        kind = "row" if x["object"].dtype.kind in "iu" else "column"
         raise Refusal(
-            f"A flat profile has no correlation with any other, and every value is the same in row "
-            f"{listed(np.sort(x['object'].values[flat]), 5)}. Remove such rows, or use another metric."
+            f"A flat profile has no correlation with any other, and every value is the same in {kind} "
+            f"{listed(np.sort(x['object'].values[flat]), 5)}. Remove such {kind}s, or use another metric."
         )
     return {"parameters": [0.5]}
 
@@ -287,6 +298,7 @@ METRICS = {
             _blank_if_negative,
             default_scale="none",
             has_means=False,
+            needs_counts=True,
         ),
     )
 }

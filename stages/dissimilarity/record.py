@@ -55,6 +55,8 @@ class Metric:
     compares_shapes: bool = False
     """Only the shape of a profile counts, which makes a box a poor null for the gap statistic."""
     cases_only: bool = False
+    needs_counts: bool = False
+    """It takes no negative values, so it cannot follow the z-scores of variable mode."""
 
     @property
     def centres_are_means(self) -> bool:

@@ -26,8 +26,13 @@ def refuse_impossible_k(k: int, objects: int, distinct: int) -> None:
         )
 
 
-def labels_of(fit: Fit) -> Ints:
-    """A fit's clusters, counted from 0."""
+def labels_of(fit: Fit, objects: int | None = None) -> Ints:
+    """A fit's clusters, counted from 0. Refuses a fit that is not of as many `objects`."""
+    if objects not in (None, fit.sizes["object"]):
+        raise Refusal(
+            f"The fit is of {fit.sizes['object']} objects, and the data has {objects}. "
+            "Give the data that was fitted."
+        )
     labels: Ints = fit["cluster"].values.astype(np.int64) - 1
     return labels
 

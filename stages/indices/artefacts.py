@@ -32,7 +32,7 @@ def _errors_removed(codes: Ints, labels: Ints) -> float:
 @checked
 def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice | None:
     """A warning if one or two categorical variables nearly give the partition."""
-    labels = labels_of(fit)
+    labels = labels_of(fit, len(cases))
     categories = {
         column.name: np.nan_to_num(cases[column.name].to_numpy() + 1).astype(np.int64)
         for column in columns

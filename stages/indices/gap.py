@@ -60,7 +60,7 @@ def reference_dispersions(
 @checked
 def observed_dispersions(d: Distances, fits: Sequence[Fit]) -> list[float]:
     """The data's V_k under each fit, before any random swaps, since the references get none."""
-    return [fit.attrs.get("unswapped_wss") or dispersion(d, labels_of(fit)) for fit in fits]
+    return [fit.attrs.get("unswapped_wss") or dispersion(d, labels_of(fit, len(d))) for fit in fits]
 
 
 @checked

@@ -47,7 +47,7 @@ def _davies_bouldin(d: Dissimilarity, groups: list[Ints], means: Floats | None, 
 
 
 def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices:
-    labels = labels_of(fit)
+    labels = labels_of(fit, len(d))
     groups, n = members(labels), len(labels)
     k = len(groups)
     medoids = fit["medoid"].values if "medoid" in fit else _medoids(d, groups, labels, widths)
@@ -57,7 +57,8 @@ def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices
         wss = squares.sum(axis=1)
 
     width, measured = widths["width"].values, labels[widths["position"].values]
-    exact, w = len(width) == n, float(wss.sum())
+    # Clusters with one mean, such as concentric rings, can round to a W just above T.
+    exact, w = len(width) == n, min(float(wss.sum()), total)
     with np.errstate(invalid="ignore"):
         mean_widths = np.bincount(measured, width, k) / np.bincount(measured, minlength=k)
     figures = {

@@ -27,8 +27,9 @@ def _moments(values: Floats, labels: Ints, described: Ints) -> tuple[Floats, Flo
         order = np.argsort(values[:, j])
         for whole, part in zip(by_cluster, moments(values[order, j : j + 1], labels[order]), strict=True):
             whole[:, j] = part[:, 0]
-    grand = np.full(values.shape[1], np.nan)
-    np.divide(np.nansum(count * mean, axis=0), count.sum(axis=0), out=grand, where=count.any(axis=0))
+    # Taken about one of the means, a constant column's grand mean is exact and leaves no variance to explain.
+    least = np.fmin.reduce(mean)
+    grand = least + _quotient(np.nansum(count * (mean - least), axis=0), count.sum(axis=0))
     total = squares.sum(axis=0) + np.nansum(count * (mean - grand) ** 2, axis=0)
     return np.vstack([count.sum(axis=0), count]), np.vstack([grand, mean]), np.vstack([total, squares])
 
@@ -116,4 +117,4 @@ def profiles(
         The result of `fit`.
     """
     array = np.require(values.to_numpy(), requirements="CW")
-    return [_profile(array, columns, labels_of(fit)) for fit in fits]
+    return [_profile(array, columns, labels_of(fit, len(array))) for fit in fits]

@@ -43,7 +43,7 @@ def duda_hart(points: Distances, split: Fit) -> DudaHart:
     ----------
     Duda & Hart (1973), Pattern Classification and Scene Analysis.
     """
-    x, labels = points.features, labels_of(split)
+    x, labels = points.features, labels_of(split, len(points))
     n, p = x.shape
     ratio = float(moments(x, labels)[2].sum() / moments(x, np.zeros_like(labels))[2].sum())
     z = (1 - 2 / (pi * p) - ratio) / sqrt(2 * (1 - 8 / (pi**2 * p)) / (n * p))

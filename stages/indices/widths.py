@@ -98,7 +98,7 @@ def silhouette_widths(d: Distances, fits: Sequence[Fit], targets: Ints | None = 
     """
     targets = np.arange(len(d)) if targets is None else targets
     partitions = [fit["cluster"].values - 1 for fit in fits]
-    sizes = [np.bincount(labels_of(fit)) for fit in fits]
+    sizes = [np.bincount(labels_of(fit, len(d))) for fit in fits]
     offsets = np.cumsum([0, *map(len, sizes)])
     cells, first = _refinement(partitions)
     slots = np.column_stack([labels[first] for labels in partitions]) + offsets[:-1]

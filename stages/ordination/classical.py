@@ -10,7 +10,7 @@ from partita.schemas.contracts import checked
 from partita.schemas.ordination import Components, Map
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
-from partita.stages.ordination.components import NEGLIGIBLE, signed
+from partita.stages.ordination.components import signed
 from partita.stages.ordination.spectrum import Spectrum, spectrum
 
 MOST_ROUNDS = 40
@@ -29,7 +29,7 @@ def _made_euclidean(d: Dissimilarity, dimensions: int) -> tuple[Spectrum, float]
     constant = 0.0
     for _ in range(MOST_ROUNDS):
         found = spectrum(d, dimensions, constant)
-        if found.values[-1] >= -(1e-6 if found.estimated else NEGLIGIBLE) * found.values[0]:
+        if found.values[-1] >= -found.noise:
             break
         v = found.vectors[:, -1]
         forms = np.sum([(v[rows] @ s @ v, v[rows] @ s**2 @ v) for rows, s in d.strips()], axis=0)
@@ -63,10 +63,13 @@ def classical_scaling(d: Distances, dimensions: int = 2, additive: bool = False)
     """
     found, constant = _made_euclidean(d, dimensions) if additive else (spectrum(d, dimensions), 0.0)
     values = found.values[:dimensions]
-    values = values[values > NEGLIGIBLE * values[0]]
+    values = values[values > found.noise]
     total = (found.trace + 2 * found.negative) or np.nan
+    points = signed(found.vectors[:, : len(values)] * np.sqrt(values))
+    # Identical objects share their bits, except along a late axis on which the constant truly parts them.
+    parted = np.abs(points - points[d.twins]).max(axis=0) > 0.01 * np.abs(points).max(axis=0)
     return _map(
-        signed(found.vectors[:, : len(values)] * np.sqrt(values))[d.twins if constant == 0 else slice(None)],
+        np.where(parted & (constant > 0), points, points[d.twins]),
         fit=min(float(values.sum()) / total, 1.0),
         negative_share=found.negative / total,
         estimated=found.estimated,

@@ -26,6 +26,8 @@ def nonmetric_scaling(d: Distances, start: Map) -> Map:
     from scipy.optimize import isotonic_regression, minimize
     from scipy.spatial.distance import pdist, squareform
 
+    if not start.sizes["dimension"]:
+        return start
     given = squareform(d.square(), checks=False)
     order = np.argsort(given, kind="stable")
     # Rounding in the sums must not decide between dissimilarities that are equal.

@@ -9,6 +9,7 @@ import numpy as np
 
 from partita.schemas.arrays import Floats
 from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.ordination.components import NEGLIGIBLE
 from partita.stages.streams import stream
 
 EXACT_UP_TO = 2000
@@ -27,6 +28,11 @@ class Spectrum:
     trace: float
     negative: float
     estimated: bool
+
+    @property
+    def noise(self) -> float:
+        """The size below which an eigenvalue is rounding error. An estimate works in single precision."""
+        return (1e-6 if self.estimated else NEGLIGIBLE) * float(self.values[0])
 
 
 def _squared(d: Dissimilarity, rows: slice, columns: slice, constant: float) -> Floats:
@@ -73,13 +79,24 @@ class _Gram:
         return (product - product.mean(axis=0)) * self.unit
 
 
+def _width(wanted: int) -> int:
+    return max(PROBES, wanted + 4)
+
+
+def _is_exact(n: int, wanted: int) -> bool:
+    return n <= max(EXACT_UP_TO, _width(wanted) * STEPS)
+
+
 def _estimated(d: Dissimilarity, constant: float, wanted: int) -> Spectrum:
-    gram, n, width = _Gram(d, constant), len(d), max(PROBES, wanted + 4)
+    gram, n, width = _Gram(d, constant), len(d), _width(wanted)
     basis, projected = np.empty((width * STEPS, n)), np.zeros((width * STEPS, width * STEPS))
-    block = stream(0, "spectrum").standard_normal((n, width))
+    rng = stream(0, "spectrum")
+    block = rng.standard_normal((n, width))
     for step in range(STEPS):
         start, stop = step * width, (step + 1) * width
-        # Twice, because a matrix of low rank leaves nothing but rounding error to normalise.
+        # A matrix of low rank runs out of new directions, and would repeat its eigenvalues. A trace of noise
+        # supplies more, and the second pass restores what normalising so small a remainder costs.
+        block += 1e-9 * (np.abs(block).max() or 1.0) * (rng.random(block.shape) - 0.5)
         for _ in range(2):
             block -= block.mean(axis=0) + basis[:start].T @ (basis[:start] @ block)
             block = np.linalg.qr(block)[0]
@@ -100,9 +117,10 @@ def _estimated(d: Dissimilarity, constant: float, wanted: int) -> Spectrum:
 
 def spectrum(d: Dissimilarity, wanted: int, constant: float = 0.0) -> Spectrum:
     """At least the `wanted` largest eigenpairs and the least one, with `constant` added to every d."""
-    return _exact(d, constant) if len(d) <= EXACT_UP_TO else _estimated(d, constant, wanted)
+    return _exact(d, constant) if _is_exact(len(d), wanted) else _estimated(d, constant, wanted)
 
 
-def spectrum_bytes(n: int) -> int:
+def spectrum_bytes(n: int, wanted: int) -> int:
     """The peak memory of `spectrum`."""
-    return 40 * n * n if n <= EXACT_UP_TO else 2 * n * n + 8 * n * (PROBES * STEPS + 2 * BAND)
+    size = _width(wanted) * STEPS
+    return 40 * n * n if _is_exact(n, wanted) else 2 * n * n + 8 * n * (size + 2 * BAND) + 40 * size * size

@@ -25,7 +25,7 @@ def find_centres(
 
     For cases that distance is to the nearest other case, and is taken over those `sampled` if given.
     """
-    labels = labels_of(fit)
+    labels = labels_of(fit, len(d))
     values = x.values if d.x is None else d.x
     if kind == "cases":
         kept = np.flatnonzero(d.twins == np.arange(len(d)))

@@ -15,12 +15,13 @@ from partita.schemas.prepared import Coded
 from partita.schemas.settings.cluster import Mode, Scale, Transform
 
 MAD_TO_SD = 1.4826
-# Squares and their sums must stay clear of overflow.
-LARGEST_VALUE = 1e100
+# Squares and their sums must stay clear of overflow and of underflow.
+LARGEST_VALUE, LEAST_RANGE = 1e100, 1e-100
+ROUNDING = 1e-15
 
 
 def _hellinger(values: Floats) -> Floats:
-    totals = values.sum(axis=1, keepdims=True)
+    totals = np.nansum(values, axis=1, keepdims=True)
     shares: Floats = values / np.where(totals > 0, totals, 1)
     return np.sqrt(shares)
 
@@ -73,6 +74,18 @@ def _refuse_first(faulty: Bools, cases: pd.DataFrame, need: str, remedy: str) ->
         )
 
 
+def _varying(x: Floats, names: pd.Index, rounding: float) -> Bools:
+    """The columns whose range is more than the `rounding` of their values. Refuses one too narrow to square."""
+    low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+    varies: Bools = high - low > rounding * np.abs(high)
+    if len(narrow := np.flatnonzero(varies & (high - low < LEAST_RANGE))):
+        raise Refusal(
+            f"A column must span at least {LEAST_RANGE:g}, but {names[narrow[0]]} spans "
+            f"{(high - low)[narrow[0]]:g}. Change its units."
+        )
+    return varies
+
+
 @checked
 def analysis_matrix(
     cases: Coded,
@@ -116,9 +129,12 @@ def analysis_matrix(
         )
 
     x = transformed(raw, transform, numeric)
+    if scale != "none":
+        _refuse_first(np.isnan(x), cases, f'scale = "{scale}" takes no blanks', "Drop or impute such rows.")
+    # A transform can leave a column constant but for rounding, which scaling must not magnify.
+    varies = _varying(x, cases.columns, 0.0 if transform == "none" else ROUNDING)
     centre, spread = SCALES[scale](x)
-    # A transform can leave a column constant. It then adds nothing to any distance.
-    spread = np.where(np.ptp(x, axis=0) > 0, spread, 1.0)
+    spread = np.where(varies, spread, 1.0)
     x -= centre
     x /= spread
     rows, names = cases.index.to_numpy(), cases.columns.to_numpy(dtype=object)

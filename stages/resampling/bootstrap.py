@@ -31,8 +31,7 @@ def _refit_options(options: FitOptions, replicate: int, seed: int) -> FitOptions
     return replace(options, swaps=0, sample_size=None, seed=seed, purpose="refit", replicate=replicate)
 
 
-def _scored(fit: Fit, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
-    own, k = labels_of(fit), fit.attrs["k"]
+def _scored(own: Ints, k: int, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
     done = [assigned for assigned in assignments if assigned is not None]
     kept = np.zeros(len(own), dtype=np.min_scalar_type(len(done)))
     jaccards = np.empty((len(done), own.max() + 1))
@@ -91,6 +90,7 @@ def resample(
     [1.0, 1.0]
     """
     method, k = method_named(options.method), fit.attrs["k"]
+    own = labels_of(fit, len(d))
     sampled = np.arange(len(d)) if sampled is None else sampled
     pool = d if len(sampled) == len(d) else d.take(sampled)
     if near is None and assigns_by_neighbour(options):
@@ -113,7 +113,7 @@ def resample(
             return by_nearest_centre(d, sampled[drawn], refit).astype(np.int16)
         return by_nearest_drawn(d, sampled, drawn, refit.labels, near).astype(np.int16)
 
-    return _scored(fit, sampled, [assignment(replicate) for replicate in replicates])
+    return _scored(own, k, sampled, [assignment(replicate) for replicate in replicates])
 
 
 @checked
@@ -122,7 +122,7 @@ def resample_cases(
 ) -> Resamples:
     """`resample` for variable mode: draw the cases, z-score again, and take the refit as the assignment."""
     method, k = method_named(options.method), fit.attrs["k"]
-    x = d.features if d.x is None else d.x
+    own, x = labels_of(fit, len(d)), d.features if d.x is None else d.x
 
     def assignment(replicate: int) -> Ints | None:
         drawn = x[:, stream(seed, "resample", replicate).integers(x.shape[1], size=x.shape[1])]
@@ -135,4 +135,4 @@ def resample_cases(
             return None
         return method.fitted(redrawn, [k], _refit_options(options, replicate, seed))[0].labels
 
-    return _scored(fit, np.arange(len(d)), [assignment(replicate) for replicate in replicates])
+    return _scored(own, k, np.arange(len(d)), [assignment(replicate) for replicate in replicates])

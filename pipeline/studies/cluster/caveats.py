@@ -54,6 +54,8 @@ def withheld(study: Study) -> dict[str, str]:
         "verdict",
     )
     withhold(chosen.entry.census.distinct < 2, "the objects are all identical", "mds", "pca", "biplot")
+    scaling = study.portrait.map
+    withhold(scaling is not None and not scaling.sizes["dimension"], "every dissimilarity is 0", "mds")
     withhold(chosen.trust.consensus is None, "every refit failed", "stability", "consensus")
     withhold(chosen.k == 1, "it needs at least 2 clusters", *NEED_TWO_CLUSTERS)
     withhold(

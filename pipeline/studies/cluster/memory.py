@@ -134,7 +134,7 @@ def map_bytes(space: Space, subject: Subject, settings: Settings) -> int:
         return NONMETRIC_BYTES_PER_PAIR * size * size // 2
     if settings.checks.mds == "none" or space.metric.euclidean:
         return 16 * len(subject) * space.width + 24 * min(len(subject), space.width) ** 2
-    return spectrum_bytes(size)
+    return spectrum_bytes(size, settings.checks.dimensions)
 
 
 def budget(
