@@ -1,1 +1,5 @@
-"""The verdict on whether there are clusters at all."""
+"""The verdict on whether there are clusters at all.
+
+Tables in this package have a row for each variable, so that every loop over the cases is contiguous, and
+their cases are shuffled, so that the leading ones are a random sample.
+"""

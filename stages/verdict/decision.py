@@ -1,44 +1,120 @@
-"""The verdict: the data's deepest valley against those of flat tables that were searched alike."""
+"""The verdict: the data's deepest valley against those of null tables that were searched alike."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import xarray as xr
 
 from partita.schemas.arrays import Floats
 from partita.schemas.contracts import checked
-from partita.schemas.verdict import Verdict
+from partita.schemas.errors import Refusal
+from partita.schemas.verdict import Depths, Verdict
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.streams import stream
-from partita.stages.verdict.mixtures import fit_mixture
-from partita.stages.verdict.valleys import valley_depth
+from partita.stages.verdict.cleaning import centred, jittered, resolutions, tamed
+from partita.stages.verdict.directions import condensed, non_normal
+from partita.stages.verdict.nulls import Template, null_shortlist, null_table, shortlist, template_of
+from partita.stages.verdict.search import HANDICAPS, search
 
 LEAST_CASES = 20
+ORDINAL_UP_TO = 7
+"""A variable with so few values is no evidence on its own: its peaks may come from how levels were worded."""
+WIDE_FROM = 65
 
 
-def _depth(x: Floats, rng: np.random.Generator) -> float:
-    u = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)[0].T * np.sqrt(len(x))
-    views = [(np.ascontiguousarray(u[: k - 1]), k) for k in (2, 3, 4)]
-    return max(valley_depth(y, fit_mixture(y, k, rng))[0] for y, k in views)
+@dataclass(frozen=True)
+class Examination:
+    """The data's depth in each view and the template for null tables, or the reason why there are neither."""
+
+    depths: Sequence[float] = ()
+    template: Template | None = None
+    reason: str | None = None
+
+
+def _examined(x: Floats, rng: np.random.Generator) -> Examination:
+    ordinal = np.array([len(np.unique(values)) <= ORDINAL_UP_TO for values in x], dtype=bool)
+    if len(x) < 2 and ordinal.all():
+        needs = f"two variables that vary, or one with more than {ORDINAL_UP_TO} values"
+        return Examination(reason=f"it needs {needs}, apart from a few extreme cases")
+    widths = np.array([resolutions(values) for values in x])
+    table = centred(jittered(x, widths, rng))
+    units = table.std(axis=1, keepdims=True)
+    table /= units
+    suspects = table[~ordinal & non_normal(table)]
+    levels, widths = x[ordinal] / units[ordinal], widths[ordinal] / units[ordinal]
+    if len(table) >= WIDE_FROM:
+        table = condensed(table, rng)
+        ordinal, levels, widths = np.zeros(len(table), dtype=bool), levels[:0], widths[:0]
+    template = template_of(table, ordinal, levels, widths, len(suspects))
+    return Examination(search(table, shortlist(suspects), rng), template)
 
 
 @checked
-def null_depths(points: Distances, replicates: Sequence[int], seed: int) -> list[float]:
-    x = points.features
-    sides = np.linalg.svd(x - x.mean(axis=0), compute_uv=False)[:3] + 1e-9
-    streams = [stream(seed, "verdict null", replicate) for replicate in replicates]
-    return [_depth(rng.random((len(x), len(sides))) * sides, rng) for rng in streams]
-
-
-@checked
-def decide(points: Distances, batches: Sequence[Sequence[float]], significance: float, seed: int) -> Verdict:
+def examine(points: Distances, seed: int) -> Examination:
+    """Search Euclidean `points` for valleys, and note what null tables must share with them."""
     if len(points) < LEAST_CASES:
-        return Verdict(None, None, f"it needs at least {LEAST_CASES} cases")
-    null = np.concatenate(batches)
-    p = float(1 + (null >= _depth(points.features, stream(seed, "verdict"))).sum()) / (1 + len(null))
+        return Examination(reason=f"it needs at least {LEAST_CASES} cases, and there are {len(points)}")
+    rng = stream(seed, "verdict")
+    return _examined(tamed(np.ascontiguousarray(rng.permutation(points.features).T)), rng)
+
+
+@checked
+def null_depths(examination: Examination, replicates: Sequence[int], seed: int) -> Depths | None:
+    """The same search in a null table for each of the `replicates`, unless there is to be no verdict."""
+    if not (template := examination.template):
+        return None
+    streams = (stream(seed, "verdict null", replicate) for replicate in replicates)
+    found = [search(null_table(template, rng), null_shortlist(template, rng), rng) for rng in streams]
+    return xr.Dataset({"depth": (("table", "view"), np.array(found))})
+
+
+@checked
+def decide(examination: Examination, batches: Sequence[Depths | None], significance: float) -> Verdict:
+    """p is the share of all tables, the data included, whose best view is at least as deep as the data's."""
+    if examination.reason:
+        return Verdict(None, None, examination.reason)
+    depths = np.vstack([examination.depths, *(batch["depth"].values for batch in batches if batch)])
+    # A view that has more freedom finds deeper valleys in any table.
+    scores = (depths - depths.mean(axis=0) - HANDICAPS).max(axis=1)
+    p = float((scores >= scores[0]).mean())
     return Verdict(p <= significance, p)
 
 
 @checked
 def verdict(points: Distances, draws: int = 39, significance: float = 0.05, seed: int = 42) -> Verdict:
-    """Whether Euclidean `points` show evidence of clusters."""
-    return decide(points, [null_depths(points, range(draws), seed)], significance, seed)
+    """Whether the cases fall into groups with thin regions between them, or may be one cloud of any shape.
+
+    Parameters
+    ----------
+    points
+        The Euclidean dissimilarity of X. The units of the variables do not matter.
+    draws
+        The number of null tables. p is a multiple of 1 / (`draws` + 1).
+    significance
+        The largest p that counts as evidence.
+    seed
+        Fixes the jitter of tied values, the search and the null tables.
+
+    References
+    ----------
+    Hope (1968), Journal of the Royal Statistical Society B 30, 582–598, for Monte Carlo tests.
+
+    Examples
+    --------
+    >>> from partita.stages.dissimilarity.measure import dissimilarity
+    >>> values = np.random.default_rng(0).normal(size=(200, 2))
+    >>> values[:100, 0] += 6
+    >>> x = xr.DataArray(values, coords={"object": range(200), "variable": ["a", "b"]})
+    >>> verdict(dissimilarity(x))
+    Verdict(clustered=True, p=0.025, reason=None)
+    """
+    if not 0 < significance < 1:
+        raise Refusal(f"significance = {significance:g} must lie between 0 and 1.")
+    if draws < 1 or 1 / (draws + 1) > significance:
+        least = int(np.ceil(1 / significance - 1e-9)) - 1
+        raise Refusal(
+            f"draws = {draws} is too few: a significance of {significance:g} needs at least {least}."
+        )
+    examination = examine(points, seed)
+    return decide(examination, [null_depths(examination, range(draws), seed)], significance)

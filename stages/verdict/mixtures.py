@@ -11,10 +11,13 @@ import numpy as np
 from partita.schemas.arrays import Floats
 from partita.stages.kernel import kernel
 
-STARTS = 4
-TRIAL_STEPS = 5
-STEPS = 20
+STARTS = 3
+HARD_STEPS = 2
+TRIAL_STEPS = 4
+STEPS = 14
 LEAST_VARIANCE = 1e-3
+
+_inner = kernel(fastmath=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class Mixture(NamedTuple):
@@ -22,9 +25,87 @@ class Mixture(NamedTuple):
     centres: Floats
     slopes: Floats
     """The centres times the inverse of the covariance within groups."""
+    gain: float
+    """The log likelihood of the cases, less that under a single normal."""
 
 
-@kernel()
+@_inner
+def _seed(y: Floats, luck: Floats, centres: Floats, nearest: Floats, squares: Floats) -> None:
+    """k-means++, with one uniform number of `luck` for each centre."""
+    d, n = y.shape
+    for i in range(n):
+        nearest[i] = 1e9
+    for j in range(len(centres)):
+        left = 0.0
+        for i in range(n):
+            left += nearest[i]
+        left, chosen = left * luck[j] - nearest[0], 0
+        while left > 0 and chosen < n - 1:
+            chosen += 1
+            left -= nearest[chosen]
+        for i in range(n):
+            squares[i] = 0.0
+        for v in range(d):
+            centre = centres[j, v] = y[v, chosen]
+            for i in range(n):
+                squares[i] += (y[v, i] - centre) * (y[v, i] - centre)
+        for i in range(n):
+            nearest[i] = min(nearest[i], squares[i])
+
+
+@_inner
+def _memberships(y: Floats, shares: Floats, centres: Floats, slopes: Floats, weights: Floats) -> None:
+    """The E step. The last two rows of `weights` are working space."""
+    (d, n), k = y.shape, len(shares)
+    for i in range(n):
+        weights[k, i], weights[k + 1, i] = -1e300, 0.0
+    top, total = weights[k], weights[k + 1]
+    for j in range(k):
+        row, level = weights[j], np.log(shares[j])
+        for v in range(d):
+            level -= 0.5 * slopes[j, v] * centres[j, v]
+        for i in range(n):
+            row[i] = level
+        for v in range(d):
+            slope = slopes[j, v]
+            for i in range(n):
+                row[i] += slope * y[v, i]
+        for i in range(n):
+            top[i] = max(top[i], row[i])
+    for j in range(k):
+        row = weights[j]
+        for i in range(n):
+            # (1 + x/256)^256 stands for exp(x), which does not vectorise.
+            weight = max(1 + (row[i] - top[i]) / 256, 0.75)
+            for _ in range(8):
+                weight *= weight
+            row[i] = weight
+            total[i] += weight
+    for i in range(n):
+        total[i] = 1 / total[i]
+    for j in range(k):
+        row = weights[j]
+        for i in range(n):
+            row[i] *= total[i]
+
+
+@_inner
+def _moments(y: Floats, weights: Floats, shares: Floats, centres: Floats) -> None:
+    """The M step."""
+    d, n = y.shape
+    for j in range(len(shares)):
+        size = 0.0
+        for i in range(n):
+            size += weights[j, i]
+        shares[j] = size / n
+        for v in range(d):
+            moment = 0.0
+            for i in range(n):
+                moment += weights[j, i] * y[v, i]
+            centres[j, v] = moment / size
+
+
+@_inner
 def _discriminants(shares: Floats, centres: Floats, slopes: Floats) -> float:
     """Fill `slopes`, and return the log determinant of the covariance within groups.
 
@@ -40,7 +121,7 @@ def _discriminants(shares: Floats, centres: Floats, slopes: Floats) -> float:
         for v in range(d):
             left -= shares[j] * centres[j, v] * slopes[j, v]
         log_determinant += np.log(left)
-        # Row j is used by every update, so its own comes last.
+        # Every update reads row j, so its own comes last.
         for offset in range(1, k + 1):
             other, overlap = (j + offset) % k, 0.0
             for v in range(d):
@@ -50,98 +131,49 @@ def _discriminants(shares: Floats, centres: Floats, slopes: Floats) -> float:
     return log_determinant
 
 
-@kernel(fastmath=True)
-def _improve(y: Floats, shares: Floats, centres: Floats, slopes: Floats, steps: int, hard: int) -> float:
-    """Take EM steps in place, the first `hard` of them as k-means would. Return the gain in log likelihood."""
-    (d, n), k = y.shape, len(shares)
-    weights, top, total = np.empty((k, n)), np.empty(n), np.empty(n)
-    for step in range(steps):
-        for i in range(n):
-            top[i], total[i] = -1e300, 0.0
-        for j in range(k):
-            level = 0.0 if step < hard else np.log(shares[j])
-            for v in range(d):
-                if step < hard:
-                    slopes[j, v] = 1e3 * centres[j, v]
-                level -= 0.5 * slopes[j, v] * centres[j, v]
-            for i in range(n):
-                weights[j, i] = level
-            for v in range(d):
-                slope = slopes[j, v]
-                for i in range(n):
-                    weights[j, i] += slope * y[v, i]
-            for i in range(n):
-                top[i] = max(top[i], weights[j, i])
-        for j in range(k):
-            for i in range(n):
-                # (1 + x/256)^256 stands for exp(x), which does not vectorise.
-                w = max(1 + (weights[j, i] - top[i]) / 256, 0.75)
-                for _ in range(8):
-                    w *= w
-                weights[j, i] = w
-                total[i] += w
-        for i in range(n):
-            total[i] = 1 / total[i]
-        for j in range(k):
-            size = 0.0
-            for i in range(n):
-                weights[j, i] *= total[i]
-                size += weights[j, i]
-            shares[j] = size / n
-            for v in range(d):
-                moment = 0.0
-                for i in range(n):
-                    moment += weights[j, i] * y[v, i]
-                centres[j, v] = moment / size
-        log_determinant = _discriminants(shares, centres, slopes)
-    gain = -0.5 * log_determinant
-    for j in range(k):
-        gain += shares[j] * np.log(shares[j])
-        for i in range(n):
-            gain += weights[j, i] * (1 - weights[j, i]) * 1.6 / n
-    return gain
+@_inner
+def _entropy(weights: Floats) -> float:
+    """−Σ w log w, with Borchardt's approximation to the logarithm, which vectorises."""
+    total = 0.0
+    for i in range(len(weights)):
+        root = np.sqrt(weights[i])
+        total += weights[i] * 12 * (1 - root) / (1 + root + 4 * np.sqrt(root))
+    return total
 
 
-@kernel()
-def _seed(y: Floats, luck: Floats, centres: Floats) -> None:
-    """k-means++, with one uniform number of `luck` for each centre."""
-    d, n = y.shape
-    nearest, squares = np.empty(n), np.empty(n)
-    chosen = int(luck[0] * n)
-    for j in range(len(centres)):
-        for i in range(n):
-            squares[i] = 0.0
-        for v in range(d):
-            centre = centres[j, v] = y[v, chosen]
-            for i in range(n):
-                squares[i] += (y[v, i] - centre) ** 2
-        if j + 1 == len(centres):
-            break
-        left = 0.0
-        for i in range(n):
-            nearest[i] = min(nearest[i], squares[i]) if j else squares[i]
-            left += nearest[i]
-        left *= luck[j + 1]
-        for chosen in range(n):
-            left -= nearest[chosen]
-            if left < 0:
-                break
-
-
-@kernel()
-def _fit(y: Floats, luck: Floats, trial_steps: int, steps: int) -> tuple[Floats, Floats, Floats]:
-    (starts, k), d = luck.shape, len(y)
-    shares, centres, slopes = np.empty((starts, k)), np.empty((starts, k, d)), np.empty((starts, k, d))
+@kernel(_nrt=False, no_cfunc_wrapper=True)
+def _fit(
+    y: Floats, luck: Floats, shares: Floats, centres: Floats, slopes: Floats, weights: Floats
+) -> tuple[int, float]:
+    """Give each start a short trial and the best a full run. Return that start and its gain per case."""
+    (d, n), k = y.shape, shares.shape[1]
     best, most = 0, -np.inf
-    for start in range(starts):
-        _seed(y, luck[start], centres[start])
-        gain = _improve(y, shares[start], centres[start], slopes[start], trial_steps, trial_steps // 2)
-        if gain > most:
+    for run in range(STARTS + 1):
+        trial = run < STARTS
+        start = run if trial else best
+        share, centre, slope = shares[start], centres[start], slopes[start]
+        if trial:
+            _seed(y, luck[start], centre, weights[0], weights[1])
+        for step in range(TRIAL_STEPS if trial else STEPS):
+            if trial and step < HARD_STEPS:
+                # A tiny spherical variance makes this a step of k-means.
+                for j in range(k):
+                    share[j] = 1.0
+                    for v in range(d):
+                        slope[j, v] = centre[j, v] / LEAST_VARIANCE
+            _memberships(y, share, centre, slope, weights)
+            _moments(y, weights, share, centre)
+            gain = -0.5 * _discriminants(share, centre, slope)
+        for j in range(k):
+            gain += share[j] * np.log(share[j]) + _entropy(weights[j]) / n
+        if trial and gain > most:
             best, most = start, gain
-    _improve(y, shares[best], centres[best], slopes[best], steps, steps * 0)
-    return shares[best], centres[best], slopes[best]
+    return best, gain
 
 
 def fit_mixture(y: Floats, k: int, rng: np.random.Generator) -> Mixture:
     """k groups among the columns of `y`, whose rows have mean 0 and the identity for their covariance."""
-    return Mixture(*_fit(y, rng.random((STARTS, k)), TRIAL_STEPS, STEPS))
+    d, n = y.shape
+    shares, centres, slopes = np.empty((STARTS, k)), np.empty((STARTS, k, d)), np.empty((STARTS, k, d))
+    best, gain = _fit(y, rng.random((STARTS, k)), shares, centres, slopes, np.empty((k + 2, n)))
+    return Mixture(shares[best], centres[best], slopes[best], n * gain)

@@ -1,4 +1,8 @@
-"""How much thinner the cases lie between two centres than a single peak allows."""
+"""How much thinner the cases lie between neighbouring centres than a single peak allows.
+
+Along the line through two centres, cases are counted in three equal windows: one on the boundary between the
+groups and one on either side. Under a single peak the middle count is at least a power mean of the outer two.
+"""
 
 import numpy as np
 
@@ -7,77 +11,72 @@ from partita.stages.kernel import kernel
 from partita.stages.verdict.mixtures import Mixture
 
 POWER = -1 / 3
+"""0, the geometric mean, would hold for log-concave densities only. This allows the tails of t₂."""
 WIDTH = 0.7
+"""A window's reach, as a share of the distance to the next."""
+BETWEEN = 0.8
+"""Two centres are no neighbours if a third is nearer to both than this share of their distance."""
+ASIDE = 2.0
+"""A third group is kept out of the windows if it lies this many standard deviations off the line."""
 CUT = 0.4
-STRETCH = 1.0
+"""The share of the way to that group from which cases are left out."""
+OUT_OF_REACH = -9.0
+
+_inner = kernel(fastmath=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@kernel(fastmath=True)
-def _depth(
-    y: Floats,
-    shares: Floats,
-    centres: Floats,
-    slopes: Floats,
-    power: float,
-    width: float,
-    cut: float,
-    stretch: float,
-) -> tuple[float, float]:
-    (d, n), k = y.shape, len(shares)
-    s, g = np.zeros((k, n)), np.zeros((k, k))
-    for j in range(k):
-        for v in range(d):
-            slope = slopes[j, v]
-            for i in range(n):
-                s[j, i] += slope * y[v, i]
-            for c in range(k):
-                g[j, c] += slope * centres[c, v]
-    t, keep, pooled, w = np.empty(n), np.empty(n), np.zeros(n), np.empty((3, n))
-    counts = np.empty(3)
-    best = -9.0
+@_inner
+def _add_shortfall(place: Floats, middle: float, windows: Floats, shortfall: Floats) -> None:
+    """Add each case's part in the middle window's shortfall, to first order."""
+    step, n = min(middle, 1 - middle), len(place)
+    # Half a case keeps an empty window from having all the weight.
+    left = right = 0.5
+    for w in range(3):
+        count = 0.0
+        for i in range(n):
+            offset = (place[i] - middle - (w - 1) * step) / (WIDTH * step)
+            windows[w, i] = max(1 - offset * offset, 0.0)
+            count += windows[w, i]
+        left += count if w == 0 else 0.0
+        right += count if w == 2 else 0.0
+    mean = ((left**POWER + right**POWER) / 2) ** (1 / POWER)
+    left, right = (left / mean) ** (POWER - 1) / 2, (right / mean) ** (POWER - 1) / 2
+    for i in range(n):
+        shortfall[i] += left * windows[0, i] + right * windows[2, i] - windows[1, i]
+
+
+@kernel(fastmath=True, _nrt=False, no_cfunc_wrapper=True)
+def _shortfalls(
+    shares: Floats, gram: Floats, products: Floats, place: Floats, windows: Floats, shortfall: Floats
+) -> None:
+    """`gram` and `products` are the centres' inner products with each other and with the cases."""
+    k, n = products.shape
     for a in range(k):
         for b in range(a):
-            ab = g[a, a] + g[b, b] - 2 * g[a, b]
-            near = ab > 1e-6
-            for c in range(k):
-                if max(g[a, a] + g[c, c] - 2 * g[a, c], g[b, b] + g[c, c] - 2 * g[b, c]) < 0.64 * ab:
-                    near = False
-            if not near:
-                continue
-            origin = g[a, b] - g[a, a]
+            ab = gram[a, a] + gram[b, b] - 2 * gram[a, b]
+            origin, neighbours = gram[a, b] - gram[a, a], ab > 1e-6
             for i in range(n):
-                t[i], keep[i] = (s[b, i] - s[a, i] - origin) / ab, 1.0
+                place[i] = (products[b, i] - products[a, i] - origin) / ab
             for c in range(k):
-                tc = (g[c, b] - g[c, a] - origin) / ab
-                off = g[a, a] + g[c, c] - 2 * g[a, c] - tc * tc * ab
-                if c != a and c != b and 0 < tc < 1 and off > 4:
-                    limit = cut * off + g[a, c] - g[a, a]
+                ac, bc = gram[a, a] + gram[c, c] - 2 * gram[a, c], gram[b, b] + gram[c, c] - 2 * gram[b, c]
+                neighbours &= max(ac, bc) >= BETWEEN * BETWEEN * ab
+                along = gram[c, b] - gram[c, a] - origin
+                aside = ac - along * along / ab
+                if 0 < along < ab and aside > ASIDE * ASIDE:
+                    # The cut is parallel to the line, so it cannot carve a valley of its own.
+                    limit = CUT * aside + gram[a, c] - gram[a, a]
                     for i in range(n):
-                        keep[i] *= s[c, i] - s[a, i] - t[i] * tc * ab < limit
-            m = min(max(0.5 + np.log(shares[a] / shares[b]) / ab, 0.25), 0.75)
-            h = min(m, 1 - m) * stretch
-            for j in range(3):
-                count, at, scale = 0.0, m + (j - 1) * h, 1 / (width * h)
-                for i in range(n):
-                    w[j, i] = keep[i] * max(1 - ((t[i] - at) * scale) ** 2, 0.0)
-                    count += w[j, i]
-                counts[j] = count + 0.5
-            mean = (0.5 * (counts[0] ** power + counts[2] ** power)) ** (1 / power)
-            wa, wb = 0.5 * (counts[0] / mean) ** (power - 1), 0.5 * (counts[2] / mean) ** (power - 1)
-            total, squares = 0.0, 1.0
-            for i in range(n):
-                e = wa * w[0, i] + wb * w[2, i] - w[1, i]
-                pooled[i] += e
-                total += e
-                squares += e * e
-            best = max(best, total / np.sqrt(squares))
-    total, squares = 0.0, 1.0
-    for i in range(n):
-        total += pooled[i]
-        squares += pooled[i] ** 2
-    return total / np.sqrt(squares), best
+                        beyond = products[c, i] - products[a, i] - place[i] * along > limit
+                        place[i] = OUT_OF_REACH if beyond else place[i]
+            if neighbours:
+                boundary = 0.5 + np.log(shares[a] / shares[b]) / ab
+                _add_shortfall(place, min(max(boundary, 0.25), 0.75), windows, shortfall)
 
 
-def valley_depth(y: Floats, mixture: Mixture) -> tuple[float, float]:
-    """The z-score of all valleys between neighbouring centres together, and of the deepest."""
-    return _depth(y, *mixture, POWER, WIDTH, CUT, STRETCH)
+def valley_depth(y: Floats, mixture: Mixture) -> float:
+    """The shortfall of the cases `y` in all valleys of the `mixture` together, in standard errors."""
+    n, slopes = y.shape[1], mixture.slopes
+    shortfall = np.zeros(n)
+    gram, products = slopes.dot(mixture.centres.T), slopes.dot(y)
+    _shortfalls(mixture.shares, gram, products, np.empty(n), np.empty((3, n)), shortfall)
+    return float(shortfall.sum() / (1 + shortfall.dot(shortfall)) ** 0.5)
