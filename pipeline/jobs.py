@@ -50,8 +50,9 @@ class Job:
     def run(self) -> "Result":
         from partita.pipeline.graph.engine import Engine
         from partita.pipeline.result import Result
+        from partita.schemas.contracts import each_value_once
 
-        with Engine(self.resources) as engine:
+        with Engine(self.resources) as engine, each_value_once():
             given = input_record(self.settings.data.path)
             findings = self._study().conduct(self._table(), self.settings, engine)
         if self.settings.output.escape_formulas:

@@ -1,17 +1,22 @@
 """Ties pandera schemas to type annotations, so that a stage's signature is its contract."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, wraps
 from threading import RLock
 from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+from weakref import WeakValueDictionary
+
+import pandas as pd
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # pandera registers its backends on first use and edits schemas while it validates.
 _ONE_AT_A_TIME = RLock()
+_passed: list[WeakValueDictionary[tuple[int, int], Any]] = []
 
 
 @dataclass(frozen=True)
@@ -21,8 +26,35 @@ class Part:
     attribute: str
     schema: Any
 
-    def validate(self, value: object) -> None:
-        self.schema.validate(getattr(value, self.attribute))
+
+@contextmanager
+def each_value_once() -> Iterator[None]:
+    """Skip a value that has passed the same schema before. For a run, in which nothing changes a value."""
+    _passed.append(WeakValueDictionary())
+    try:
+        yield
+    finally:
+        _passed.pop()
+
+
+def _apply(schema: Any, value: Any) -> None:
+    if isinstance(schema, Part):
+        _apply(schema.schema, getattr(value, schema.attribute))
+    elif isinstance(value, pd.DataFrame):
+        # pandera would otherwise copy all of the data.
+        schema.validate(value.copy(deep=False), inplace=True)
+    else:
+        schema.validate(value)
+
+
+def _validate_annotated(value: Any, schemas: tuple[Any, ...]) -> None:
+    passed = next(iter(_passed), None)
+    for schema in schemas:
+        if passed is not None and passed.get((id(schema), id(value))) is value:
+            continue
+        _apply(schema, value)
+        if passed is not None:
+            passed[id(schema), id(value)] = value
 
 
 def validate(value: Any, annotation: Any) -> None:
@@ -32,8 +64,7 @@ def validate(value: Any, annotation: Any) -> None:
         return
     if get_origin(annotation) is Annotated:
         with _ONE_AT_A_TIME:
-            for schema in arguments[1:]:
-                schema.validate(value)
+            _validate_annotated(value, arguments[1:])
     elif type(None) in arguments:
         validate(value, arguments[0])
     elif get_origin(annotation) is tuple and Ellipsis not in arguments:

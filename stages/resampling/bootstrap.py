@@ -97,8 +97,9 @@ def resample(
         near = neighbours(d, sampled)
 
     def assignment(replicate: int) -> Ints | None:
-        drawn = np.unique(stream(seed, "resample", replicate).integers(len(pool), size=len(pool)))
-        if len(np.unique(pool.twins[drawn])) < k:
+        draws = stream(seed, "resample", replicate).integers(len(pool), size=len(pool))
+        drawn = np.flatnonzero(np.bincount(draws))
+        if np.count_nonzero(np.bincount(pool.twins[drawn])) < k:
             return None
         refit_options = _refit_options(options, replicate, seed)
         try:
