@@ -49,7 +49,8 @@ def arrange_heatmap(
     [2, 3, 1]
     """
     values = a.values
-    rows, columns = np.arange(a.shape[0]), np.arange(a.shape[1])
+    rows: Ints = np.arange(a.shape[0])
+    columns: Ints = np.arange(a.shape[1])
     trees = {}
     if row_tree:
         rows = sample(len(rows), _tree_rows(len(rows), sample_size), seed)

@@ -4,6 +4,8 @@ Lazzeroni & Owen (2002), with the binary updates of Turner, Bailey & Krzanowski 
 rows and columns alike, so each kernel is written for rows and is also given the transposed matrix.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
@@ -20,31 +22,42 @@ PRUNINGS = 5
 BACKFITS = 2
 
 
+class Layer(NamedTuple):
+    """A block, and what has been subtracted from its cells."""
+
+    block: Block
+    fitted: Floats
+
+
 def _fit(a: Floats, settings: BiclusterSettings, seed: int) -> list[Blocks]:
     z = additive(a).residues if settings.background else a.copy()
     negligible = ROUNDING * a.var() * a.size
-    layers: list[Block] = []
+    layers: list[Layer] = []
     while len(layers) < settings.max_layers:
         rng = stream(seed, "plaid", len(layers))
-        strength, layer = _candidate(z, settings, rng)
+        strength, block = _candidate(z, settings, rng)
         if strength <= negligible or _arises_by_chance(strength, z, settings, rng):
             break
-        layers.append(layer)
-        _remove(z, layer)
-        z = _backfit(z, layers, settings.background)
-    return [Blocks.of(layers, a.shape)]
+        layers.append(_subtract(z, block))
+        for _ in range(BACKFITS):
+            z = additive(z).residues if settings.background else z
+            layers = [_refit(z, layer, settings) for layer in layers]
+    return [Blocks.of([layer.block for layer in layers], a.shape)]
 
 
 def _candidate(z: Floats, settings: BiclusterSettings, rng: np.random.Generator) -> tuple[float, Block]:
-    """The strongest layer that a few searches find, with its strength."""
+    """The strongest block that a few searches find, with its strength."""
     transposed = np.ascontiguousarray(z.T)
     starts = zip(_starts(z, rng), _starts(transposed, rng), strict=True)
-    best, layer = 0.0, (np.arange(0), np.arange(0))
-    for rows, columns in starts:
-        strength = _search(z, transposed, rows, columns, settings.row_release, settings.column_release)
-        if strength > best:
-            best, layer = strength, (np.flatnonzero(rows), np.flatnonzero(columns))
-    return best, layer
+    found = [_settle(z, transposed, rows, columns, settings) for rows, columns in starts]
+    return max(found, key=lambda searched: searched[0])
+
+
+def _settle(
+    z: Floats, transposed: Floats, rows: Bools, columns: Bools, settings: BiclusterSettings
+) -> tuple[float, Block]:
+    strength = _search(z, transposed, rows, columns, settings.row_release, settings.column_release)
+    return strength, (np.flatnonzero(rows), np.flatnonzero(columns))
 
 
 def _starts(z: Floats, rng: np.random.Generator) -> list[Bools]:
@@ -67,17 +80,22 @@ def _arises_by_chance(
     return False
 
 
-def _remove(z: Floats, layer: Block) -> None:
-    z[np.ix_(*layer)] = additive(z, *layer).residues
+def _subtract(z: Floats, block: Block) -> Layer:
+    fit = additive(z, *block)
+    z[np.ix_(*block)] = fit.residues
+    return Layer(block, fit.fitted)
 
 
-def _backfit(z: Floats, layers: list[Block], background: bool) -> Floats:
-    for _ in range(BACKFITS):
-        if background:
-            z = additive(z).residues
-        for layer in layers:
-            _remove(z, layer)
-    return z
+def _refit(z: Floats, layer: Layer, settings: BiclusterSettings) -> Layer:
+    """Put a layer back into `z`, search again from its members, and subtract what comes of that.
+
+    Rows that lie in two layers are often released from the first one found, as the second still disturbs
+    them. If they could not return, they would make up a spurious layer of their own.
+    """
+    z[np.ix_(*layer.block)] += layer.fitted
+    start = Blocks.of([layer.block], z.shape)
+    strength, block = _settle(z, np.ascontiguousarray(z.T), start.rows[0], start.columns[0], settings)
+    return _subtract(z, block if strength > 0 else layer.block)
 
 
 @kernel(fastmath={"reassoc"})

@@ -146,3 +146,11 @@ def test_planted_blocks_are_recovered(scenarios, reference, least, settings):
         (blocks,) = ALGORITHMS[method].fit(cells, BiclusterSettings(**settings), 42)
         recoveries.append(consensus_score((blocks.rows, blocks.columns), tuple(truth)))
     assert np.mean(recoveries) >= least
+
+
+@pytest.mark.parametrize("seed", [113, 145, 153])
+def test_rows_in_two_plaid_layers_do_not_become_a_layer_of_their_own(scenarios, seed):
+    cells, rows, columns = scenarios["plaid"](seed)
+    (blocks,) = ALGORITHMS["plaid"].fit(cells, BiclusterSettings(), 42)
+    assert len(blocks) == 3
+    assert consensus_score((blocks.rows, blocks.columns), (rows, columns)) > 0.98

@@ -59,13 +59,15 @@ def _plan(
     data = settings.data.model_copy(update={"path": None})
     node = task("prepare", prepare, source(table), data, sort=False)
     prepared: Prepared = engine.trial(node)
-    check_size(*prepared.cases.shape, options)
+    n, p = prepared.cases.shape
+    check_size(n, p, options)
     return prepared, build(matrix_node(node, options), options, settings)
 
 
 def _options(settings: Settings) -> BiclusterSettings:
     """The `[bicluster]` table, once it is clear that the rest of the settings go with it."""
-    options = settings.bicluster or BiclusterSettings()
+    if (options := settings.bicluster) is None:
+        raise Refusal("Biclustering needs a [bicluster] table, which may be empty.")
     algorithm = ALGORITHMS[options.method]
     if options.consensus and not algorithm.random:
         raise Refusal(

@@ -12,7 +12,7 @@ from partita.stages.kernel import kernel
 
 BEAM = 300
 MAX_WORK = 20_000_000_000
-"""Roughly the cells that the search for one block may read: some seconds' worth."""
+"""Roughly the cells that the search for one block may read: 5 to 30 seconds' worth."""
 RANKING_WORK = 64
 """Ranking a candidate costs about as much as reading this many cells."""
 
