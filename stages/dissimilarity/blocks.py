@@ -17,6 +17,7 @@ ALL = slice(None)
 # Numbers in one tile of features, and in one strip of d: both stay in a core's own cache.
 TILE = 1 << 15
 STRIP = 1 << 16
+HASH_BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
 @cache
@@ -48,8 +49,9 @@ def first_identical(rows: Floats) -> Ints:
     bits = rows.view(np.uint64)
     fresh = np.ones(len(rows), dtype=bool)
     fresh[1:] = (bits[1:] != bits[:-1]).any(axis=1)
-    # Sorted cases have their duplicates side by side, and a leading column without ties proves there are no others.
-    if len(np.unique(rows[fresh, 0])) == fresh.sum():
+    # Sorted cases have their duplicates side by side. Distinct hashes prove that there are no others.
+    hashes = (bits ^ (bits >> 32)) @ (HASH_BASE ** np.arange(1, rows.shape[1] + 1, dtype=np.uint64))
+    if np.diff(np.sort(hashes[fresh])).all():
         return np.flatnonzero(fresh)[np.cumsum(fresh) - 1]
     _, first, group = np.unique(
         rows.view(f"V{rows.shape[1] * 8}").ravel(), return_index=True, return_inverse=True
