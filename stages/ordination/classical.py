@@ -26,14 +26,16 @@ def _made_euclidean(d: Dissimilarity, dimensions: int) -> tuple[Spectrum, float]
     Along the most negative direction the eigenvalue is a quadratic in the constant. Moving to its larger root
     climbs to the answer in a few rounds, without the unsymmetric problem of twice the size.
     """
-    constant = 0.0
-    for _ in range(MOST_ROUNDS):
-        found = spectrum(d, dimensions, constant)
-        if found.values[-1] >= -found.noise:
-            break
-        v = found.vectors[:, -1]
+    found, constant = spectrum(d, dimensions), 0.0
+    for _ in range(MOST_ROUNDS if found.values[-1] < -found.noise else 0):
+        # Near the answer the least eigenvalue meets the zero of the constant vector, and their vectors mix.
+        v = found.vectors[:, -1] - found.vectors[:, -1].mean()
+        v /= np.linalg.norm(v) or 1.0
         forms = np.sum([(v[rows] @ s @ v, v[rows] @ s**2 @ v) for rows, s in d.strips()], axis=0)
-        constant = float(forms[0]) + sqrt(max(forms[0] ** 2 + forms[1], 0))
+        root = float(forms[0]) + sqrt(max(forms[0] ** 2 + forms[1], 0))
+        if root <= constant * (1 + (1e-5 if found.estimated else 1e-10)):
+            break
+        found, constant = spectrum(d, dimensions, root, v), root
     return found, constant
 
 

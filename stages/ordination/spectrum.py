@@ -13,8 +13,8 @@ from partita.stages.ordination.components import NEGLIGIBLE
 from partita.stages.streams import stream
 
 EXACT_UP_TO = 2000
-BAND = 256
-PROBES, STEPS = 16, 24
+BAND = 64
+PROBES, STEPS = 16, 16
 CONVERGED = 0.02
 """A Ritz value with a residual below this share of its size stands for exactly one eigenvalue."""
 
@@ -87,18 +87,20 @@ def _is_exact(n: int, wanted: int) -> bool:
     return n <= max(EXACT_UP_TO, _width(wanted) * STEPS)
 
 
-def _estimated(d: Dissimilarity, constant: float, wanted: int) -> Spectrum:
+def _estimated(d: Dissimilarity, constant: float, wanted: int, guess: Floats | None) -> Spectrum:
     gram, n, width = _Gram(d, constant), len(d), _width(wanted)
     basis, projected = np.empty((width * STEPS, n)), np.zeros((width * STEPS, width * STEPS))
     rng = stream(0, "spectrum")
     block = rng.standard_normal((n, width))
+    if guess is not None:
+        block[:, 0] = guess
     for step in range(STEPS):
         start, stop = step * width, (step + 1) * width
         # A matrix of low rank runs out of new directions, and would repeat its eigenvalues. A trace of noise
-        # supplies more, and the second pass restores what normalising so small a remainder costs.
+        # supplies more. The last two blocks hold all but rounding error, which the second pass removes.
         block += 1e-9 * (np.abs(block).max() or 1.0) * (rng.random(block.shape) - 0.5)
-        for _ in range(2):
-            block -= block.mean(axis=0) + basis[:start].T @ (basis[:start] @ block)
+        for earlier in (basis[max(start - 2 * width, 0) : start], basis[:start]):
+            block -= block.mean(axis=0) + earlier.T @ (earlier @ block)
             block = np.linalg.qr(block)[0]
         basis[start:stop] = block.T
         block = gram.times(block)
@@ -115,9 +117,12 @@ def _estimated(d: Dissimilarity, constant: float, wanted: int) -> Spectrum:
     )
 
 
-def spectrum(d: Dissimilarity, wanted: int, constant: float = 0.0) -> Spectrum:
-    """At least the `wanted` largest eigenpairs and the least one, with `constant` added to every d."""
-    return _exact(d, constant) if _is_exact(len(d), wanted) else _estimated(d, constant, wanted)
+def spectrum(d: Dissimilarity, wanted: int, constant: float = 0.0, guess: Floats | None = None) -> Spectrum:
+    """At least the `wanted` largest eigenpairs and the least one, with `constant` added to every d.
+
+    An estimate improves on a `guess` at the least eigenvector, which is the slowest to converge.
+    """
+    return _exact(d, constant) if _is_exact(len(d), wanted) else _estimated(d, constant, wanted, guess)
 
 
 def spectrum_bytes(n: int, wanted: int) -> int:
