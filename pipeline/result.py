@@ -3,7 +3,7 @@
 import html
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -12,14 +12,16 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from partita.pipeline.configure import READER_KEYS, configure_only
 from partita.pipeline.files.datatree import to_datatree
 from partita.pipeline.files.folder import write_folder
 from partita.pipeline.manifest import inputs_of
 from partita.pipeline.prediction import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
+from partita.pipeline.report import document_of, page_of
+from partita.pipeline.report.figure import Figure
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.findings import Findings
-from partita.schemas.settings import DataSettings
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,6 +74,15 @@ class Result:
         """As results.nc: every table, on named dimensions."""
         return to_datatree(self.findings, self.manifest)
 
+    @property
+    def figures(self) -> dict[str, Figure]:
+        """The report's figures by name. Each shows in a notebook, and has `save` for SVG and PNG."""
+        return document_of(self.findings, self.manifest).figures
+
+    def figure(self, name: str) -> Figure:
+        """One of `figures`. A figure that was withheld is refused with the reason."""
+        return document_of(self.findings, self.manifest).figure(name)
+
     def predict(self, new: Any, **reading: Any) -> pd.DataFrame:
         """New rows, then each one's cluster, its distance and whether it is unusual; or a tree's prediction.
 
@@ -85,9 +96,8 @@ class Result:
         if self.findings.model is None:
             raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
         predictor = Predictor(self.findings.model)
-        predicted = predictor.predict(
-            read_table(Path(new) if isinstance(new, str) else new, DataSettings(**reading))
-        )
+        data = configure_only(None, reading, READER_KEYS).data
+        predicted = predictor.predict(read_table(Path(new) if isinstance(new, PathLike) else new, data))
         for note in predictor.unseen_notes():
             warnings.warn(note, stacklevel=2)
         return predicted.set_axis(new.index) if isinstance(new, pd.DataFrame) else predicted
@@ -104,7 +114,7 @@ class Result:
             self.manifest,
             netcdf=output["netcdf"],
             escape=output["escape_formulas"],
-            report=None,
+            report=partial(page_of, self.findings, self.manifest) if output["report"] else None,
             inputs=inputs_of(self.manifest["settings"]),
         )
 

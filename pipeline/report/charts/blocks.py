@@ -1,0 +1,108 @@
+"""A table as a heatmap, with its blocks outlined and a tree along each axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from partita.pipeline.report.charts.colours import SOFT, Shades, colour
+from partita.pipeline.report.charts.marks import Axis, badges, marks, names, plot
+from partita.pipeline.report.charts.matrices import raster, runs
+from partita.pipeline.report.figure import Spec
+from partita.pipeline.report.parts import clipped
+from partita.pipeline.text.layout import amount
+from partita.schemas.arrays import Floats, Ints
+
+MOST_OUTLINES = 4000
+_MOST_NAMED = 60
+_MOST_VECTOR_CELLS = 20_000
+_TREE_PIXELS = 60
+
+
+@dataclass(frozen=True)
+class Side:
+    """The rows or the columns, in drawing order."""
+
+    names: Sequence[str]
+    members: NDArray[np.bool_]
+    """A column for each block."""
+    tree: pd.DataFrame | None
+
+    def stretches(self, block: int) -> tuple[Ints, Ints]:
+        inside, starts, ends = runs(self.members[:, block].astype(np.int64))
+        return starts[inside == 1], ends[inside == 1]
+
+
+def outlined(rows: Side, columns: Side) -> int:
+    """How many of the blocks, from the first, fall into few enough pieces to be outlined."""
+    blocks = range(rows.members.shape[1])
+    pieces = np.cumsum([len(rows.stretches(b)[0]) * len(columns.stretches(b)[0]) for b in blocks])
+    return int((pieces <= MOST_OUTLINES).sum())
+
+
+def _outlines(rows: Side, columns: Side, block: int) -> list[Spec]:
+    (top, bottom), (left, right) = rows.stretches(block), columns.stretches(block)
+    i, j = np.indices((len(top), len(left))).reshape(2, -1)
+    corners = {"x": left[j], "x2": right[j], "y": top[i], "y2": bottom[i]}
+    width = 2.2 if len(i) <= 60 else 1
+    return [
+        marks("rect", {"filled": False, "stroke": stroke, "strokeWidth": thickness}, **corners)
+        for stroke, thickness in (("white", 1.8 * width), (colour(block + 1), width))
+    ]
+
+
+def _tree(tree: pd.DataFrame | None, along: str, across: str, depth: float) -> list[Spec]:
+    """Brackets on the negative side of the axis `across`, the highest of them at `depth`."""
+    if tree is None:
+        return []
+    places = tree[["left", "right"]].to_numpy() + 0.5
+    heights = tree[["left_height", "right_height", "height"]].to_numpy() * depth / (tree["height"].max() or 1)
+    legs = {along: places.ravel(), across: heights[:, :2].ravel(), f"{across}2": heights[:, 2].repeat(2)}
+    bars = {along: places[:, 0], f"{along}2": places[:, 1], across: heights[:, 2]}
+    return [marks("rule", {"color": SOFT, "strokeWidth": 0.8}, **part) for part in (legs, bars)]
+
+
+def _tips(values: Floats, rows: Side, columns: Side) -> list[list[str]]:
+    def tip(i: int, j: int) -> str:
+        blocks = np.flatnonzero(rows.members[i] & columns.members[j]) + 1
+        inside = f"\nBlock {', '.join(map(str, blocks))}" if len(blocks) else ""
+        return (
+            f"{clipped(rows.names[i], 50)}\n{clipped(columns.names[j], 50)}: {amount(values[i, j])}{inside}"
+        )
+
+    return [[tip(i, j) for j in range(values.shape[1])] for i in range(len(values))]
+
+
+def heatmap(values: Floats, rows: Side, columns: Side, shades: Shades, tooltips: bool) -> Spec:
+    (n, p), count = values.shape, outlined(rows, columns)
+    width, height = (
+        float(np.clip(46 * p, 240, 760)),
+        float(np.clip(13 * n, 200, 780 if n <= _MOST_NAMED else 640)),
+    )
+    left = 0 if rows.tree is None else -_TREE_PIXELS * p / width
+    top = 0 if columns.tree is None else -_TREE_PIXELS * n / height
+    layers = [
+        raster(values, shades, _tips(values, rows, columns) if tooltips else None),
+        *(layer for block in range(count) for layer in _outlines(rows, columns, block)),
+        *_tree(rows.tree, "y", "x", left),
+        *_tree(columns.tree, "x", "y", top),
+    ]
+    if count:
+        places = np.arange(count)
+        layers.append(marks("text", {"align": "left", "dy": -16, "color": SOFT}, x=0, y=top, text="Blocks"))
+        layers += badges(
+            places + 1, (places + 0.5) * p / max(count * 1.1, 9, width / 40), top, dx=44, dy=-16, size=18
+        )
+    if p <= _MOST_NAMED:
+        layers.append(
+            names(
+                columns.names, np.arange(p) + 0.5, n, angle=270, align="right", dx=-6, fontSize=11, limit=170
+            )
+        )
+    if n <= _MOST_NAMED:
+        layers.append(names(rows.names, p, np.arange(n) + 0.5, align="left", dx=6, fontSize=11, limit=120))
+    size = width * (1 - left / p), height * (1 - top / n)
+    least = max(240, 14 * p * (p <= _MOST_NAMED), 20 * count)
+    return plot(layers, Axis(left, p), Axis(n, top), size, least, dense=values.size > _MOST_VECTOR_CELLS)

@@ -1,0 +1,108 @@
+"""How the clusters at one k pass into those at the next, as ribbons."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from partita.pipeline.report.charts.colours import FAINT, SOFT, colour
+from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, plot
+from partita.pipeline.report.figure import Spec
+
+_GAPS = 0.16
+"""The share of the height that lies between the clusters of a column."""
+_HALF_BAR = 0.05
+_BEND = np.array([_HALF_BAR, 0.4, 0.6, 1 - _HALF_BAR])
+
+Key = tuple[int, int]
+"""A k and a cluster."""
+
+
+class _Bar(NamedTuple):
+    column: int
+    top: float
+    size: int
+    colour: str
+
+
+def _bars(flows: pd.DataFrame, ks: list[int], chosen: int, total: int) -> dict[Key, _Bar]:
+    """Outward from the chosen k, each cluster stands level with the clusters that it shares its objects with."""
+    shared: dict[Key, dict[Key, int]] = defaultdict(dict)
+    for k, cluster, next_k, next_cluster, n in flows[
+        ["k", "cluster", "next_k", "next_cluster", "n"]
+    ].values.tolist():
+        shared[k, cluster][next_k, next_cluster] = shared[next_k, next_cluster][k, cluster] = n
+    bars: dict[Key, _Bar] = {}
+    at = ks.index(chosen)
+    for k in (*ks[at:], *reversed(ks[:at])):
+        column = []
+        for key in (key for key in shared if key[0] == k):
+            side = next(iter(shared[key]))[0]
+            size = sum(n for other, n in shared[key].items() if other[0] == side)
+            placed = {bars[other]: n for other, n in shared[key].items() if other in bars}
+            level = sum((bar.top + bar.size / 2) * n for bar, n in placed.items())
+            heir = FAINT if k <= chosen else max(placed, key=placed.__getitem__).colour
+            column.append((level / size, key, size, colour(key[1]) if k == chosen else heir))
+        gap = _GAPS * total / len(column)
+        top = gap / 2
+        for _, key, size, shade in sorted(column):
+            bars[key] = _Bar(ks.index(k), top, size, shade)
+            top += size + gap
+    return bars
+
+
+def _ribbons(flows: pd.DataFrame, bars: dict[Key, _Bar], chosen: int) -> Spec:
+    ends = [((f.k, f.cluster), (f.next_k, f.next_cluster), f.n) for f in flows.itertuples()]
+    leaving = {key: bar.top for key, bar in bars.items()}
+    arriving, tops, columns, sizes, colours, tips = dict(leaving), [], [], [], [], []
+    for source, target, n in sorted(ends, key=lambda flow: (bars[flow[0]].top, bars[flow[1]].top)):
+        tops.append([leaving[source]] * 2 + [arriving[target]] * 2)
+        leaving[source] += n
+        arriving[target] += n
+        columns.append(bars[source].column)
+        sizes.append(n)
+        colours.append(bars[source if source[0] >= chosen else target].colour)
+        tips.append(
+            f"{n:,} from cluster {source[1]} at k = {source[0]}\nto cluster {target[1]} at k = {target[0]}"
+        )
+    return marks(
+        "area",
+        {"interpolate": "basis", "opacity": 0.28},
+        x=np.add.outer(columns, _BEND).ravel(),
+        y=np.ravel(tops),
+        y2=np.ravel(tops) + np.repeat(sizes, 4),
+        detail=np.repeat(np.arange(len(tops)), 4),
+        color=np.repeat(colours, 4),
+        tooltip=np.repeat(tips, 4),
+    )
+
+
+def ribbons(flows: pd.DataFrame, chosen: int) -> Spec:
+    """`flows` has the objects `n` that go from `cluster` at `k` to `next_cluster` at `next_k`."""
+    ks = sorted({*flows["k"].tolist(), *flows["next_k"].tolist()})
+    total = int(flows["n"].sum()) // (len(ks) - 1)
+    bars = _bars(flows, ks, chosen, total)
+    k, cluster = np.array(list(bars)).T
+    x, top, size, colours = map(np.array, zip(*bars.values(), strict=True))
+    height, middle, is_chosen = float(np.clip(20 * ks[-1], 280, 900)), top + size / 2, k == chosen
+    is_labelled = ~is_chosen & (size * height / total > 13)
+    tips = [f"Cluster {c} at k = {at}\n{bar.size:,} members" for (at, c), bar in bars.items()]
+    counts = {"align": "left", "dx": 8, "fontSize": 10, "color": SOFT}
+    layers = [
+        _ribbons(flows, bars, chosen),
+        marks("rect", x=x - _HALF_BAR, x2=x + _HALF_BAR, y=top, y2=top + size, color=colours, tooltip=tips),
+        marks(
+            "text",
+            counts,
+            x=x[is_labelled],
+            y=middle[is_labelled],
+            text=[f"{n:,}" for n in size[is_labelled]],
+        ),
+        marks("text", {"dy": -10}, x=np.arange(len(ks)), y=0, text=[f"k = {each}" for each in ks]),
+        *badges(cluster[is_chosen], x[is_chosen], middle[is_chosen], size=20 if chosen <= 20 else 15),
+    ]
+    width = min(WIDTH + 40, 170 * len(ks))
+    return plot(
+        layers, Axis(-0.2, len(ks) - 0.8), Axis((1 + _GAPS) * total, 0), (width, height), 42 * len(ks)
+    )

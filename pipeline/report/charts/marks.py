@@ -1,0 +1,145 @@
+"""The few pieces of Vega-Lite that every chart is built from.
+
+Specifications are plain dicts, since importing and validating with Altair would cost more than the rest of the
+report. A layer's fields are always named after its channels, and both scales are always numeric. So the user's
+text is only ever a value of `text` or `tooltip`: never a field, a key, a scale's domain or an expression.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from partita.pipeline.report.charts.colours import FAINT, GRID, INK, SOFT, Shades, colour, ink_on
+from partita.pipeline.report.figure import Spec
+
+WIDTH = 860
+LABEL_WIDTH = {"expr": "labelWidth"}
+"""The room for a name beside a chart, which the page narrows on a phone."""
+
+_POSITIONS = ("x", "y", "x2", "y2")
+_LITERAL = ("color", "shape", "angle", "opacity")
+_LETTERS = {"labelColor": SOFT, "titleColor": SOFT, "labelFontSize": 11, "titleFontSize": 12}
+_CONFIG = {
+    "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+    "aria": False,
+    "view": {"stroke": None},
+    "text": {"color": INK, "fontSize": 12},
+    "axis": _LETTERS
+    | {"titleFontWeight": "normal", "titlePadding": 8, "labelOverlap": True, "labelFlush": False}
+    | {"domainColor": FAINT, "tickColor": FAINT, "gridColor": GRID},
+    "legend": _LETTERS
+    | {"titleFontWeight": "normal", "orient": "bottom", "titleLimit": 300}
+    | {"gradientLength": 160, "gradientThickness": 9},
+}
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A scale from `start`, at the left or the bottom, to `end`. Without a title no axis is drawn."""
+
+    start: float
+    end: float
+    title: str | None = None
+    options: Spec = field(default_factory=dict)
+
+    @classmethod
+    def around(cls, values: ArrayLike, title: str | None, margin: float = 0.08, **options: Any) -> "Axis":
+        low, high = float(np.nanmin(values)), float(np.nanmax(values))
+        room = margin * (high - low or abs(high) or 1)
+        return cls(low - room, high + room, title, options)
+
+    def encoding(self) -> Spec:
+        scale = {"domain": [float(self.start), float(self.end)], "nice": False, "zero": False}
+        axis = None if self.title is None else {"title": self.title or None, **self.options}
+        return {"type": "quantitative", "scale": scale, "axis": axis}
+
+
+def rounded(values: ArrayLike) -> Any:
+    """Plain numbers with no more digits than a drawing can show, which keeps the page small."""
+    array = np.asarray(values)
+    if array.dtype.kind == "f" and array.size and (span := np.ptp(array)) > 0:
+        array = array.round(4 - int(np.floor(np.log10(span))))
+    return array.tolist()
+
+
+def _column(channel: str, values: Any) -> Any:
+    if channel in (*_POSITIONS, "fill"):
+        return rounded(values)
+    return values.tolist() if hasattr(values, "tolist") else values
+
+
+def marks(kind: str, style: Spec | None = None, **channels: Any) -> Spec:
+    """A layer. Each keyword is a channel, or a field for a filter, with a value for each mark or one for all."""
+    columns = {name: _column(name, values) for name, values in channels.items()}
+    count = next((len(column) for column in columns.values() if isinstance(column, list)), 1)
+    spread = (column if isinstance(column, list) else repeat(column, count) for column in columns.values())
+    encoding: Spec = {name: {"field": name} for name in columns if name in _POSITIONS}
+    for name in columns:
+        if name in _LITERAL:
+            encoding[name] = {"field": name, "type": "nominal", "scale": None}
+        elif name in ("text", "tooltip", "detail"):
+            encoding[name] = {"field": name, "type": "nominal"}
+    return {
+        "data": {"values": [dict(zip(columns, row, strict=True)) for row in zip(*spread, strict=True)]},
+        "mark": {"type": kind, **(style or {})},
+        "encoding": encoding,
+    }
+
+
+def shaded(layer: Spec, shades: Shades) -> Spec:
+    """The layer with its field `fill` on a colour scale, and a legend."""
+    stops = np.linspace(shades.low, shades.high, len(shades.colours)).tolist()
+    scale = {"domain": stops, "range": list(shades.colours), "clamp": True, "interpolate": "lab"}
+    ticks = np.linspace(shades.low, shades.high, 3).tolist()
+    legend = {"title": shades.title, "format": shades.format, "values": ticks}
+    fill = {"field": "fill", "type": "quantitative", "scale": scale, "legend": legend}
+    return layer | {"encoding": layer["encoding"] | {"fill": fill}}
+
+
+def names(texts: Sequence[str], x: Any, y: Any, **style: Any) -> Spec:
+    """Labels that are cut short where room is lacking, and whole in their tooltips."""
+    return marks("text", {"limit": LABEL_WIDTH, **style}, x=x, y=y, text=texts, tooltip=texts)
+
+
+def badges(groups: Iterable[int], x: Any, y: Any, dx: float = 0, dy: float = 0, size: int = 20) -> list[Spec]:
+    """Each cluster's number on a disc of its colour, `size` pixels across."""
+    numbers = [int(group) for group in groups]
+    colours = [colour(number) for number in numbers]
+    disc = {"size": size**2, "opacity": 1, "stroke": "white", "xOffset": dx, "yOffset": dy}
+    digits = {"fontWeight": "bold", "fontSize": round(0.58 * size), "dx": dx, "dy": dy + 0.5}
+    return [
+        marks("circle", disc, x=x, y=y, color=colours),
+        marks("text", digits, x=x, y=y, text=numbers, color=[ink_on(each) for each in colours]),
+    ]
+
+
+def plot(
+    layers: Sequence[Spec],
+    x: Axis,
+    y: Axis,
+    size: tuple[float, float],
+    least_width: float = 200,
+    **page: Any,
+) -> Spec:
+    """Layers on shared axes. The page narrows it down to `least_width`, and then lets it scroll.
+
+    `page` goes to the page's script: `mostWidth`, `equalAxes`, `dense` or `cuts`.
+    """
+    width, height = map(round, size)
+    drawn = [layer for layer in layers if layer["data"]["values"]]
+    for layer in drawn:
+        for channel, axis in (("x", x), ("y", y)):
+            if channel in layer["encoding"]:
+                layer["encoding"][channel] |= axis.encoding()
+    return {
+        "width": width,
+        "height": height,
+        "layer": drawn,
+        "params": [{"name": "labelWidth", "value": 260}],
+        "config": _CONFIG,
+        "usermeta": {"leastWidth": min(round(least_width), width), "mostWidth": width, **page},
+    }

@@ -1,0 +1,106 @@
+"""Tables of shaded cells."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from partita.pipeline.report.charts.colours import SOFT, Shades, colour
+from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot, rounded, shaded
+from partita.pipeline.report.figure import Spec
+from partita.schemas.arrays import Floats, Ints
+
+MOST_WRITTEN = 16
+"""With more columns than this, the cells are too narrow for their numbers."""
+Headings = Sequence[int] | Sequence[str]
+"""Numbers are those of clusters, and are drawn as badges."""
+
+
+def _left(headings: Headings, y: Floats, size: int) -> list[Spec]:
+    if isinstance(headings[0], str):
+        return [names([str(each) for each in headings], 0, y, align="right", dx=-8)]
+    return badges(map(int, headings), 0, y, dx=-14, size=size)
+
+
+def _top(headings: Headings, x: Floats, size: int) -> list[Spec]:
+    if isinstance(headings[0], str):
+        return [names([str(each) for each in headings], x, 0, dy=-10)]
+    return badges(map(int, headings), x, 0, dy=-14, size=size)
+
+
+def matrix(
+    cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shades, margin: Sequence[str] = ()
+) -> Spec:
+    """`cells` has the positions `row` and `column`, and `fill`, `text` and `tooltip`.
+
+    `margin` is a last column without shades, headed "All".
+    """
+    cells = cells[cells["fill"].notna()]
+    x, y = cells["column"].to_numpy(), cells["row"].to_numpy()
+    is_written, count = len(columns) <= MOST_WRITTEN, len(columns) + bool(margin)
+    step, size = (26, 20) if is_written else (17, 15)
+    middles = np.arange(len(rows)) + 0.5
+    boxes = marks(
+        "rect",
+        {"stroke": "white"},
+        x=x,
+        x2=x + 1,
+        y=y,
+        y2=y + 1,
+        fill=cells["fill"],
+        tooltip=cells["tooltip"],
+    )
+    layers = [
+        shaded(boxes, shades),
+        *_left(rows, middles, size),
+        *_top(columns, np.arange(len(columns)) + 0.5, size),
+    ]
+    if is_written:
+        inks = [shades.ink(fill) for fill in cells["fill"]]
+        layers.append(
+            marks("text", x=x + 0.5, y=y + 0.5, text=cells["text"], color=inks, tooltip=cells["tooltip"])
+        )
+    if margin:
+        style = {"color": SOFT} if is_written else {"color": SOFT, "align": "left"}
+        layers.append(marks("text", style, x=count - 0.5, y=[-0.55, *middles], text=["All", *margin]))
+    longest = max(map(len, cells["text"]), default=0)
+    least = count * (max(26, 7 * longest + 6) if is_written else 14)
+    width = max(least, min(WIDTH - 200, 88 * count))
+    return plot(layers, Axis(0, count), Axis(len(rows), 0), (width, step * len(rows)), least)
+
+
+def raster(values: Floats, shades: Shades, tips: Sequence[Sequence[str]] | None = None) -> Spec:
+    """A layer with a cell for each value. They travel as one list a row, which is a tenth of the bytes."""
+    layer = marks("rect", x=0, x2=0, y=0, y2=0, **({} if tips is None else {"tooltip": ""}))
+    rows = [{"y": y, "y2": y + 1, "fill": row} for y, row in enumerate(rounded(values))]
+    for row, own in zip(rows, tips or (), strict=False):
+        row["tooltip"] = own
+    transform = [
+        {"calculate": "sequence(length(datum.fill))", "as": "x"},
+        {"flatten": ["x", "fill", *(["tooltip"] if tips else [])]},
+        {"calculate": "datum.x + 1", "as": "x2"},
+    ]
+    # Cells overlap a little, or hairlines would show between them.
+    mark = {"type": "rect", "x2Offset": 0.6, "y2Offset": 0.6}
+    return shaded(layer | {"data": {"values": rows}, "transform": transform, "mark": mark}, shades)
+
+
+def runs(labels: Ints) -> tuple[Ints, Ints, Ints]:
+    """The label, start and end of each stretch of equal labels."""
+    starts = np.flatnonzero(np.r_[True, labels[1:] != labels[:-1]])
+    return labels[starts], starts, np.r_[starts[1:], len(labels)]
+
+
+def coassociation(together: Floats, clusters: Ints) -> Spec:
+    """A square of shares, with the objects' clusters along two edges."""
+    n, (groups, starts, ends) = len(together), runs(clusters)
+    colours, edge, is_roomy = [colour(group) for group in groups], -n / 50, (ends - starts) >= n / 25
+    middles = (starts + ends)[is_roomy] / 2
+    layers = [
+        raster(together.round(2), Shades("Share of resamples together", 0, 1, format=".0%")),
+        marks("rect", x=starts, x2=ends, y=edge, y2=edge / 4, color=colours),
+        marks("rect", y=starts, y2=ends, x=edge, x2=edge / 4, color=colours),
+        *badges(groups[is_roomy], middles, edge, dy=-11, size=17),
+        *badges(groups[is_roomy], edge, middles, dx=-11, size=17),
+    ]
+    return plot(layers, Axis(edge, n), Axis(n, edge), (380, 380), equalAxes=True)

@@ -1,0 +1,143 @@
+"""How far the clusters can be trusted: their silhouettes, and how they fare in resamples."""
+
+from collections.abc import Iterator
+from math import isqrt
+
+import numpy as np
+import pandas as pd
+
+from partita.pipeline.report import parts
+from partita.pipeline.report.charts.bars import MOST_WIDTHS, banded_bars, silhouettes
+from partita.pipeline.report.charts.colours import Shades
+from partita.pipeline.report.charts.matrices import MOST_WRITTEN, coassociation, matrix
+from partita.pipeline.report.cluster.view import View
+from partita.pipeline.report.document import Block, Panels, Table, Text, Withheld
+from partita.pipeline.report.figure import Figure
+from partita.pipeline.text import sentences
+from partita.schemas.bands import AGREEMENT, STABILITY
+
+MOST_SIDE_BY_SIDE = 10
+
+
+def blocks(view: View) -> Iterator[Block]:
+    yield Text(sentences.quality(view.findings), "lead")
+    yield _silhouettes(view)
+    yield _stability(view)
+    if view.k > 1:
+        yield _table(view)
+    pair = [_consensus(view), _coassociation(view)]
+    yield from [Panels(pair)] if view.k <= MOST_SIDE_BY_SIDE else pair
+
+
+def _silhouettes(view: View) -> Figure | Withheld:
+    title, mean = "The silhouette plot", view.solution["silhouette"]
+    if pd.isna(mean):
+        return view.withheld("silhouettes", title, "silhouette")
+    measured = view.findings.tables["clustered"][["cluster", "cluster_silhouette"]].dropna()
+    values, members = measured["cluster_silhouette"].to_numpy(float), measured.groupby("cluster").indices
+    clusters = view.clusters[view.clusters["cluster"].isin(list(members))]
+    tips = [
+        f"{view.name(line.cluster)}\nSize {line.size:,}, mean width {line.silhouette:.2f}"
+        for line in clusters.itertuples()
+    ]
+    spec = silhouettes({group: values[members[group]] for group in clusters["cluster"]}, mean, tips)
+    caption = parts.sentences(
+        f"How much nearer each {view.noun} is to its own cluster than to the next: near 1 is well placed, and below 0 "
+        "is nearer to another.",
+        view.sample_note("silhouette"),
+        len(values) > MOST_WIDTHS
+        and f"Drawn through about {MOST_WIDTHS} evenly spaced ranks of the {len(values):,}.",
+        view.only_some,
+    )
+    return Figure(
+        "silhouettes",
+        title,
+        caption,
+        f"Sorted silhouette widths by cluster, with a mean of {mean:.2f}.",
+        spec,
+    )
+
+
+def _stability(view: View) -> Figure | Withheld:
+    title, clusters = "Stability", view.clusters.dropna(subset="stability")
+    if clusters.empty:
+        return view.withheld("stability", title)
+    values = clusters.set_index("cluster")["stability"]
+    tips = [f"{view.name(group)}\n{value:.3f}, {STABILITY.word(value)}" for group, value in values.items()]
+    caption = parts.sentences(
+        f"How well each cluster comes back when the analysis is repeated on {view.summary['resamples']['refits']:,} "
+        "resamples.",
+        view.sample_note("stability"),
+        view.only_some,
+    )
+    alt = f"A bar for each cluster. The least stable is cluster {values.idxmin()}, at {values.min():.2f}."
+    return Figure(
+        "stability", title, caption, alt, banded_bars(values, STABILITY, tips, "Mean Jaccard index")
+    )
+
+
+def _table(view: View) -> Table:
+    columns: parts.Columns = {
+        "label": ("Cluster", str),
+        "silhouette": ("Silhouette", parts.short),
+        "stability": ("Stability", parts.short),
+        "recovered": ("Recovered", parts.whole),
+        "dissolved": ("Dissolved", parts.whole),
+        "consensus": ("Kept together", parts.percent),
+    }
+    caption = view.summary["resamples"] and (
+        "Recovered and dissolved count the resamples with a Jaccard index of at least 0.75 and at most 0.5. "
+        "Kept together is how often two of its members share a cluster."
+    )
+    labelled = view.clusters.assign(label=[view.cell(group) for group in view.groups])
+    return parts.table(
+        "Each cluster", labelled, columns, "clusters.csv", caption or "", view.k > MOST_WRITTEN
+    )
+
+
+def _consensus(view: View) -> Figure | Withheld:
+    title, counts = "Agreement with the consensus", view.findings.tables.get("consensus")
+    if counts is None:
+        return view.withheld("consensus", title)
+    groups, ari = pd.Index(view.groups), view.summary["consensus"]["ari"]
+    counts = counts.assign(fill=counts["n"] / counts.groupby("cluster")["n"].transform("sum").clip(lower=1))
+    counts = counts[counts["cluster"].isin(groups) & counts["consensus_cluster"].isin(groups)]
+    if view.k > MOST_WRITTEN:
+        counts = counts[counts["n"] > 0]
+    cells = counts.assign(
+        row=groups.get_indexer(counts["cluster"]),
+        column=groups.get_indexer(counts["consensus_cluster"]),
+        text=[f"{n:,}" for n in counts["n"]],
+        tooltip=[
+            f"{c.n:,} of cluster {c.cluster} in consensus cluster {c.consensus_cluster}"
+            for c in counts.itertuples()
+        ],
+    )
+    agreement = f"Adjusted Rand index {ari:.2f} ({AGREEMENT.word(ari)})."
+    caption = parts.sentences(
+        "The chosen clusters (rows) against those that the resamples agree on (columns).",
+        agreement,
+        view.sample_note("consensus"),
+        view.only_some,
+    )
+    spec = matrix(cells, view.groups, view.groups, Shades("Share of the row", 0, 1, format=".0%"))
+    return Figure("consensus", title, caption, f"A cross-table. {agreement}", spec)
+
+
+def _coassociation(view: View) -> Figure | Withheld:
+    title, pairs = "The co-association map", view.findings.details.get("coassociation")
+    if pairs is None:
+        return view.withheld("coassociation", title, "consensus")
+    n, ambiguous = (
+        isqrt(len(pairs)),
+        f"{parts.percent(view.summary['consensus']['pac'])} of all pairs are ambiguous (PAC).",
+    )
+    caption = parts.sentences(
+        f"How often two {view.noun}s fall in one cluster. Sharp squares mean firm clusters.",
+        ambiguous,
+        n < view.summary["objects"] and f"Shown are {n} {view.noun}s, evenly spaced in cluster order.",
+    )
+    spec = coassociation(pairs["together"].to_numpy().reshape(n, n), np.asarray(pairs["cluster"])[::n])
+    return Figure(
+        "coassociation", title, caption, f"A heatmap of pairs, ordered by cluster. {ambiguous}", spec
+    )

@@ -1,0 +1,39 @@
+"""A document as one HTML file that needs nothing else."""
+
+from base64 import b64encode
+from hashlib import sha256
+
+from jinja2 import Environment, StrictUndefined
+
+from partita.pipeline.report.charts.colours import colour, ink_on
+from partita.pipeline.report.document import Document
+from partita.pipeline.report.parts import asset
+
+SCRIPTS = ("vendor/vega.min.js", "vendor/vega-lite.min.js", "vendor/vega-embed.min.js", "page.js")
+
+
+def _policy(script: str) -> str:
+    """Forbids every fetch, and every script but the page's own."""
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; base-uri 'none'"
+
+
+def render(document: Document) -> str:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {
+        "ensure_ascii": False,
+        "allow_nan": False,
+        "separators": (",", ":"),
+    }
+    environment.globals |= {"colour": colour, "ink_on": ink_on, "kind_of": lambda part: type(part).__name__}
+    # The builds end in a pointer to a source map, which a browser's developer tools would try to fetch.
+    script = "\n".join(asset(name).partition("//# sourceMappingURL=")[0] for name in SCRIPTS)
+    return environment.from_string(asset("page.html.jinja")).render(
+        document=document,
+        style=asset("page.css"),
+        script=script,
+        policy=_policy(script),
+        licences=asset("vendor/licences.txt"),
+    )
