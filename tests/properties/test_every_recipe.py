@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
-from sklearn.metrics import calinski_harabasz_score, silhouette_samples
+from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_samples
 
 from partita.schemas.settings.cluster import Algorithm
 from partita.schemas.tables import TABLES
@@ -147,3 +147,33 @@ def test_each_metric_of_a_mixed_grid_takes_the_columns_that_it_can_use(study, su
     matrices = cdist(x, x), gower / 6, cdist(yes, yes, "jaccard")
     for (line, labels), d in zip(solutions(result), matrices, strict=True):
         assert line.silhouette == pytest.approx(silhouette_samples(d, labels, metric="precomputed").mean())
+
+
+def test_a_solution_is_the_same_alone_as_beside_metrics_that_use_other_columns(study, survey, tmp_path):
+    # The leading columns are words, so each metric sorts the cases differently.
+    flags = survey(120, binary=True)[["a", "b", "c"]].replace({0: "no", 1: "yes"}).add_prefix("has_")
+    table = pd.concat([flags, survey(120, seed=1)], axis=1).assign(member=[f"m{i}" for i in range(120)])
+    table.insert(0, "region", list("NSW") * 40)
+    settings = {"linkage": "average", "k": 5, "id": "member", "describe": ["age"], "sample_size": 100}
+    metrics = ["euclidean", "gower", "jaccard"]
+    mixed = study(table, metric=metrics, choose="zscore-hierarchical-euclidean-average-k5", **settings)
+    alone = {metric: study(table, metric=metric, **settings) for metric in metrics}
+    for result in alone.values():
+        name = result.summary["chosen"]
+        assert mixed.tables["labels"][name].tolist() == result.labels.tolist()
+        for ours, theirs in ((mixed.solutions, result.solutions), (mixed.clusters, result.clusters)):
+            ours = ours[ours["solution"] == name].reset_index(drop=True)
+            assert ours.drop(columns="chosen", errors="ignore").equals(
+                theirs.drop(columns="chosen", errors="ignore")
+            )
+    for name in ("clustered", "ordination", "merges", "consensus"):
+        pd.testing.assert_frame_equal(mixed.tables[name], alone["euclidean"].tables[name], check_exact=True)
+    labels = mixed.tables["labels"]
+    expected = [adjusted_rand_score(labels[line.a], labels[line.b]) for line in mixed.agreement.itertuples()]
+    np.testing.assert_allclose(mixed.agreement["ari"], expected)
+
+    mixed.write(tmp_path / "earlier")
+    again = study(
+        table, metric=metrics, choose=mixed.summary["chosen"], match=tmp_path / "earlier", **settings
+    )
+    assert all(pairing["overlap"] == pairing["size"] for pairing in again.summary["match"])

@@ -6,12 +6,14 @@ from functools import cached_property
 from math import isnan, nan
 
 from partita.pipeline.studies.cluster.entries import Entry
+from partita.pipeline.studies.cluster.subject import Subject
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.cluster.trust import Trust
 from partita.schemas.arrays import Ints
 from partita.schemas.fits import Fit
 from partita.schemas.indices import Indices
 from partita.schemas.recipe import Recipe
+from partita.stages.fit.partition import labels_of
 from partita.stages.indices.rules import RULES, hartigan_index
 
 FIGURES = ("wss", "explained", "silhouette", "silhouette_se", "calinski_harabasz", "davies_bouldin", "dunn")
@@ -40,6 +42,14 @@ class Finalist:
     @property
     def recipe(self) -> Recipe:
         return self.entry.candidate.recipe
+
+    @property
+    def subject(self) -> Subject:
+        return self.entry.space.subject
+
+    def labels_in_table_order(self, k: int | None = None) -> Ints:
+        """The clusters from 0 at `k`, by default its own, in the one order that all recipes share."""
+        return labels_of(self.sweep.fits[k or self.k])[self.subject.order]
 
     @cached_property
     def curves(self) -> dict[str, dict[int, float]]:

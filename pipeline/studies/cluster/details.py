@@ -32,10 +32,10 @@ def _flows(study: Study) -> pd.DataFrame | None:
 
 def _survival(study: Study) -> pd.DataFrame | None:
     """Each chosen cluster's best Jaccard index with a cluster of each other finalist."""
-    own, parts = labels_of(study.chosen.fit), []
+    own, parts = study.chosen.labels_in_table_order(), []
     for other in study.finalists:
         if other is not study.chosen:
-            best = jaccard(crosstab(own, labels_of(other.fit))).max(axis=1)
+            best = jaccard(crosstab(own, other.labels_in_table_order())).max(axis=1)
             parts.append(
                 pd.DataFrame({"solution": other.name, "cluster": study.numbering.numbers, "jaccard": best})
             )

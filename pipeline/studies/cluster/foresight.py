@@ -44,14 +44,14 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
     tasks: list[Any] = [subject.preparation, [entry.space.census for entry in entries]]
     finalists, guesses = [], []
     for entry in entries:
-        sweep, choice = sweep_tasks(entry, subject, settings), choice_for(entry, settings, named)
+        sweep, choice = sweep_tasks(entry, settings), choice_for(entry, settings, named)
         known = {
             node: engine.peek(node) for node in nesting.find((sweep.fits, sweep.indices, sweep.gap), Node)
         }
         is_swept = all(value is not None for value in known.values())
         finalist = Finalist(entry, nesting.replace(sweep, Node, known.get), choice)
         k = finalist.k if is_swept else choice if choice in entry.ks else entry.ks[0]
-        trust = trust_tasks(entry, int(k), subject, settings)
+        trust = trust_tasks(entry, int(k), settings)
         tasks += [sweep, trust]
         guesses.append((entry, int(k)))
         if is_swept:
@@ -60,7 +60,7 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
     if finalists:
         chosen, _ = choose_among(finalists, named[0] if named else None)
         entry, k = chosen.entry, chosen.k
-    tasks.append(portrait_tasks(entry, k, np.arange(k) + 1, subject, settings))
+    tasks.append(portrait_tasks(entry, k, np.arange(k) + 1, settings))
 
     lines = {each.recipe: f"{each.recipe.name}: {each.status}. {each.reason}" for each in field.dropped}
     for entry in entries:

@@ -10,16 +10,16 @@ from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.prediction import Predictor, read_model
 from partita.pipeline.studies.cluster.choice import Finalist
-from partita.pipeline.studies.cluster.subject import Subject
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal
+from partita.schemas.fits import Fit
 from partita.schemas.table import Table
 from partita.stages.placement.matching import Pairing, match_clusters
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """The node of each object's cluster under an earlier model, and the numbers that the model uses."""
+    """The node of each row's cluster under an earlier model, and the numbers that the model uses."""
 
     clusters: Node
     known: list[int]
@@ -32,24 +32,29 @@ class Numbering:
     pairings: list[Pairing] | None = None
 
 
-def _earlier_clusters(table: Table, model: dict[str, Any], rows: Ints) -> Ints:
-    clusters: Ints = Predictor(model).added_columns(table)["cluster"].to_numpy(np.int64, na_value=0)[rows - 1]
+def _earlier_clusters(table: Table, model: dict[str, Any]) -> Ints:
+    clusters: Ints = Predictor(model).added_columns(table)["cluster"].to_numpy(np.int64, na_value=0)
     return clusters
 
 
-def earlier_run(folder: Path, table: Table, subject: Subject, engine: Engine) -> Earlier:
+def earlier_run(folder: Path, table: Table, engine: Engine) -> Earlier:
     """Label the rows by an earlier run's model. This comes first, so that a bad match costs no fitting."""
     model = read_model(folder)
     if model.get("kind") != "clusters":
         raise Refusal(f"output.match names {folder}, which is not a clustering. Name the folder of one.")
-    node = task("model", _earlier_clusters, source(table), source(model), subject.names)
+    node = task("model", _earlier_clusters, source(table), source(model))
     engine.trial(node)
     return Earlier(node, sorted(set(model["centres"]["clusters"])))
+
+
+def _pairings(fit: Fit, rows: Ints, earlier: Ints, known: list[int]) -> list[Pairing]:
+    return match_clusters(fit, earlier[rows - 1], known)
 
 
 def number_clusters(chosen: Finalist, earlier: Earlier | None, engine: Engine) -> Numbering:
     if earlier is None:
         return Numbering(np.arange(len(chosen.sizes)) + 1)
     fit = chosen.entry.fits[chosen.k]
-    pairings = engine.compute(task("model", match_clusters, fit, earlier.clusters, earlier.known))
+    rows = chosen.subject.names
+    pairings = engine.compute(task("model", _pairings, fit, rows, earlier.clusters, earlier.known))
     return Numbering(np.array([pairing.cluster for pairing in pairings]), pairings)

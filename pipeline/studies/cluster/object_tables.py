@@ -10,15 +10,19 @@ from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.arrays import Floats
 
 
-def _with_keys(study: Study, columns: dict[str, Any]) -> pd.DataFrame:
-    """The objects' row numbers or names, their ids, and then `columns`, which are in sorted order."""
+def _keys(study: Study, columns: dict[str, Any]) -> dict[str, Any]:
+    """The objects' row numbers or names and their ids, to stand before `columns`."""
     subject = study.subject
     keys = {subject.key_column: subject.names}
     if subject.kind == "cases" and subject.prepared and subject.prepared.ids is not None:
         keys[free_name(str(study.settings.data.id), {*keys, *columns})] = subject.prepared.ids.array
-    return pd.DataFrame(
-        {name: values.take(subject.order) for name, values in (keys | columns).items()}, copy=False
-    )
+    return {name: values.take(subject.order) for name, values in keys.items()}
+
+
+def _with_keys(study: Study, columns: dict[str, Any]) -> pd.DataFrame:
+    """The keys and then `columns`, which are given in sorted order."""
+    in_table_order = {name: values.take(study.subject.order) for name, values in columns.items()}
+    return pd.DataFrame(_keys(study, columns) | in_table_order, copy=False)
 
 
 def clustered_table(study: Study) -> pd.DataFrame:
@@ -38,10 +42,10 @@ def clustered_table(study: Study) -> pd.DataFrame:
 
 def labels_table(study: Study) -> pd.DataFrame:
     columns = {
-        name: study.numbers(finalist, k).astype(np.int16)[finalist.sweep.fits[k]["cluster"].values - 1]
+        name: study.numbers(finalist, k).astype(np.int16)[finalist.labels_in_table_order(k)]
         for name, finalist, k in study.solutions()
     }
-    return _with_keys(study, columns)
+    return pd.DataFrame(_keys(study, columns) | columns, copy=False)
 
 
 def _numbered(prefix: str, values: Floats) -> dict[str, Floats]:

@@ -96,9 +96,9 @@ def ordination_tasks(space: Space, subject: Subject, settings: Settings) -> dict
     return nodes
 
 
-def portrait_tasks(entry: Entry, k: int, numbers: Ints, subject: Subject, settings: Settings) -> Portrait:
+def portrait_tasks(entry: Entry, k: int, numbers: Ints, settings: Settings) -> Portrait:
     """The nodes for the chosen solution, whose clusters are given `numbers`."""
-    space, method = entry.space, entry.candidate.method
+    space, subject, method = entry.space, entry.space.subject, entry.candidate.method
     nodes: dict[str, Any] = ordination_tasks(space, subject, settings) if entry.census.distinct > 1 else {}
     if method.grows_tree:
         nodes["leaves"] = task("ordination", order_leaves, space.d, entry.groundwork)

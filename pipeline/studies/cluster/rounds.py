@@ -87,7 +87,6 @@ def _first_failure(values: Any) -> Exception | None:
 
 def _run_wave(
     wave: list[Entry],
-    subject: Subject,
     settings: Settings,
     named: tuple[Recipe, int] | None,
     compute: Callable[[Any], Any],
@@ -96,13 +95,13 @@ def _run_wave(
     """Sweep the recipes, then resample each one's finalist. A recipe that fails takes no other with it."""
     outcomes: list[Finalist | Dropped] = []
     swept = []
-    _, sweeps = compute((early, [sweep_tasks(entry, subject, settings) for entry in wave]))
+    _, sweeps = compute((early, [sweep_tasks(entry, settings) for entry in wave]))
     for entry, sweep in zip(wave, sweeps, strict=True):
         if error := _first_failure(sweep):
             outcomes.append(Dropped(entry.candidate, error))
         else:
             swept.append(Finalist(entry, sweep, choice_for(entry, settings, named)))
-    trusts = compute([trust_tasks(each.entry, each.k, subject, settings) for each in swept])
+    trusts = compute([trust_tasks(each.entry, each.k, settings) for each in swept])
     for each, trust in zip(swept, trusts, strict=True):
         error = _first_failure(trust)
         outcomes.append(Dropped(each.entry.candidate, error) if error else replace(each, trust=trust))
@@ -126,9 +125,7 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
         field = open_field(table, settings, engine, holds)
         subject, entries, workers = field.subject, field.entries, field.budget.workers(engine.resources)
         outcomes: list[Finalist | Dropped] = [*field.dropped]
-        earlier = (
-            earlier_run(settings.output.match, table, subject, engine) if settings.output.match else None
-        )
+        earlier = earlier_run(settings.output.match, table, engine) if settings.output.match else None
         if settings.cluster.height is not None:
             entries, uncut = cut_by_height(entries, settings.cluster.height, engine, workers)
             stop_if_none_left([*uncut, *field.dropped], len(entries))
@@ -143,13 +140,13 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
             matrices.close()
             matrices.enter_context(engine.holding([(entry.space.d, entry.space.pool) for entry in wave]))
             with engine.holding([entry.pool_groundwork for entry in wave if entry.candidate.method.refit]):
-                outcomes += _run_wave(wave, subject, settings, named, compute, _early_map(field, settings))
+                outcomes += _run_wave(wave, settings, named, compute, _early_map(field, settings))
 
         outcomes.sort(key=lambda each: field.order.index(each.recipe))
         finalists = [each for each in outcomes if isinstance(each, Finalist)]
         stop_if_none_left([each for each in outcomes if isinstance(each, Dropped)], len(finalists))
         chosen, chosen_by = choose_among(finalists, named[0] if named else None)
         numbering = number_clusters(chosen, earlier, engine)
-        nodes = portrait_tasks(chosen.entry, chosen.k, numbering.numbers, subject, settings)
+        nodes = portrait_tasks(chosen.entry, chosen.k, numbering.numbers, settings)
         portrait = engine.compute(nodes, workers=workers)
-    return findings_of(Study(table, settings, subject, outcomes, chosen, chosen_by, numbering, portrait))
+    return findings_of(Study(table, settings, outcomes, chosen, chosen_by, numbering, portrait))

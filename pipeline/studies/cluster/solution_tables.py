@@ -12,7 +12,6 @@ from partita.pipeline.studies.cluster.choice import Finalist
 from partita.pipeline.studies.cluster.entries import Dropped
 from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.tables import TABLES, typed
-from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import crosstab
 from partita.stages.resampling.agreement import adjusted_rand
 
@@ -50,9 +49,10 @@ def solutions_table(study: Study) -> pd.DataFrame:
 
 
 def clusters_table(study: Study) -> pd.DataFrame:
-    subject, lines = study.subject, []
-    ids = subject.prepared.ids if subject.prepared and subject.kind == "cases" else None
+    lines, ids = [], None
     for name, finalist, k in study.solutions():
+        subject = finalist.subject
+        ids = subject.prepared.ids if subject.prepared and subject.kind == "cases" else None
         figures = {
             key: finalist.sweep.indices[k][key].values for key in ("size", "silhouette", "wss", "medoid")
         }
@@ -114,6 +114,6 @@ def consensus_table(study: Study) -> pd.DataFrame | None:
 
 
 def agreement_table(study: Study) -> pd.DataFrame | None:
-    labels = {finalist.name: labels_of(finalist.fit) for finalist in study.finalists}
+    labels = {finalist.name: finalist.labels_in_table_order() for finalist in study.finalists}
     lines = [(a, b, adjusted_rand(crosstab(labels[a], labels[b]))) for a, b in combinations(labels, 2)]
     return pd.DataFrame(lines, columns=["a", "b", "ari"]) if lines else None

@@ -1,6 +1,8 @@
 """A space is one scale and one metric: the tasks that lead to its dissimilarity, shared by its recipes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.grid import Candidate, metric_options
@@ -24,6 +26,8 @@ MOST_HELD = 5000
 class Space:
     """The nodes of one dissimilarity. Those that would be the same are the same node."""
 
+    subject: Subject
+    """The objects in this space's own order."""
     metric: Metric
     columns: tuple[Column, ...]
     width: int
@@ -60,11 +64,30 @@ def _usable_columns(subject: Subject, metric: Metric, settings: Settings) -> tup
     return usable
 
 
+def _sorted_by(subject: Subject, columns: tuple[Column, ...]) -> Subject:
+    """The cases sorted by these columns alone, so that a mixed grid changes no tie or draw."""
+    prepared = subject.prepared
+    assert prepared
+    if len(columns) == prepared.cases.shape[1]:
+        return subject
+    order = np.lexsort([subject.names, *(prepared.cases[column.name] for column in reversed(columns))])
+    prepared = replace(
+        prepared,
+        cases=prepared.cases.take(order),
+        described=prepared.described.take(order),
+        ids=None if prepared.ids is None else prepared.ids.take(order),
+    )
+    names = subject.names[order]
+    return replace(subject, names=names, order=np.argsort(names), prepared=prepared)
+
+
 def _given_space(subject: Subject, metric: Metric, settings: Settings) -> Space:
     # The matrix came with the table, so a copy in the cache would save nothing.
     d = task("dissimilarity", given_dissimilarity, subject.matrix, keep=False)
     counted = task("dissimilarity", census, d, None, settings.sample_limit, settings.seed)
-    return Space(metric, (), len(subject), counted, d, d, _among_sample(d, subject, settings, keep=False))
+    return Space(
+        subject, metric, (), len(subject), counted, d, d, _among_sample(d, subject, settings, keep=False)
+    )
 
 
 def _among_sample(d: Node, subject: Subject, settings: Settings, keep: bool) -> Node:
@@ -79,7 +102,10 @@ def lay_out(subject: Subject, candidate: Candidate, settings: Settings) -> Space
     if subject.prepared is None:
         return _given_space(subject, metric, settings)
 
-    columns, frame = _usable_columns(subject, metric, settings), subject.prepared.cases
+    columns = _usable_columns(subject, metric, settings)
+    subject = _sorted_by(subject, columns)
+    assert subject.prepared
+    frame = subject.prepared.cases
     cases = subject.cases if len(columns) == frame.shape[1] else source(frame[[c.name for c in columns]])
     width = len(columns) if subject.kind == "cases" else len(frame)
     keep = 8 * n * width <= WORTH_KEEPING
@@ -107,6 +133,7 @@ def lay_out(subject: Subject, candidate: Candidate, settings: Settings) -> Space
         sample_points = _among_sample(points, subject, settings, keep)
         plotted_points = distances(matrix("zscore"), EUCLIDEAN) if metric.whitens else points
     return Space(
+        subject,
         metric,
         columns,
         width,

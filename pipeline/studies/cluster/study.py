@@ -21,13 +21,17 @@ from partita.stages.fit.partition import labels_of
 class Study:
     table: Table
     settings: Settings
-    subject: Subject
     recipes: Sequence[Finalist | Dropped]
     """In the order of the grid."""
     chosen: Finalist
     chosen_by: str
     numbering: Numbering
     portrait: Portrait
+
+    @property
+    def subject(self) -> Subject:
+        """The objects in the chosen solution's order. Another recipe's may differ."""
+        return self.chosen.subject
 
     @property
     def finalists(self) -> list[Finalist]:

@@ -81,9 +81,9 @@ def _profile_tasks(entry: Entry, subject: Subject) -> list[Node]:
     return batched("indices", profiles, list(entry.fits.values()), subject.profiled, columns)
 
 
-def sweep_tasks(entry: Entry, subject: Subject, settings: Settings) -> Sweep:
+def sweep_tasks(entry: Entry, settings: Settings) -> Sweep:
     """The nodes of one recipe's sweep."""
-    space, checks = entry.space, settings.checks
+    space, subject, checks = entry.space, entry.space.subject, settings.checks
     nodes: dict[str, Any] = {
         "fits": entry.fits,
         "indices": indices_tasks(entry, subject),

@@ -54,8 +54,9 @@ def _resample_tasks(entry: Entry, k: int, subject: Subject, settings: Settings) 
     ]
 
 
-def trust_tasks(entry: Entry, k: int, subject: Subject, settings: Settings) -> Trust:
+def trust_tasks(entry: Entry, k: int, settings: Settings) -> Trust:
     """The nodes for a recipe's finalist at `k`."""
+    subject = entry.space.subject
     nodes: dict[str, Any] = {}
     if settings.checks.bootstrap:
         resamples = _resample_tasks(entry, k, subject, settings)
