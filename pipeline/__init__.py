@@ -25,8 +25,8 @@ def run(source: Any, **keywords: Any) -> "Result":
     **keywords
         Any setting by its key (`k=range(2, 9)`, `bootstrap=200`), or a whole table of them
         (`gower={"log": ["income"]}`). They win over the file. `method` also takes a scikit-learn clusterer.
-        `workers`, `scheduler`, `memory`, `cache` (a folder, or False) and `quiet` change how the work is done,
-        and never its result.
+        `workers`, `scheduler`, `memory`, `cache` (a folder, or False) and `quiet` change how the work is
+        done, and never its result.
 
     Raises
     ------

@@ -1,39 +1,48 @@
 """From an analysis file, flags and keywords to `Settings`. It loads no numerical library."""
 
+import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
+from partita.pipeline.faults import misplaced, refusal_of
 from partita.pipeline.grid import expand
-from partita.schemas.errors import Refusal, unknown
+from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.settings import Settings
-from partita.schemas.settings.section import Section
+from partita.schemas.settings.analysis import SECTIONS
 
 Tree = dict[str, Any]
 STUDIES = ("cluster", "bicluster", "decision_tree")
-SECTIONS: dict[str, type[Section]] = {
-    name: model
-    for name, field in Settings.model_fields.items()
-    for model in (field.annotation, *get_args(field.annotation))
-    if isinstance(model, type) and issubclass(model, Section)
-}
+READER_KEYS = ("sheet", "separator", "decimal", "encoding", "header_row", "footer_rows")
 _PATHS = (("data", "path"), ("output", "match"))
 _EITHER_OR = {"k": "height", "height": "k"}
-_FAULTS_SHOWN = 3
+_RIVAL_ROLES = {"columns": ("exclude", "describe"), "exclude": ("columns",), "describe": ("columns",)}
 
 
 def _parsed(text: str, where: str) -> Tree:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        lines, at = text.split("\n"), re.search(r"at line (\d+)", str(error))
+        line = lines[int(at[1]) - 1] if at else text.strip().rpartition("\n")[2]
         raise Refusal(
-            f"{where} is not valid TOML: {error}. Text needs straight quotes, and a path with backslashes "
-            "needs single ones."
+            f"{where} is not valid TOML: {error}.\n  {line.strip()[:100]}\nGive each key and table once. "
+            "Text and "
+            'ranges need straight quotes ("2..10"), and a path with backslashes needs single ones.'
         ) from None
+
+
+def _anchored(tree: Tree, folder: Path) -> Tree:
+    """`tree` with its paths taken from `folder`."""
+    for section, key in _PATHS:
+        if isinstance(tree.get(section), Mapping) and isinstance(path := tree[section].get(key), str | Path):
+            # Path's own expanduser raises for a name such as ~old.csv.
+            tree[section] = {**tree[section], key: folder / os.path.expanduser(path)}  # noqa: PTH111
+    return tree
 
 
 def read_analysis(path: Path) -> Tree:
@@ -44,10 +53,7 @@ def read_analysis(path: Path) -> Tree:
         raise Refusal(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}. Check the name.") from None
-    for section, key in _PATHS:
-        if isinstance(tree.get(section), dict) and isinstance(tree[section].get(key), str):
-            tree[section][key] = path.parent / Path(tree[section][key]).expanduser()
-    return tree
+    return _anchored(tree, path.parent)
 
 
 def assignment(text: str) -> Tree:
@@ -71,51 +77,51 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Tree:
     return result
 
 
-def _keywords_as_tables(keywords: Mapping[str, Any], studies: set[str]) -> Tree:
+def _keywords_as_tables(keywords: Mapping[str, Any], file: Tree) -> Tree:
     """Each keyword in its section. A key that several studies have goes to the one that is being run."""
     keywords = {key: value for key, value in keywords.items() if value is not None}
     tree: Tree = {key: keywords.pop(key) for key in Settings.model_fields if key in keywords}
-    if keywords.get("mode") == "biclusters":
+    if str(keywords.get("mode")) == "biclusters":
         del keywords["mode"]
         tree.setdefault("bicluster", {})
+    elif "mode" in keywords:
+        tree.setdefault("cluster", {})
     if "target" in keywords:
         tree.setdefault("decision_tree", {})
-    study = next((name for name in reversed(STUDIES) if name in tree or name in studies), "cluster")
+    study = next((name for given in (tree, file) for name in reversed(STUDIES) if name in given), "cluster")
     homes = {
         key: name
-        for name, section in SECTIONS.items()
-        if name == study or name not in STUDIES
-        for key in section.model_fields
+        for name in (study, *(name for name in SECTIONS if name not in STUDIES))
+        for key in SECTIONS[name].model_fields
     }
     for key, value in keywords.items():
-        if key not in homes:
-            raise unknown(f"setting for a [{study}] study:", key, [*homes, *Settings.model_fields])
-        tree = merged(tree, {homes[key]: {key: value}})
+        if key in homes:
+            tree = merged(tree, {homes[key]: {key: value}})
+        elif owners := [f"[{name}]" for name in STUDIES if key in SECTIONS[name].model_fields]:
+            raise Refusal(f"{key} is a setting of {owners[0]}, and this is a [{study}] study. Remove it.")
+        else:
+            raise Refusal(misplaced(key, key) or unknown("setting", key, [*homes, *Settings.model_fields]))
     return tree
 
 
-def _explained(error: ErrorDetails) -> str:
-    path = [part for part in error["loc"] if isinstance(part, str)]
-    section = SECTIONS.get(path[0]) if path else None
-    if error["type"] == "extra_forbidden":
-        key = path[-1]
-        inside = section is not None and len(path) > 1
-        homes = [name for name, other in SECTIONS.items() if key in other.model_fields]
-        if key in Settings.model_fields or homes:
-            place = f"under [{homes[0]}]" if homes else "at the top, above the first table"
-            return f"The setting {'.'.join(path)} is in the wrong place. Put {key} {place}."
-        valid = section.model_fields if section and inside else Settings.model_fields
-        return str(unknown(f"key in [{path[0]}]:" if inside else "key:", key, valid))
-    name = ".".join(path[: 2 if section else 1])
-    if error["type"] == "literal_error" and isinstance(error["input"], str) and section:
-        choices = error.get("ctx", {})["expected"].replace(" or ", ", ").replace("'", "").split(", ")
-        return str(unknown(f"value for {name}:", error["input"], choices))
-    reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-    if error["type"] == "missing":
-        return f"The setting {name} is needed. Add it."
-    if isinstance(error["input"], Mapping) and len(path) < 2:
-        return f"{f'[{name}] ' if name else ''}{reason}."
-    return f"{name} = {error['input']!r} is not allowed: {reason}."
+def _names(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | set) else [value]
+
+
+def _give_way(file: Tree, overrides: Tree) -> None:
+    """Take from the file what contradicts the overrides: k against height, and a column's other role."""
+
+    def tables(name: str) -> tuple[Tree, Mapping[str, Any]]:
+        are_tables = isinstance(file.get(name), dict) and isinstance(overrides.get(name), Mapping)
+        return (file[name], overrides[name]) if are_tables else ({}, {})
+
+    cluster, over = tables("cluster")
+    for key in _EITHER_OR.keys() & over.keys():
+        cluster.pop(_EITHER_OR[key], None)
+    data, over = tables("data")
+    for key in _RIVAL_ROLES.keys() & over.keys():
+        for rival in data.keys() & _RIVAL_ROLES[key]:
+            data[rival] = [name for name in _names(data[rival]) if name not in _names(over[key])]
 
 
 def validated(tree: Mapping[str, Any]) -> Settings:
@@ -123,12 +129,7 @@ def validated(tree: Mapping[str, Any]) -> Settings:
     try:
         settings = Settings.model_validate(tree)
     except ValidationError as invalid:
-        faults: dict[object, str] = {}
-        for error in invalid.errors():
-            # A union reports once for each of its members; the first says enough.
-            setting = error["loc"][: 2 if SECTIONS.keys() & error["loc"][:1] else 1]
-            faults.setdefault(setting, _explained(error))
-        raise Refusal("\n".join(list(faults.values())[:_FAULTS_SHOWN])) from None
+        raise refusal_of(invalid, tree) from None
     if settings.study == "cluster":
         expand(settings)
     return settings
@@ -137,14 +138,25 @@ def validated(tree: Mapping[str, Any]) -> Settings:
 def configure(source: Path | None, keywords: Mapping[str, Any]) -> Settings:
     """The settings for a table or an analysis file at `source`, or for data in memory. Keywords win."""
     if source is not None and source.suffix.lower() == ".toml":
-        tree = read_analysis(source)
+        file = read_analysis(source)
     else:
-        tree = {"data": {"path": source}}
-    overrides = _keywords_as_tables(keywords, set(tree))
-    if isinstance(tree.get("cluster"), dict) and isinstance(overrides.get("cluster"), Mapping):
-        for key in _EITHER_OR.keys() & overrides["cluster"].keys():
-            tree["cluster"].pop(_EITHER_OR[key], None)
-    settings = validated(merged(tree, overrides))
+        file = _anchored({"data": {"path": source}}, Path())
+    overrides = _anchored(_keywords_as_tables(keywords, file), Path())
+    if keywords.get("mode") is not None:
+        # The mode picks the study, whichever one the file describes.
+        file = {key: value for key, value in file.items() if key not in STUDIES or key in overrides}
+    _give_way(file, overrides)
+    settings = validated(merged(file, overrides))
     if source is not None and settings.data.path is None:
         raise Refusal(f'{source} names no table. Add path = "your-table.csv" under [data].')
     return settings
+
+
+def configure_only(source: Path | None, keywords: Mapping[str, Any], keys: Collection[str]) -> Settings:
+    """As `configure`, for a command that reads only `keys`, and must not pass over another in silence."""
+    tables = _keywords_as_tables(keywords, {})
+    for name, table in tables.items():
+        for key in table if isinstance(table, Mapping) else [name]:
+            if key not in keys:
+                raise Refusal(f"The setting {key} does not apply here. Choose from: {listed(keys, 20)}.")
+    return configure(source, keywords)

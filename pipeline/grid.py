@@ -11,6 +11,7 @@ from partita.schemas.limits import MAX_SOLUTIONS
 from partita.schemas.recipe import FitOptions, MetricOptions, Recipe
 from partita.schemas.settings import ClusterSettings, Settings
 from partita.schemas.settings.cluster import Scale
+from partita.schemas.settings.data import COLUMN_KEYS
 from partita.stages.dissimilarity.metrics import metric_named
 from partita.stages.dissimilarity.record import Metric
 from partita.stages.fit.linkage.records import LINKAGES
@@ -19,6 +20,7 @@ from partita.stages.fit.record import Method
 from partita.stages.indices.rules import RULES
 
 DEFAULT_KS = tuple(range(2, 11))
+_OF_TABLES = ("metric", "mode", "transform")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,11 @@ def _scales(cluster: ClusterSettings, metric: Metric) -> Sequence[Scale]:
     if metric.default_scale is None:
         return ["none"]
     if cluster.mode == "variables":
+        if others := set(cluster.scale or ()) - {"zscore"}:
+            raise Refusal(
+                f'scale = "{min(others)}" does not apply in variable mode, which always z-scores the '
+                'columns. Remove it, or use "zscore".'
+            )
         return ["zscore"]
     return cluster.scale or ["none" if cluster.transform == "hellinger" else metric.default_scale]
 
@@ -86,15 +93,14 @@ def _refuse_contradictions(settings: Settings) -> None:
     for linkage in cluster.linkage or ():
         if linkage not in LINKAGES:
             raise unknown("linkage", linkage, LINKAGES)
-    if cluster.mode == "variables" and (others := set(cluster.scale or ()) - {"zscore"}):
-        raise Refusal(
-            f'scale = "{min(others)}" does not apply in variable mode, which always z-scores the columns. '
-            'Remove it, or use "zscore".'
-        )
     if settings.data.kind == "dissimilarity":
-        for key in ("metric", "mode", "transform"):
-            if getattr(cluster, key) != ClusterSettings.model_fields[key].default:
-                raise Refusal(f"cluster.{key} does not apply to a given dissimilarity matrix. Remove it.")
+        defaults = ClusterSettings()
+        needless = [
+            *(f"cluster.{key}" for key in _OF_TABLES if getattr(cluster, key) != getattr(defaults, key)),
+            *(f"data.{key}" for key in COLUMN_KEYS if key != "id" and settings.data.named_in(key)),
+        ]
+        if needless:
+            raise Refusal(f"{needless[0]} does not apply to a given dissimilarity matrix. Remove it.")
     if settings.output.match and (cluster.mode == "variables" or settings.data.kind == "dissimilarity"):
         raise Refusal("output.match needs a table of cases, which an earlier model can label. Remove it.")
 
@@ -125,11 +131,13 @@ def expand(settings: Settings) -> list[Candidate]:
     )
     found: dict[Recipe, Candidate] = {}
     for name in dict.fromkeys(names):
-        metric, clusterers = metric_named(name, metric_options(settings)), Counter[str]()
-        for given in _methods(cluster, metric):
+        metric = metric_named(name, metric_options(settings))
+        methods = _methods(cluster, metric)
+        clusterers = Counter({given for given in methods if isinstance(given, str)})
+        for given in methods:
             method = method_named(given)
             if not isinstance(given, str):
-                # Clusterers of one class are told apart by number.
+                # A number tells clusterers of one class apart, and KMeans() from "kmeans".
                 clusterers[method.name] += 1
                 if (nth := clusterers[method.name]) > 1:
                     method = replace(method, name=f"{method.name}{nth}")
@@ -143,10 +151,12 @@ def expand(settings: Settings) -> list[Candidate]:
     candidates = list(found.values())
     if (count := len(candidates) * len(ks)) > MAX_SOLUTIONS:
         raise Refusal(
-            f"The grid has {count:,} solutions ({len(candidates)} recipes at {len(ks)} values of k), and the limit "
-            f"is {MAX_SOLUTIONS:,}. Shorten the lists, or split the grid over several runs."
+            f"The grid has {count:,} solutions ({len(candidates)} recipes at {len(ks)} values of k), and the "
+            f"limit is {MAX_SOLUTIONS:,}. Shorten the lists, or split the grid over several runs."
         )
     refuse_if_none_left(candidates)
-    if ks:
-        named_solution(cluster.choose, candidates)
+    # Only the tree tells at which k a cut by height falls, so any k of a name will do until then.
+    digits = str(cluster.choose).rpartition("-k")[2]
+    cuts = ks or ((int(digits),) if digits.isdecimal() else ())
+    named_solution(cluster.choose, [replace(candidate, ks=cuts) for candidate in candidates])
     return candidates

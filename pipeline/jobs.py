@@ -1,4 +1,4 @@
-"""A job is settings, data and resources. It can be run, planned, or handed over as a graph."""
+"""A job is settings, data and resources. It can be run or planned."""
 
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from partita.pipeline.configure import configure
-from partita.pipeline.manifest import input_record, manifest_of
-from partita.pipeline.resources import Resources
+from partita.pipeline.manifest import input_record, manifest_of, with_defaults
+from partita.pipeline.resources import RESOURCE_KEYS, Resources
 from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice
 from partita.schemas.settings import Settings
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from partita.pipeline.result import Result
     from partita.schemas.findings import Findings
     from partita.schemas.table import Table
-
-RESOURCE_KEYWORDS = ("workers", "scheduler", "memory", "cache", "quiet")
 
 
 @dataclass(frozen=True)
@@ -35,9 +33,7 @@ class Job:
     def of(cls, source: Any, keywords: dict[str, Any]) -> Self:
         """From a path, a DataFrame or an array, with settings and resources as keywords."""
         keywords = dict(keywords)
-        resources = Resources.resolve(
-            **{key: keywords.pop(key) for key in RESOURCE_KEYWORDS if key in keywords}
-        )
+        resources = Resources.resolve(**{key: keywords.pop(key) for key in RESOURCE_KEYS if key in keywords})
         if not isinstance(source, str | PathLike):
             settings = configure(None, keywords)
             if source is None or settings.data.path is not None:
@@ -59,12 +55,15 @@ class Job:
             _warn_of_formulas(findings)
         index = getattr(self.data, "index", None)
         if hasattr(index, "to_frame") and not _is_plain(index):
-            given["index_names"] = [None if name is None else str(name) for name in index.names]
-            levels = [f"level_{level}" for level in range(index.nlevels)]
-            findings.details["index"] = index.to_frame(
-                index=False, name=levels if len(levels) > 1 else levels[0]
-            )
-        return Result(findings, manifest_of(self.settings, given, engine.counts))
+            given["index_names"] = [
+                name if isinstance(name, int | None) else str(name) for name in index.names
+            ]
+            levels = index.set_names([f"level_{level}" for level in range(index.nlevels)])
+            findings.details["index"] = levels.to_frame(index=False)
+        settings = self.settings
+        if settings.study == "cluster":
+            settings = with_defaults(settings, findings.tables["solutions"])
+        return Result(findings, manifest_of(settings, given, engine.counts))
 
     def plan(self) -> "Plan":
         from partita.pipeline.graph.engine import Engine
@@ -92,7 +91,7 @@ def _warn_of_formulas(findings: "Findings") -> None:
 
     if cells := sum(count_formulas(table) for table in findings.tables.values()):
         message = (
-            f"Text that a spreadsheet would run as a formula has a leading ' in the CSV files ({cells:,} in all). "
-            "Set output.escape_formulas = false if only programs will read them."
+            f"Text that a spreadsheet would run as a formula has a leading ' in the CSV files ({cells:,} in "
+            "all). Set output.escape_formulas = false if only programs will read them."
         )
         findings.summary["warnings"].append(asdict(Notice("cells_escaped", message)))

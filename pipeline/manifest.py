@@ -2,11 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from partita.cache.installation import installation
 from partita.pipeline.files.manifest import FORMAT, MODEL, sha256
+from partita.pipeline.grid import expand
 from partita.schemas.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 STAGES = ("prepare", "dissimilarity", "fit", "indices", "resampling", "ordination")
 ESTIMATOR = "estimator"
@@ -17,8 +21,22 @@ def _described(value: Any) -> dict[str, str]:
     return {ESTIMATOR: repr(value)}
 
 
+def with_defaults(settings: Settings, solutions: "pd.DataFrame") -> Settings:
+    """The settings of a cluster study, with each default written out that came out alike for all recipes."""
+    candidates, cluster, found = expand(settings), settings.cluster, {}
+    for part in ("scale", "method", "metric", "linkage"):
+        values = {getattr(candidate.recipe, part) for candidate in candidates} - {None}
+        if getattr(cluster, part) is None and len(values) == 1:
+            found[part] = tuple(values)
+    # The default range shrinks to fit each recipe's data, where a typed one is refused.
+    ks, possible = solutions["k"].unique().tolist(), sum(not each.objection for each in candidates)
+    if cluster.height is None and (solutions["status"] == "ok").sum() == len(ks) * possible:
+        found["k"] = tuple(sorted(ks))
+    return settings.model_copy(update={"cluster": cluster.model_copy(update=found)})
+
+
 def settings_record(settings: Settings) -> dict[str, Any]:
-    """The settings as JSON values, with absolute paths. None stands for a default that depends on the data."""
+    """The settings as JSON values, with absolute paths. None stands for a default that the run settles."""
     record = settings.model_dump(mode="json", fallback=_described)
     record["bootstrap_seed"] = settings.resampling_seed
     for section, key in (("data", "path"), ("output", "match")):

@@ -44,7 +44,8 @@ def read_model(location: Path) -> dict[str, Any]:
         raise _damaged(path, "it has no format number")
     if model["format"] > MODEL_FORMAT:
         raise Refusal(
-            f"{path} is in format {model['format']}, and this release reads up to {MODEL_FORMAT}. Upgrade partita."
+            f"{path} is in format {model['format']}, and this release reads up to {MODEL_FORMAT}. Upgrade "
+            "partita."
         )
     if (location / MANIFEST).is_file() and read_manifest(location)["files"].get(MODEL) != sha256(path):
         raise _damaged(path, "it is not the file that the run wrote")
@@ -101,10 +102,11 @@ class Predictor:
 def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) -> list[str]:
     """Write the rows at `data.path` with their predictions to `out`. Returns lines that say how it went."""
     assert data.path is not None
-    run_files = [location / name for name in (MANIFEST, MODEL)] if location.is_dir() else [location]
-    for given in (data.path, *run_files):
-        if out.exists() and given.exists() and out.samefile(given):
-            raise Refusal(f"Writing to {out} would replace the input {given}. Give --out another name.")
+    is_run = (location / MANIFEST).is_file()
+    names = [MANIFEST, *read_manifest(location)["files"]] if is_run else [MODEL]
+    for given in (data.path, location, *(location / name for name in names)):
+        if out.is_file() and given.is_file() and out.samefile(given):
+            raise Refusal(f"Writing to {out} would replace {given}. Give --out another name.")
     predictor = Predictor(read_model(location))
     chunks = read_chunks(data.path, data, max(CELLS_AT_ONCE // max(len(predictor.columns), 10), 1))
     # The first chunk shows a missing column before anything is written.

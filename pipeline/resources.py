@@ -12,6 +12,7 @@ from partita.schemas.errors import Refusal
 
 DEFAULT_CACHE = ".partita-cache"
 MAX_WORKERS = 1024
+RESOURCE_KEYS = ("workers", "scheduler", "memory", "cache", "quiet")
 _PREFIXES = "kmgt"
 _SIZE = re.compile(r"(\d{1,30}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i)?)?b?", re.IGNORECASE | re.ASCII)
 

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(refusal)
         return REFUSED
     except KeyboardInterrupt:
-        _complain("Interrupted. Finished tasks are in the cache, so the same command goes on from here.")
+        _complain("Interrupted. With the cache on, the same command goes on from the finished tasks.")
         return INTERRUPTED
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from partita.pipeline.cli.parser import SETTING_FLAGS
-from partita.pipeline.configure import assignment, configure, merged
+from partita.pipeline.configure import READER_KEYS, assignment, configure, configure_only, merged
 from partita.pipeline.files.folder import check_destination
 from partita.pipeline.jobs import Job
 from partita.pipeline.manifest import inputs_of, settings_record
@@ -17,6 +17,7 @@ from partita.pipeline.text.layout import printable
 from partita.pipeline.verification import verify_folder
 from partita.schemas.errors import unknown
 from partita.schemas.notices import CODES
+from partita.schemas.settings import DataSettings
 
 DONE, FAILED, WARNED = 0, 1, 3
 
@@ -39,7 +40,8 @@ def _job(arguments: Namespace) -> Job:
         if (value := getattr(arguments, name)) is not None:
             keywords[name] = _words(value) if "," in form and "," in value else value
     cache = False if arguments.no_cache else arguments.cache
-    return Job.of(arguments.source, keywords | _resources(arguments) | {"cache": cache})
+    resources = Resources.resolve(**_resources(arguments), cache=cache)
+    return Job(configure(arguments.source, keywords), resources)
 
 
 def _print_json(value: Any) -> None:
@@ -78,16 +80,17 @@ def plan(arguments: Namespace) -> int:
 
 
 def init(arguments: Namespace) -> int:
-    settings = configure(arguments.table, _assigned(arguments))
+    data = configure_only(arguments.table, _assigned(arguments), DataSettings.model_fields).data
 
     from partita.pipeline.starter import starter_file
 
-    print(starter_file(arguments.table, settings.data), end="")
+    assert data.path
+    print(starter_file(data.path, data), end="")
     return DONE
 
 
 def predict(arguments: Namespace) -> int:
-    settings = configure(arguments.table, _assigned(arguments))
+    settings = configure_only(arguments.table, _assigned(arguments), (*READER_KEYS, "escape_formulas"))
 
     from partita.pipeline.prediction import predict_file
 
@@ -107,7 +110,8 @@ def verify(arguments: Namespace) -> int:
 def cache(arguments: Namespace) -> int:
     from partita.pipeline.graph.upkeep import cache_info, clear_cache, prune_cache
 
-    folder = Path(arguments.cache).expanduser()
+    folder = Resources.resolve(cache=arguments.cache).cache
+    assert folder
     if arguments.action == "prune":
         print(prune_cache(folder, parse_size(arguments.max_size)))
     else:

@@ -1,14 +1,15 @@
 """The commands and their flags. A flag for a setting takes its help from the settings model."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any, NoReturn
 
 from partita.cache.installation import installed_version
-from partita.pipeline.configure import SECTIONS
 from partita.pipeline.resources import DEFAULT_CACHE
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.settings import Settings
+from partita.schemas.settings.analysis import SECTIONS
 
 SETTING_FLAGS = {
     "columns": "a,b,c",
@@ -33,11 +34,18 @@ class _Parser(argparse.ArgumentParser):
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> tuple[Any, list[str]]:
         parsed, rest = super().parse_known_args(args, namespace)
-        if flags := [word.partition("=")[0] for word in rest if word.startswith("--")]:
-            raise unknown(
-                "flag", flags[0], (flag for flag in self._option_string_actions if flag.startswith("--"))
-            )
+        if flags := [word.partition("=")[0] for word in rest if re.match("--?[a-zA-Z]", word)]:
+            key = flags[0].lstrip("-").replace("-", "_")
+            homes = [f"{name}." for name, section in SECTIONS.items() if key in section.model_fields]
+            valid = [flag for flag in self._option_string_actions if flag.startswith("--")]
+            if "--k" in valid and key not in SETTING_FLAGS and (homes or key in Settings.model_fields):
+                raise Refusal(f"There is no flag {flags[0]}. Write --set {''.join(homes[:1])}{key}=VALUE.")
+            raise unknown("flag", flags[0], valid)
         return parsed, rest
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            raise unknown("command", value, action.choices)
 
 
 def _help_for(setting: str) -> str:
@@ -47,14 +55,8 @@ def _help_for(setting: str) -> str:
     )
 
 
-def _add_set(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="section.key=VALUE",
-        help="Any setting, as a TOML value.",
-    )
+def _add_set(parser: argparse._ActionsContainer, purpose: str) -> None:
+    parser.add_argument("--set", action="append", default=[], metavar="section.key=VALUE", help=purpose)
 
 
 def _add_cache(parser: argparse._ActionsContainer) -> None:
@@ -81,7 +83,7 @@ def _add_analysis(parser: argparse.ArgumentParser) -> None:
     settings = parser.add_argument_group("settings (they win over the file)")
     for name, form in SETTING_FLAGS.items():
         settings.add_argument(f"--{name}", metavar=form, help=_help_for(name))
-    _add_set(settings)
+    _add_set(settings, "Any setting, as a TOML value. May be repeated.")
     resources = _add_resources(parser)
     _add_cache(resources)
     resources.add_argument("--no-cache", action="store_true", help="Neither read nor write the cache.")
@@ -92,7 +94,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="partita",
         description="From a table to a whole cluster study: whether, how many, which, and how stable.",
-        epilog="Exit status: 0 done, 1 something failed or differs, 2 refused, 3 a warning named in --fail-on.",
+        epilog="Exit status: 0 done, 1 failed or differs, 2 refused, 3 a warning named in --fail-on.",
     )
     parser.add_argument("--version", action="version", version=f"partita {installed_version('partita')}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -108,17 +110,17 @@ def build_parser() -> argparse.ArgumentParser:
     _add_analysis(command("plan", "List the recipes, the tasks and the peak memory. Fit nothing."))
 
     init = command("init", "Print a commented analysis file for a table.")
-    init.add_argument("table", type=Path)
-    _add_set(init)
+    init.add_argument("table", type=Path, help="The table to look at.")
+    _add_set(init, "A setting of [data], such as data.sheet=2.")
 
     predict = command("predict", "Assign new rows to the clusters of a finished run.")
     predict.add_argument("folder", type=Path, help="The run's folder, or its model.json.")
     predict.add_argument("table", type=Path, help="The new rows. Columns match by name.")
     predict.add_argument("--out", type=Path, required=True, metavar="FILE", help="The CSV file to write.")
-    _add_set(predict)
+    _add_set(predict, "A setting of the reader, such as data.sheet=2.")
 
     verify = command("verify", "Repeat a finished run without the cache, and compare each file.")
-    verify.add_argument("folder", type=Path)
+    verify.add_argument("folder", type=Path, help="The run's folder.")
     verify.add_argument("--table", type=Path, help="Where the input is now, if it has moved.")
     _add_resources(verify)
 

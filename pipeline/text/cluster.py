@@ -1,5 +1,6 @@
 """The answer of a cluster study, on one screen."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,6 +24,8 @@ from partita.schemas.findings import Findings
 
 MOST_LINES = 12
 """Of any one table. The files have them all."""
+MOST_FINALISTS = 20
+MOST_REASONS = 4
 COLUMNS = {
     "wss": ("WSS", "elbow", amount),
     "silhouette": ("silhouette", "silhouette", number),
@@ -47,6 +50,10 @@ def _cut(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
+def _sizes(sizes: str, width: int) -> str:
+    return textwrap.shorten(sizes, width, placeholder=" …")
+
+
 def _over_k(findings: Findings) -> str:
     summary, solutions = findings.summary, findings.tables["solutions"]
     suggested = summary["suggested"]
@@ -65,7 +72,7 @@ def _over_k(findings: Findings) -> str:
         [
             f"{'>' if line['chosen'] else ''} {line['k']}",
             *(cell(line, f) for f in figures),
-            _cut(line["sizes"], 22),
+            _sizes(line["sizes"], 22),
         ]
         for _, line in shown.iterrows()
     ]
@@ -127,11 +134,14 @@ def _finalists(findings: Findings) -> str:
             line.solution,
             number(line.stability, 2),
             "chosen" if line.chosen else f"{ari[line.solution]:.2f} {AGREEMENT.word(ari[line.solution])}",
-            _cut(line.sizes, 20),
+            _sizes(line.sizes, 20),
         ]
-        for line in finalists.itertuples()
+        for line in finalists.head(MOST_FINALISTS).itertuples()
     ]
-    return grid(["finalist", "stability", "agreement (ARI)", "sizes"], rows, left=[0, 2, 3])
+    return _lines(
+        grid(["finalist", "stability", "agreement (ARI)", "sizes"], rows, left=[0, 2, 3]),
+        _rest(len(finalists), len(rows), "solutions.csv"),
+    )
 
 
 def _dropped(summary: sentences.Summary) -> str:
@@ -139,7 +149,12 @@ def _dropped(summary: sentences.Summary) -> str:
     for name, recipe in summary["recipes"].items():
         if recipe["status"] != "ok":
             groups.setdefault((recipe["status"].capitalize(), recipe["reason"]), []).append(name)
-    return _lines(*(paragraph(f"{how} {listed(names, 3)}: {why}") for (how, why), names in groups.items()))
+    # A failure matters more than a skip.
+    shown = sorted(groups.items(), key=lambda group: group[0][0])[:MOST_REASONS]
+    return _lines(
+        *(paragraph(f"{how} {listed(names, 3)}: {why}") for (how, why), names in shown),
+        _rest(sum(map(len, groups.values())), sum(len(names) for _, names in shown), "solutions.csv"),
+    )
 
 
 def _warnings(summary: sentences.Summary) -> str:

@@ -19,8 +19,8 @@ _K_RULES = {"only": "", "given": ", as asked", "smallest": ", the smallest k"}
 _CHOSEN_BY = {
     "only": "",
     "named": " It is the solution named in choose.",
-    "stability": " It is the most stable finalist that is not lopsided or a mere category split, if there is one. "
-    "Stability favours small k, so look at the others too.",
+    "stability": " It is the most stable finalist that is not lopsided or a mere category split, if there "
+    "is one. Stability favours small k, so look at the others too.",
     "first": " It is the first finalist, since none was resampled.",
 }
 
@@ -32,8 +32,8 @@ def verdict(summary: Summary) -> str:
     if clustered:
         return f"There is evidence of clusters (p = {p:.3g} against tables with a single peak)."
     return (
-        f"There is no evidence of clusters (p = {p:.3g} against tables with a single peak). Read the partition "
-        "as a way to divide a continuum."
+        f"There is no evidence of clusters (p = {p:.3g} against tables with a single peak). Read the "
+        "partition as a way to divide a continuum."
     )
 
 
@@ -45,9 +45,10 @@ def subject(summary: Summary) -> str:
     mixed = set(types.values()) != {"numeric"}
     columns = listed((f"{name} ({kind})" if mixed else name for name, kind in types.items()), 10)
     if summary["kind"] == "variables":
-        text = f"Clustered {counted(summary['objects'], 'variable')} over {counted(summary['cases'], 'row')}: {columns}."
+        what = f"{counted(summary['objects'], 'variable')} over {counted(summary['cases'], 'row')}"
     else:
-        text = f"Clustered {counted(summary['objects'], 'row')} on {counted(summary['variables'], 'variable')}: {columns}."
+        what = f"{counted(summary['objects'], 'row')} on {counted(summary['variables'], 'variable')}"
+    text = f"Clustered {what}: {columns}."
     filled = listed((f"{name} ({count:,})" for name, count in summary["imputed"].items()), 6)
     return f"{text} Blanks filled in: {filled}." if filled else text
 
@@ -56,7 +57,8 @@ def choice(summary: Summary) -> str:
     """Which solution is the answer, and why."""
     rule = summary["k_rule"]
     why = f", by {RULES[rule].title}" if rule in RULES else _K_RULES[rule]
-    return f"Chosen: {summary['chosen']}, with {counted(summary['k'], 'cluster')}{why}.{_CHOSEN_BY[summary['chosen_by']]}"
+    among = _CHOSEN_BY[summary["chosen_by"]]
+    return f"Chosen: {summary['chosen']}, with {counted(summary['k'], 'cluster')}{why}.{among}"
 
 
 def quality(findings: Findings) -> str:
@@ -79,8 +81,8 @@ def tendency(summary: Summary) -> str:
         return ""
     p = "< 0.001" if tests["duda_hart_p"] < 0.001 else f"= {tests['duda_hart_p']:.3f}"
     return (
-        f"Hopkins {tests['hopkins']:.2f} ± {tests['hopkins_sd']:.2f} ({HOPKINS.word(tests['hopkins'])}), Duda–Hart "
-        f"p {p}. Skew or ties alone raise the one, and correlation alone sets off the other."
+        f"Hopkins {tests['hopkins']:.2f} ± {tests['hopkins_sd']:.2f} ({HOPKINS.word(tests['hopkins'])}), "
+        f"Duda–Hart p {p}. Skew or ties alone raise the one, and correlation alone sets off the other."
     )
 
 
@@ -94,7 +96,8 @@ def sampling(summary: Summary) -> str:
 def matching(summary: Summary) -> str:
     """How the clusters carry on from the run in `output.match`."""
     parts = [
-        f"{each['cluster']} has {each['overlap']:,} of its {each['size']:,} rows from the earlier {each['cluster']}"
+        f"{each['cluster']} has {each['overlap']:,} of its {each['size']:,} rows from the earlier "
+        f"{each['cluster']}"
         if each["overlap"]
         else f"{each['cluster']} is new"
         for each in summary["match"] or ()

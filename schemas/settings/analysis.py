@@ -1,6 +1,7 @@
 """The whole analysis file."""
 
-from typing import Literal, Self
+from numbers import Real
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,7 +11,7 @@ from partita.schemas.settings.cluster import ClusterSettings, GowerSettings
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.settings.decision_tree import TreeSettings
 from partita.schemas.settings.output import OutputSettings
-from partita.schemas.settings.section import Section
+from partita.schemas.settings.section import Section, section_in
 
 StudyName = Literal["cluster", "bicluster", "decision_tree"]
 LEAST_SAMPLE = 100
@@ -34,11 +35,11 @@ class Settings(Section):
     checks: CheckSettings = Field(default_factory=CheckSettings)
     output: OutputSettings = Field(default_factory=OutputSettings)
 
-    @field_validator("sample_size")
+    @field_validator("sample_size", mode="before")
     @classmethod
-    def _large_enough(cls, size: int | str) -> int | str:
-        if isinstance(size, int) and size < LEAST_SAMPLE:
-            raise ValueError(f'a sample needs at least {LEAST_SAMPLE} objects; "all" switches sampling off')
+    def _large_enough(cls, size: Any) -> Any:
+        if str(size) != "all" and not (isinstance(size, Real) and float(size) >= LEAST_SAMPLE):
+            raise ValueError(f'give a whole number of at least {LEAST_SAMPLE}, or "all" for no sampling')
         return size
 
     @model_validator(mode="after")
@@ -70,3 +71,11 @@ class Settings(Section):
     def sample_limit(self) -> int | None:
         """`sample_size` as a number, or None for no sampling."""
         return None if self.sample_size == "all" else self.sample_size
+
+
+SECTIONS = {
+    name: section
+    for name, field in Settings.model_fields.items()
+    if (section := section_in(field.annotation))
+}
+"""The tables of an analysis file by name."""

@@ -6,11 +6,11 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from partita.schemas.limits import MAX_REPLICATES
-from partita.schemas.settings.section import Section
+from partita.schemas.settings.section import Section, plain
 
 
 def _is_off(value: Any) -> bool:
-    return value in (0, "none")
+    return plain(value) in (0, "none")
 
 
 class CheckSettings(Section):
@@ -33,7 +33,7 @@ class CheckSettings(Section):
     additive: bool = False
     """Adds Cailliez's constant before classical scaling."""
 
-    @field_validator("tendency", "gap", "bootstrap", "verdict", mode="before")
+    @field_validator("tendency", "additive", "gap", "bootstrap", "verdict", mode="before")
     @classmethod
     def _off_is_zero(cls, value: Any) -> Any:
         return 0 if _is_off(value) else value

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from partita.schemas.limits import MAX_K
 from partita.schemas.settings.section import Ks, Section, Several
 
 Mode = Literal["cases", "variables"]
@@ -20,9 +21,10 @@ class ClusterSettings(Section):
     transform: Transform = "none"
     """Applied to the values before scaling."""
     scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
-    """Default: zscore, but none under Canberra and Bray–Curtis and after hellinger."""
+    """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
     method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
-    """Default: kmeans; pam if the metric rules that out; hierarchical if a linkage or a height is given."""
+    """kmeans, pam or hierarchical. Default: hierarchical if a linkage or a height is given, else kmeans if
+    the metric allows it, else pam."""
     metric: Several[str] | None = Field(None, min_length=1, examples=["euclidean"])
     """The dissimilarity between objects. Default: euclidean."""
     linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])
@@ -43,6 +45,13 @@ class ClusterSettings(Section):
     """The most passes over the cases in one k-means run."""
     swaps: int = Field(250, ge=0, le=1_000_000)
     """Trials of random swap on each reported k-means solution."""
+
+    @field_validator("choose")
+    @classmethod
+    def _possible_k(cls, choose: int | str) -> int | str:
+        if isinstance(choose, int) and not 1 <= choose <= MAX_K:
+            raise ValueError(f"k must be from 1 to {MAX_K}")
+        return choose
 
     @model_validator(mode="after")
     def _one_way_to_cut(self) -> Self:

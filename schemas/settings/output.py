@@ -1,6 +1,7 @@
 """The `[output]` table: what is written, and what the clusters are called."""
 
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, PositiveInt
 
@@ -22,5 +23,5 @@ class OutputSettings(Section):
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     match: Path | None = Field(None, examples=["last-year-results"])
     """An earlier run's folder, whose cluster numbers the chosen clusters take."""
-    names: dict[PositiveInt, str] = Field({}, examples=[{"1": "Regulars"}])
+    names: dict[PositiveInt, Annotated[str, Field(min_length=1)]] = Field({}, examples=[{"1": "Regulars"}])
     """Names for the chosen clusters. Adds the column cluster_name."""

@@ -5,6 +5,7 @@ from math import isnan
 from partita.pipeline.studies.cluster.portrait import mapped_objects
 from partita.pipeline.studies.cluster.study import Study
 from partita.pipeline.studies.cluster.sweep import EXACT_PAIRS_UP_TO, measured_objects
+from partita.schemas.errors import listed
 
 SWITCHED_OFF = "switched off"
 NEED_MEANS = (
@@ -103,12 +104,14 @@ def notes(study: Study) -> list[str]:
     metric, sweep, portrait = study.chosen.entry.space.metric, study.chosen.sweep, study.portrait
     stability = study.chosen.trust.stability
     failed = 0 if stability is None else stability.attrs["failed"]
+    unused = sorted(study.settings.output.names.keys() - study.names.keys())
     candidates = {
+        f"output.names names cluster {listed(unused)}, which the chosen solution does not have.": unused,
         f"Sums of squares, the tests of tendency and the components are Euclidean, while the clusters follow "
         f"{metric.title}.": metric.has_means and not metric.euclidean,
         "The gap statistic's uniform box is a poor null under a correlation metric.": metric.compares_shapes
         and sweep.gap is not None,
-        "Whitening leaves no principal axis, so the maps show the components of the z-scores.": metric.whitens,
+        "Whitening leaves no principal axis, so the maps show the z-scores' components.": metric.whitens,
         "The map's fit is an estimate, good to about 0.01.": portrait.map is not None
         and portrait.map.attrs["estimated"],
         f"{failed} of the resamples could not be refitted, and are left out.": failed,

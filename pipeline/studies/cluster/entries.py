@@ -51,7 +51,7 @@ class Entry:
         return self._fits(self.space.d, self.ks, self.options, self.groundwork)
 
     def check_fits(self, ks: range) -> dict[int, Node]:
-        """Fits on the sample for the gap statistic and the Duda–Hart test: the reported ones, where they serve."""
+        """Fits on the sample for the gap statistic and Duda–Hart: the reported ones, where they serve."""
         reported = {} if self.is_sampled else self.fits
         others = [k for k in ks if k not in reported]
         options = replace(self.options, sample_size=None)

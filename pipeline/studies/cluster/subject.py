@@ -83,8 +83,8 @@ def _refuse_unusable(table: Table, prepared: Prepared, settings: Settings) -> No
     for column in prepared.columns:
         if column.role == "described" and len(column.levels) > MOST_DESCRIBED_LEVELS:
             raise Refusal(
-                f"{column.name} has {len(column.levels):,} different values, and a described category may have "
-                f"{MOST_DESCRIBED_LEVELS:,}. Remove it from data.describe; it stays in clustered.csv."
+                f"{column.name} has {len(column.levels):,} different values, and a described category may "
+                f"have {MOST_DESCRIBED_LEVELS:,}. Remove it from data.describe; it stays in clustered.csv."
             )
 
 
