@@ -97,8 +97,8 @@ def _learn_variable(column: xr.DataArray, settings: GowerSettings) -> dict[str, 
     learned: dict[str, Any] = {"type": kind, "weight": settings.weights.get(name, 1.0)}
     if kind == "asymmetric" and (column_type == "nominal" or not np.isin(values, (0, 1)).all()):
         raise Refusal(
-            f"gower.asymmetric names {name}, which is not a 0/1, true/false or yes/no column, so no value of it "
-            "means absence. Recode it to 0 and 1, or remove it from the list."
+            f"gower.asymmetric names {name}, which is not a 0/1, true/false or yes/no column, so no value "
+            "of it means absence. Recode it to 0 and 1, or remove it from the list."
         )
     if kind == "log":
         if column_type != "numeric" or values.min() <= 0:

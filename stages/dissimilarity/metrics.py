@@ -98,7 +98,7 @@ def _canberra(rows: Floats, others: Floats, parameters: Floats, out: Floats, sta
 
 
 def _unsigned(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
-    """1 − |r| between unit profiles: half the squared distance to the other profile or to its mirror image."""
+    """1 − |r| between unit profiles: half the squared distance to the other or to its mirror image."""
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
         mirrored = d.copy()
@@ -139,8 +139,8 @@ def _warn_of_signs(x: xr.DataArray) -> Notice | None:
         return None
     return Notice(
         "canberra_signs",
-        "Canberra distance scores 1 for any two values of opposite sign, however close, and these values have "
-        'both signs. Use scale = "range" or another metric.',
+        "Canberra distance scores 1 for any two values of opposite sign, however close, and these values "
+        'have both signs. Use scale = "range" or another metric.',
     )
 
 
@@ -156,8 +156,8 @@ def _learn_whitening(x: xr.DataArray, options: MetricOptions) -> Learned:
         )
     if len(x) <= x.shape[1]:
         raise Refusal(
-            f"Mahalanobis distance needs more rows than columns, or the covariance cannot be inverted, and there "
-            f"are {len(x)} rows and {x.shape[1]} columns. Use fewer columns, or another metric."
+            f"Mahalanobis distance needs more rows than columns, or the covariance cannot be inverted, "
+            f"and there are {len(x)} rows and {x.shape[1]} columns. Use fewer columns, or another metric."
         )
     # Working from the z-scores keeps columns of very different units from looking singular.
     _, roots, axes = np.linalg.svd(np.linalg.qr((x.values - centre) / spread, mode="r"))
@@ -216,7 +216,8 @@ def _learn_abundances(x: xr.DataArray, options: MetricOptions) -> Learned:
         i, j = divmod(int(x.values.argmin()), x.shape[1])
         raise Refusal(
             f"Bray–Curtis needs values of at least 0, but {x['variable'].values[j]} is {least:g} in row "
-            f'{x["object"].values[i]} after scaling. Use scale = "none" or "range" on counts, or another metric.'
+            f'{x["object"].values[i]} after scaling. Use scale = "none" or "range" on counts, or '
+            "another metric."
         )
     return {"parameters": [0.0]}
 

@@ -23,8 +23,8 @@ def _count_parameter(estimator: Any) -> str:
         if usable and name in estimator.get_params():
             return name
     raise Refusal(
-        f"method = {estimator!r} cannot be swept over k. Give a method's name, or an instance of a scikit-learn "
-        "clusterer with an n_clusters or n_components parameter, such as GaussianMixture()."
+        f"method = {estimator!r} cannot be swept over k. Give a method's name, or an instance of a "
+        "scikit-learn clusterer with an n_clusters or n_components parameter, such as GaussianMixture()."
     )
 
 

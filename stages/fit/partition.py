@@ -21,8 +21,8 @@ def refuse_impossible_k(k: int, objects: int, distinct: int) -> None:
     most = min(objects - 1, distinct)
     if not 1 <= k <= most:
         raise Refusal(
-            f"k = {k} is not possible: k must be below the number of objects ({objects}) and at most the number "
-            f"of distinct ones ({distinct}). Use a k from 1 to {most}."
+            f"k = {k} is not possible: k must be below the number of objects ({objects}) and at most the "
+            f"number of distinct ones ({distinct}). Use a k from 1 to {most}."
         )
 
 
@@ -79,8 +79,8 @@ def fit(
 
     References
     ----------
-    Hartigan & Wong (1979), Applied Statistics 28, 100–108. Kaufman & Rousseeuw (1990), Finding Groups in Data.
-    Lance & Williams (1967), The Computer Journal 9, 373–380.
+    Hartigan & Wong (1979), Applied Statistics 28, 100–108. Kaufman & Rousseeuw (1990), Finding Groups in
+    Data. Lance & Williams (1967), The Computer Journal 9, 373–380.
 
     Examples
     --------

@@ -41,7 +41,7 @@ def grow_tree(d: Distances, linkage: str = "ward") -> Merges:
 
 @checked
 def judge_tree(d: Distances, tree: Merges, among: Ints | None = None) -> TreeFigures:
-    """The cophenetic correlation, over the pairs `among` some objects if given, and the count of inversions."""
+    """The cophenetic correlation, over the pairs `among` some objects if given, and the inversions."""
     return TreeFigures(cophenetic_correlation(d, tree.values, among), count_inversions(tree.values))
 
 

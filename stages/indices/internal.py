@@ -107,7 +107,8 @@ def indices(d: Distances, fits: Sequence[Fit], widths: Sequence[Widths] | None =
     References
     ----------
     Caliński & Harabasz (1974), Communications in Statistics 3, 1–27. Dunn (1974), Journal of Cybernetics 4,
-    95–104. Davies & Bouldin (1979), IEEE Transactions on Pattern Analysis and Machine Intelligence 1, 224–227.
+    95–104. Davies & Bouldin (1979), IEEE Transactions on Pattern Analysis and Machine Intelligence 1,
+    224–227.
 
     Examples
     --------

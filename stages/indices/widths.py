@@ -1,7 +1,7 @@
 """Silhouette widths, medoid sums and Dunn's extremes for many partitions in one pass over d.
 
-scikit-learn's silhouette makes one pass for each k. Here the objects are ordered by the cells of the partitions'
-common refinement, and each cell's sums go to every partition at once.
+scikit-learn's silhouette makes one pass for each k. Here the objects are ordered by the cells of the
+partitions' common refinement, and each cell's sums go to every partition at once.
 """
 
 from collections.abc import Sequence

@@ -55,7 +55,8 @@ def principal_components(points: Distances, dimensions: int = 2, principal: Axes
     Examples
     --------
     >>> from partita.stages.dissimilarity.measure import dissimilarity
-    >>> x = xr.DataArray([[-2.0, 0], [2, 0], [0, -1], [0, 1]], coords={"object": range(4), "variable": ["a", "b"]})
+    >>> values = [[-2.0, 0], [2, 0], [0, -1], [0, 1]]
+    >>> x = xr.DataArray(values, coords={"object": range(4), "variable": ["a", "b"]})
     >>> principal_components(dissimilarity(x))["explained"].values.round(2).tolist()
     [0.8, 0.2]
     """

@@ -21,7 +21,7 @@ USUAL = 0.99
 def find_centres(
     x: Matrix, d: Distances, fit: Fit, kind: Literal["means", "medoids", "cases"], sampled: Ints | None = None
 ) -> Centres:
-    """The means, the medoids or the distinct cases of a fit, with the distance beyond which a case is unusual.
+    """The means, the medoids or the distinct cases of a fit, with the distance beyond which one is unusual.
 
     For cases that distance is to the nearest other case, and is taken over those `sampled` if given.
     """

@@ -17,7 +17,7 @@ from partita.stages.prepare.scaling import transformed
 
 
 def _prefer_identical(points: Floats, x: Floats, nearest: Ints, distance: Floats) -> None:
-    """Under some metrics different cases are at distance 0. A case that is one of the points stays with it."""
+    """Under some metrics different cases are at distance 0. One that equals a point stays with it."""
     if len(close := np.flatnonzero(distance == 0)):
         same = first_identical(np.vstack([points, x[close]]))[len(points) :]
         nearest[close] = np.where(same < len(points), same, nearest[close])

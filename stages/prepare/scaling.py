@@ -75,7 +75,7 @@ def _refuse_first(faulty: Bools, cases: pd.DataFrame, need: str, remedy: str) ->
 
 
 def _varying(x: Floats, names: pd.Index, rounding: float) -> Bools:
-    """The columns whose range is more than the `rounding` of their values. Refuses one too narrow to square."""
+    """The columns whose range exceeds the `rounding` of their values. Refuses one too narrow to square."""
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
     varies: Bools = high - low > rounding * np.abs(high)
     if len(narrow := np.flatnonzero(varies & (high - low < LEAST_RANGE))):

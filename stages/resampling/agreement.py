@@ -1,4 +1,4 @@
-"""How far two partitions of the same objects agree. scikit-learn has the index, but takes a second to import."""
+"""How far two partitions agree. scikit-learn has the index, but takes a second to import."""
 
 from partita.schemas.arrays import Ints
 

@@ -73,7 +73,7 @@ def resample(
     sampled
         The positions to draw from. By default all.
     groundwork, near
-        The results of `lay_groundwork` on the sampled objects and of `neighbours`, to share them between calls.
+        The results of `lay_groundwork` on the sampled objects and of `neighbours`, to share between calls.
 
     References
     ----------

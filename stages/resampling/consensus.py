@@ -51,7 +51,7 @@ def _named_after(table: Ints) -> Ints:
 
 
 def _partition(assigned: Ints, k: int) -> tuple[Ints, float]:
-    """The consensus labels and PAC. Objects with the same label in every resample count as one of more weight."""
+    """The consensus labels and PAC. Objects with the same label in every resample count as a heavier one."""
     histories = np.ascontiguousarray(assigned.T).view(f"V{assigned.itemsize * len(assigned)}").ravel()
     _, first, history, counts = np.unique(
         histories, return_index=True, return_inverse=True, return_counts=True
