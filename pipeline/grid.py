@@ -80,7 +80,7 @@ def _objection(settings: Settings, metric: Metric, method: Method) -> str | None
 
 
 def _fit_options(settings: Settings, given: Any, method: Method, linkage: str | None) -> FitOptions:
-    values = dict(settings.cluster) | {
+    values: dict[str, Any] = dict(settings.cluster) | {
         "linkage": linkage,
         "seed": settings.seed,
         "sample_size": settings.sample_limit,

@@ -17,7 +17,7 @@ _PREFIXES = "kmgt"
 _SIZE = re.compile(r"(\d{1,30}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i)?)?b?", re.IGNORECASE | re.ASCII)
 
 
-def parse_size(size: str | int) -> int:
+def parse_size(size: str | float) -> int:
     """Bytes from "2GB", "1.5 GiB", "500M" or a whole number. 1 GB is 10⁹ bytes and 1 GiB is 2³⁰."""
     match = _SIZE.fullmatch(str(size).strip())
     if not match:
@@ -73,7 +73,7 @@ def _scheduler(address: object) -> str | None:
     raise Refusal(f"scheduler is {address!r}, but must be an address such as tcp://127.0.0.1:8786.")
 
 
-def _memory(memory: str | int | None) -> int:
+def _memory(memory: str | float | None) -> int:
     if memory is None:
         return int(0.8 * machine.available_memory())
     if isinstance(memory, float) and memory.is_integer():

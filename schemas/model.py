@@ -51,7 +51,7 @@ class ClusterModel(BaseModel):
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
         c = self.centres
-        if {len(part) for part in (c.transformed, c.centre, c.spread, *c.points)} != {len(self.columns)}:
+        if {len(c.transformed), len(c.centre), len(c.spread), *map(len, c.points)} != {len(self.columns)}:
             raise ValueError("the scaling and the points do not have one value for each column")
         if len(c.clusters) != len(c.points):
             raise ValueError("the points do not have one cluster each")

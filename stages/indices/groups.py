@@ -26,7 +26,7 @@ def _add_powers(
 
 def moments(values: Floats, labels: Ints) -> tuple[Floats, Floats, Floats]:
     """The count, the mean and the sum of squares about it, by cluster and column, leaving out blanks."""
-    values, labels = np.require(values, np.float64, "CW"), np.require(labels, np.int64, "CW")
+    values, labels = np.require(values, np.float64, ["C", "W"]), np.require(labels, np.int64, ["C", "W"])
     mean = np.zeros((labels.max() + 1, values.shape[1]))
     # The second pass, about the first one's means, keeps the squares exact under a large offset.
     for _ in range(2):

@@ -66,7 +66,7 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
     variable = np.repeat(np.arange(len(columns)), np.diff(starts))
     n, share = count[:, variable], np.full((len(count), len(variable)), np.nan)
     association = np.full(len(columns), np.nan)
-    for j in np.flatnonzero(levelled):
+    for j in np.flatnonzero(levelled).tolist():
         counts, lines = (
             level_counts(values[:, j], columns[j], labels)[:, :-1],
             slice(starts[j], starts[j + 1]),
@@ -116,5 +116,5 @@ def profiles(
     fits
         The result of `fit`.
     """
-    array = np.require(values.to_numpy(), requirements="CW")
+    array = np.require(values.to_numpy(), requirements=["C", "W"])
     return [_profile(array, columns, labels_of(fit, len(array))) for fit in fits]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.contracts import checked
@@ -21,7 +22,7 @@ SHOWN = 100
 
 
 @kernel()
-def _count_apart(assigned: Ints, weights: Floats, row: Ints, apart: Floats) -> float:
+def _count_apart(assigned: Ints, weights: Floats, row: Ints, apart: NDArray[np.float32]) -> float:
     """Fill the condensed counts of resamples that part two objects. Returns the weight of ambiguous pairs."""
     refits, n = assigned.shape
     ambiguous, filled = 0.0, 0

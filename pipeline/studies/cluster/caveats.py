@@ -33,7 +33,8 @@ UNDEFINED = {
 
 def withheld(study: Study) -> dict[str, str]:
     """Each missing figure with the first reason that applies."""
-    chosen, checks, reasons = study.chosen, study.settings.checks, {}
+    chosen, checks = study.chosen, study.settings.checks
+    reasons: dict[str, str] = {}
     metric, figures = chosen.entry.space.metric, chosen.sweep.tree_figures
 
     def withhold(applies: object, reason: str, *names: str) -> None:

@@ -53,7 +53,8 @@ def _numbered(prefix: str, values: Floats) -> dict[str, Floats]:
 
 
 def ordination_table(study: Study) -> pd.DataFrame | None:
-    portrait, columns = study.portrait, {}
+    portrait = study.portrait
+    columns: dict[str, Floats] = {}
     if portrait.map is not None:
         columns |= _numbered(
             "mds",
