@@ -40,7 +40,7 @@ def nonmetric_scaling(d: Distances, start: Map) -> Map:
         points = flat.reshape(initial.shape)
         distance = pdist(points)
         within_tie = distance[order[tied]] / (2 * distance.max())
-        order[tied] = order[tied][np.argsort(rank[tied] + within_tie, kind="stable")]
+        order[tied] = order[tied][np.argsort(rank[tied] + within_tie)]
         residual = np.empty_like(distance)
         residual[order] = distance[order] - isotonic_regression(distance[order]).x
         total = distance @ distance
