@@ -53,14 +53,12 @@ class Result:
 
     @property
     def labels(self) -> pd.Series:
-        """The chosen solution's clusters on the input's own index, with <NA> for rows that were left out.
+        """The chosen solution's clusters on the input's own index, with `<NA>` for rows that were left out.
 
         In variable mode and for a given matrix, the index is the objects' names.
         """
         if self.manifest["study"] != "cluster":
-            raise Refusal(
-                f"A {self.manifest['study']} study has no labels. Its tables are {list(self.tables)}."
-            )
+            raise Refusal(f"A {self.manifest['study']} study has no labels. Its tables are {list(self.tables)}.")
         clustered = self.tables["clustered"]
         if self.summary["kind"] != "cases":
             return clustered.set_index(clustered.columns[0])["cluster"]

@@ -81,7 +81,7 @@ _CURVES: parts.Columns = {
     "significant_row": ("Significant row F", percent),
     "significant_column": ("Significant column F", percent),
 }
-_GUIDES = {"significant_row": {"80%": 0.8}, "significant_column": {"80%": 0.8}}
+_GUIDES = {"significant_row": 0.8, "significant_column": 0.8}
 
 
 def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
@@ -108,7 +108,7 @@ def _answer(findings: Findings) -> Iterator[Block | None]:
     summary = findings.summary
     yield Text(
         f"A block is a set of cases that are alike on some of the variables. {summary['title']} found "
-        f"{summary['blocks'] or 'none'} in the {_units(summary)}.",
+        f"{summary['blocks'] or 'none'}.",
         "lead",
     )
     if summary["blocks"]:
@@ -120,14 +120,8 @@ def _answer(findings: Findings) -> Iterator[Block | None]:
 
 
 def _tiles(summary: Summary) -> Iterator[Tile]:
-    by = (
-        "by the model; not comparable with other methods"
-        if summary["explained_by"] == "model"
-        else "by the blocks"
-    )
-    covered = (
-        f"{percent(summary['row_coverage'])} of cases, {percent(summary['column_coverage'])} of variables"
-    )
+    by = "by the model; not comparable with other methods" if summary["explained_by"] == "model" else "by the blocks"
+    covered = f"{percent(summary['row_coverage'])} of cases, {percent(summary['column_coverage'])} of variables"
     yield Tile("Variance explained", percent(summary["explained"]), by)
     yield Tile("Cells covered", percent(summary["cell_coverage"]), covered)
     remarks = {"overlap": "of two blocks' cells, on average", "consensus": "of runs under other seeds"}
@@ -166,20 +160,17 @@ def _heatmap(findings: Findings) -> Figure | Withheld:
     cases, variables = details["heatmap_rows"], details["heatmap_columns"].iloc[kept]
     names = [str(name) for name in cases["id"]] if "id" in cases else [f"Row {row}" for row in cases["row"]]
     rows = _side(cases, names, details.get("row_tree"))
-    columns = _side(
-        variables, variables["variable"].tolist(), details.get("column_tree") if len(kept) == p else None
-    )
+    columns = _side(variables, variables["variable"].tolist(), details.get("column_tree") if len(kept) == p else None)
     count = outlined(rows, columns)
     caption = parts.sentences(
         count and "Each block is outlined in its colour, in pieces where its members are not neighbours.",
         count < summary["blocks"] and f"Only the first {count} are outlined; the rest would hide the cells.",
         (rows.tree is not None or columns.tree is not None) and "A tree is Ward's, on Euclidean distances.",
-        len(cases) < summary["objects"]
-        and f"{len(cases)} evenly spaced cases of {summary['objects']:,} are shown.",
+        len(cases) < summary["objects"] and f"{len(cases)} evenly spaced cases of {summary['objects']:,} are shown.",
         len(kept) < p and f"{len(kept)} evenly spaced variables of {p:,} are shown.",
         not drawn["tooltips"] and "There are too many cells for tooltips.",
     )
-    shades = Shades(_units(summary).capitalize(), drawn["low"], drawn["high"], DIVERGING, ".3~g")
+    shades = Shades(_units(summary).capitalize(), drawn["low"], drawn["high"], DIVERGING)
     spec = heatmap(details["heatmap"].to_numpy()[:, kept], rows, columns, shades, drawn["tooltips"])
     alt = f"A heatmap of {_size(summary)}, with {counted(count, 'block')} outlined."
     return Figure("heatmap", title, caption, alt, spec)
@@ -188,10 +179,10 @@ def _heatmap(findings: Findings) -> Figure | Withheld:
 def _blocks(findings: Findings) -> Iterator[Block]:
     tables, blocks = findings.tables, findings.tables["biclusters"]
     caption = parts.sentences(
-        f"Means are of the {_units(findings.summary)}. MSR is the mean squared residue from an additive fit, and its "
-        "ratio is to that of the whole table: lower is more coherent. r is the correlation between the block's cases.",
-        not blocks["r_informative"].all()
-        and "With two variables every correlation is ±1, so it says little there.",
+        f"Means are of the {_units(findings.summary)}. MSR is the mean squared residue from an additive fit, "
+        "and its ratio is to that of the whole table: lower is more coherent. r is the correlation between "
+        "the block's cases.",
+        not blocks["r_informative"].all() and "With two variables every correlation is ±1, so it says little there.",
         *findings.summary["notes"],
     )
     yield parts.table("Size and coherence", blocks, _BLOCKS, "biclusters.csv", caption)
@@ -219,13 +210,11 @@ def _sweep(sweep: pd.DataFrame, summary: Summary) -> Iterator[Block]:
                 title,
                 picked=best,
                 chosen=k,
-                guides=_GUIDES.get(name),
+                guide=_GUIDES.get(name),
                 shares=form is percent,
             )
             figures.append(
-                Figure(
-                    name, title, "The ring marks the best." if best else "", course(lines[name], title), spec
-                )
+                Figure(name, title, "The ring marks the best." if best else "", course(lines[name], title), spec)
             )
     yield Panels(figures)
 
@@ -240,12 +229,10 @@ def _methods(findings: Findings, options: Mapping[str, Any], cite: Citations) ->
         and summary["suggested"]
         and f"Of k = {sweep['k'].min()} to {sweep['k'].max()}, {summary['suggested']} was taken: "
         f"{summary['suggested_reason']}.",
-        summary["blocks"]
-        and f"Coherence was measured by the mean squared residue{cite('Cheng & Church 2000')}.",
+        summary["blocks"] and f"Coherence was measured by the mean squared residue{cite('Cheng & Church 2000')}.",
         options["stability"]
         and f"A block's stability is its mean best Jaccard index over {times} resamples of the cases"
         f"{cite('Hennig 2007')}.",
-        options["f_statistics"]
-        and f"Row and column F ratios were compared with those of {times} random blocks.",
+        options["f_statistics"] and f"Row and column F ratios were compared with those of {times} random blocks.",
         options["consensus"] and f"Consensus is the mean agreement of fits under {times} seeds.",
     )

@@ -40,24 +40,18 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
         f"{counted(summary['variables'], 'variable')}, {_PRUNED[summary['prune']]}."
     )
     answer = [Text(subject, "lead"), _tiles(summary), parts.warnings(summary["warnings"])]
-    subtrees = parts.table(
-        "Subtrees", pruning, _SUBTREES, "pruning.csv", "Errors are relative to the root's."
-    )
+    subtrees = parts.table("Subtrees", pruning, _SUBTREES, "pruning.csv", "Errors are relative to the root's.")
     sections = [
         section("Answer", [*answer, parts.left_out(summary["excluded"])]),
         section("The tree", [_tree(findings), _leaves(findings)]),
         section("Pruning", [_pruning(pruning, summary), subtrees]),
         methods_section(partial(_methods, summary, manifest["settings"]["decision_tree"]), manifest),
     ]
-    return Document(
-        "Decision tree", parts.source_name(manifest), f"What predicts {summary['target']}", sections
-    )
+    return Document("Decision tree", parts.source_name(manifest), f"What predicts {summary['target']}", sections)
 
 
 def _tiles(summary: Summary) -> Tiles:
-    tiles = [
-        Tile("Leaves", f"{summary['splits'] + 1:,}", f"at most {counted(summary['depth'], 'split')} deep")
-    ]
+    tiles = [Tile("Leaves", f"{summary['splits'] + 1:,}", f"at most {counted(summary['depth'], 'split')} deep")]
     if summary["accuracy"] is not None:
         guess = max(summary["classes"].values()) / summary["objects"]
         tiles.append(Tile("Accuracy", f"{summary['accuracy']:.1%}", "cross-validated"))
@@ -74,7 +68,7 @@ def tree_figure(
     colour_of: Callable[[Any], str],
     file: str,
 ) -> Figure | Withheld:
-    """The drawn tree, given the label and the colour of a prediction, and the `file` that lists all its leaves."""
+    """The drawn tree, given a prediction's label and colour, and the `file` that lists all its leaves."""
     title = "The tree of rules"
     if nodes is None or len(nodes) == 1:
         return Withheld(name, title, parts.NOT_STORED if nodes is None else "it has no split")
@@ -82,8 +76,7 @@ def tree_figure(
     caption = parts.sentences(
         "Start at the left and follow the conditions that a row meets. A disc grows with its rows.",
         len(top) < len(nodes)
-        and f"Only the first {top['depth'].max()} splits on each path are drawn. "
-        f"All {leaves:,} leaves are in {file}.",
+        and f"Only the first {top['depth'].max()} splits on each path are drawn. All {leaves:,} leaves are in {file}.",
     )
     alt = f"A tree with {leaves:,} leaves, which first splits at {nodes['condition'].iloc[1]}."
     return Figure(name, title, caption, alt, branches(top, label, colour_of))
@@ -94,9 +87,7 @@ def _tree(findings: Findings) -> Figure | Withheld:
     colours = {name: colour(place) for place, name in enumerate(findings.summary["classes"], start=1)}
     if colours:
         return tree_figure("tree", nodes, str, colours.__getitem__, "leaves.csv")
-    return tree_figure(
-        "tree", nodes, lambda mean: f"mean {parts.value(mean)}", lambda _: ACCENT, "leaves.csv"
-    )
+    return tree_figure("tree", nodes, lambda mean: f"mean {parts.value(mean)}", lambda _: ACCENT, "leaves.csv")
 
 
 def _leaves(findings: Findings) -> Table:
@@ -115,9 +106,7 @@ def _leaves(findings: Findings) -> Table:
 def _pruning(pruning: pd.DataFrame, summary: Summary) -> Figure | Withheld:
     title, lines = "The pruning curve", pruning.set_index("splits")
     if len(lines) < 2 or summary["cv_error"] is None:
-        return Withheld(
-            "pruning", title, "no split was found" if len(lines) < 2 else "cross-validation is off"
-        )
+        return Withheld("pruning", title, "no split was found" if len(lines) < 2 else "cross-validation is off")
     best = lines.loc[lines["cv_error"].idxmin()]
     spec = curve(
         lines["cv_error"],
@@ -125,30 +114,29 @@ def _pruning(pruning: pd.DataFrame, summary: Summary) -> Figure | Withheld:
         "Error relative to the root's",
         errors=lines["cv_se"],
         picked=summary["splits"],
-        guides={"least error + 1 standard error": best["cv_error"] + best["cv_se"]},
+        guide=best["cv_error"] + best["cv_se"],
         beside=lines["error"],
         size=(620, 240),
     )
     caption = (
-        "The cross-validated error of each subtree, ± one standard error, with a ring on the one that was kept. "
-        "The grey line is the error on the rows that the tree was grown on."
+        "The cross-validated error of each subtree, ± one standard error, with a ring on the one that was "
+        "kept. The dashed line is one standard error above the least, and the grey one is the error on the "
+        "rows that the tree was grown on."
     )
-    return Figure(
-        "pruning", title, caption, course(lines["cv_error"], "Cross-validated error", "splits"), spec
-    )
+    return Figure("pruning", title, caption, course(lines["cv_error"], "Cross-validated error", "splits"), spec)
 
 
 def _methods(summary: Summary, tree: Mapping[str, Any], cite: Citations) -> str:
     impurity = _IMPURITIES[tree["split"]] if summary["classes"] else "the squared error"
     return parts.sentences(
         f"A {summary['tree']} tree{cite('Breiman et al. 1984')} for {summary['target']} was grown on "
-        f"{counted(summary['objects'], 'case')} and {counted(summary['variables'], 'predictor')}, choosing splits by "
-        f"{impurity}, with at least {tree['min_split']} cases in a node to split and {tree['min_leaf']} in a leaf, "
-        f"a depth of at most {tree['max_depth']} and a complexity parameter of {tree['cp']:g}.",
+        f"{counted(summary['objects'], 'case')} and {counted(summary['variables'], 'predictor')}, choosing "
+        f"splits by {impurity}, with at least {tree['min_split']} cases in a node to split and "
+        f"{tree['min_leaf']} in a leaf, a depth of at most {tree['max_depth']} and a complexity parameter of "
+        f"{tree['cp']:g}.",
         tree["priors"] and "Class priors were set in advance.",
         tree["loss"] and "Mistakes were weighted by a loss matrix.",
-        tree["surrogates"]
-        and f"Blanks were routed by up to {counted(tree['surrogates'], 'surrogate split')}.",
+        tree["surrogates"] and f"Blanks were routed by up to {counted(tree['surrogates'], 'surrogate split')}.",
         tree["folds"] and f"Errors were estimated by {tree['folds']}-fold cross-validation.",
         f"The tree was {_PRUNED[tree['prune']]}, which left {counted(summary['splits'], 'split')}.",
     )

@@ -32,7 +32,7 @@ class Figure:
     spec: Spec
 
     def save(self, path: str | PathLike[str], ppi: float = 300) -> None:
-        """Write the chart, without title or caption, to an .svg file, or to a .png file at `ppi` pixels an inch."""
+        """Write the chart, without title or caption, as .svg, or as .png at `ppi` pixels an inch."""
         import vl_convert
 
         path = Path(path)

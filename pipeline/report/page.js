@@ -30,7 +30,8 @@
 
   // cuts.levels[k - 1] is the height above which the tree has at most k clusters.
   function offerCut(figure, view, { levels, heights, branches }) {
-    const slider = element("input", { type: "range", min: 1, max: heights.length, value: view.signal("k") });
+    const most = Math.min(heights.length, Math.max(MOST_SIZES, 2 * view.signal("k")));
+    const slider = element("input", { type: "range", min: 1, max: most });
     const readout = element("output");
     const controls = element("div", { className: "cut" });
     slider.ariaLabel = "Number of clusters";
@@ -91,5 +92,9 @@
     figure.append(element("button", { className: "save", textContent: "SVG", title, onclick: () => save(figure) }));
   }
   let drawing = drawAll();
-  addEventListener("resize", () => (drawing = drawing.then(drawAll)));
+  let settling;
+  addEventListener("resize", () => {
+    clearTimeout(settling);
+    settling = setTimeout(() => (drawing = drawing.then(drawAll)), 250);
+  });
 })();

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import PureWindowsPath
 from typing import Any
+from unicodedata import east_asian_width
 
 import pandas as pd
 
@@ -58,6 +59,16 @@ def badge(group: Any) -> Cell:
 
 def clipped(text: object, most: int = 120) -> str:
     return str(text) if len(str(text)) <= most else str(text)[: most - 1] + "…"
+
+
+def letters(text: str) -> int:
+    """The width of a text, in which an East Asian character counts twice."""
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def joined(phrases: Iterable[object]) -> str:
+    *most, last = map(str, phrases)
+    return f"{', '.join(most)} and {last}" if most else last
 
 
 def sentences(*texts: object) -> str:

@@ -12,6 +12,7 @@ from partita.schemas.arrays import Floats
 from partita.schemas.bands import Bands
 
 MOST_WIDTHS = 800
+MOST_WRITTEN = 10
 _PLAIN = {"domain": False, "ticks": False, "labelPadding": 5}
 
 
@@ -41,16 +42,16 @@ def banded_bars(values: pd.Series, bands: Bands, tips: Sequence[str], title: str
     words = [*(word for _, word in bands.steps), bands.below]
     word = {"align": "left", "dx": 6, "color": SOFT, "fontSize": 11}
     colours = [colour(group) for group in values.index]
+    texts, written = [f"{value:.2f}" for value in values], slice(count if count <= MOST_WRITTEN else 0)
     layers = [
         marks("rect", {"color": WASH}, y=edges[:-1:2], y2=edges[1::2]),
         marks("text", word, x=count - 0.4, y=(edges[:-1] + edges[1:]) / 2, text=words),
         marks("rect", x=x - 0.28, x2=x + 0.28, y=0, y2=values, color=colours, tooltip=tips),
+        marks("text", {"dy": -8, "fontSize": 11}, x=x[written], y=values.iloc[written], text=texts[written]),
         *badges(values.index, x, 0, dy=14, size=20 if count <= 30 else 16),
     ]
     up = Axis(0, 1, title, {"values": edges.tolist(), "format": ".2f", **_PLAIN})
-    return plot(
-        layers, Axis(-0.6, count - 0.4), up, (min(WIDTH, 160 + 70 * count), 210), max(150, 15 * count)
-    )
+    return plot(layers, Axis(-0.6, count - 0.4), up, (min(WIDTH, 240 + 80 * count), 230), max(150, 15 * count))
 
 
 def silhouettes(widths: Mapping[int, Floats], mean: float, tips: Sequence[str]) -> Spec:

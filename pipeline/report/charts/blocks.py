@@ -8,17 +8,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from partita.pipeline.report.charts.colours import SOFT, Shades, colour
-from partita.pipeline.report.charts.marks import Axis, badges, marks, names, plot
+from partita.pipeline.report.charts.marks import Axis, key, marks, names, plot
 from partita.pipeline.report.charts.matrices import raster, runs
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.parts import clipped
+from partita.pipeline.report.parts import clipped, letters
 from partita.pipeline.text.layout import amount
 from partita.schemas.arrays import Floats, Ints
 
 MOST_OUTLINES = 4000
 _MOST_NAMED = 60
 _MOST_VECTOR_CELLS = 20_000
-_TREE_PIXELS = 60
+_TREE_PIXELS, _LONGEST = 60, 170
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,20 @@ def outlined(rows: Side, columns: Side) -> int:
     return int((pieces <= MOST_OUTLINES).sum())
 
 
-def _outlines(rows: Side, columns: Side, block: int) -> list[Spec]:
-    (top, bottom), (left, right) = rows.stretches(block), columns.stretches(block)
-    i, j = np.indices((len(top), len(left))).reshape(2, -1)
-    corners = {"x": left[j], "x2": right[j], "y": top[i], "y2": bottom[i]}
-    width = 2.2 if len(i) <= 60 else 1
-    return [
-        marks("rect", {"filled": False, "stroke": stroke, "strokeWidth": thickness}, **corners)
-        for stroke, thickness in (("white", 1.8 * width), (colour(block + 1), width))
-    ]
+def _outlines(rows: Side, columns: Side, count: int, width: float) -> list[Spec]:
+    """Drawn just inside their cells, so that neighbours both show, and all over one white underlay."""
+    inside = {"xOffset": width / 2, "yOffset": width / 2, "x2Offset": -width / 2, "y2Offset": -width / 2}
+    under, over = [], []
+    for block in range(count):
+        (top, bottom), (left, right) = rows.stretches(block), columns.stretches(block)
+        i, j = np.indices((len(top), len(left))).reshape(2, -1)
+        corners, style = (
+            {"x": left[j], "x2": right[j], "y": top[i], "y2": bottom[i]},
+            {"filled": False, **inside},
+        )
+        under.append(marks("rect", style | {"stroke": "white", "strokeWidth": 1.8 * width}, **corners))
+        over.append(marks("rect", style | {"stroke": colour(block + 1), "strokeWidth": width}, **corners))
+    return under + over
 
 
 def _tree(tree: pd.DataFrame | None, along: str, across: str, depth: float) -> list[Spec]:
@@ -68,9 +73,7 @@ def _tips(values: Floats, rows: Side, columns: Side) -> list[list[str]]:
     def tip(i: int, j: int) -> str:
         blocks = np.flatnonzero(rows.members[i] & columns.members[j]) + 1
         inside = f"\nBlock {', '.join(map(str, blocks))}" if len(blocks) else ""
-        return (
-            f"{clipped(rows.names[i], 50)}\n{clipped(columns.names[j], 50)}: {amount(values[i, j])}{inside}"
-        )
+        return f"{clipped(rows.names[i], 50)}\n{clipped(columns.names[j], 50)}: {amount(values[i, j])}{inside}"
 
     return [[tip(i, j) for j in range(values.shape[1])] for i in range(len(values))]
 
@@ -83,26 +86,30 @@ def heatmap(values: Floats, rows: Side, columns: Side, shades: Shades, tooltips:
     )
     left = 0 if rows.tree is None else -_TREE_PIXELS * p / width
     top = 0 if columns.tree is None else -_TREE_PIXELS * n / height
+    under = min(_LONGEST, 6.5 * max(map(letters, columns.names))) if p <= _MOST_NAMED else 0
     layers = [
-        raster(values, shades, _tips(values, rows, columns) if tooltips else None),
-        *(layer for block in range(count) for layer in _outlines(rows, columns, block)),
+        raster(values, shades, _tips(values, rows, columns) if tooltips else None, 18 + under),
+        *_outlines(rows, columns, count, 2 if p <= _MOST_NAMED else 1),
         *_tree(rows.tree, "y", "x", left),
         *_tree(columns.tree, "x", "y", top),
     ]
     if count:
-        places = np.arange(count)
-        layers.append(marks("text", {"align": "left", "dy": -16, "color": SOFT}, x=0, y=top, text="Blocks"))
-        layers += badges(
-            places + 1, (places + 0.5) * p / max(count * 1.1, 9, width / 40), top, dx=44, dy=-16, size=18
-        )
+        layers += key("Blocks", range(1, count + 1), 0, top)
     if p <= _MOST_NAMED:
         layers.append(
             names(
-                columns.names, np.arange(p) + 0.5, n, angle=270, align="right", dx=-6, fontSize=11, limit=170
+                columns.names,
+                np.arange(p) + 0.5,
+                n,
+                angle=270,
+                align="right",
+                dx=-6,
+                fontSize=11,
+                limit=_LONGEST,
             )
         )
     if n <= _MOST_NAMED:
         layers.append(names(rows.names, p, np.arange(n) + 0.5, align="left", dx=6, fontSize=11, limit=120))
     size = width * (1 - left / p), height * (1 - top / n)
-    least = max(240, 14 * p * (p <= _MOST_NAMED), 20 * count)
+    least = max(240, 14 * p * (p <= _MOST_NAMED))
     return plot(layers, Axis(left, p), Axis(n, top), size, least, dense=values.size > _MOST_VECTOR_CELLS)

@@ -40,7 +40,7 @@ class Shades:
     low: float
     high: float
     colours: tuple[str, ...] = SEQUENTIAL
-    format: str = "~g"
+    format: str = ",.3~r"
 
     def ink(self, value: float) -> str:
         """The colour of text that can be read on the shade of `value`."""

@@ -1,7 +1,5 @@
 """A figure against k, or against another count."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 
@@ -21,33 +19,28 @@ def curve(
     errors: pd.Series | None = None,
     picked: int | None = None,
     chosen: int | None = None,
-    guides: Mapping[str, float] | None = None,
+    guide: float | None = None,
     beside: pd.Series | None = None,
     shares: bool = False,
     size: tuple[int, int] = (250, 150),
 ) -> Spec:
     """`values` over their index, ringed at `picked`, with a band at `chosen` and a fainter curve `beside`."""
     values = values[np.isfinite(values)]
-    x, y, guides = values.index.to_numpy(int), values.to_numpy(float), guides or {}
+    x, y, guides = values.index.to_numpy(int), values.to_numpy(float), [] if guide is None else [guide]
     error = np.zeros(len(x)) if errors is None else errors.reindex(values.index).fillna(0).to_numpy(float)
     tips = [
-        f"{x_title}: {at}\n{y_title}: {f'{mid:.1%}' if shares else amount(mid)}"
-        + (f" ± {amount(off)}" if off else "")
+        f"{x_title}: {at}\n{y_title}: {f'{mid:.1%}' if shares else amount(mid)}" + (f" ± {amount(off)}" if off else "")
         for at, mid, off in zip(x, y, error, strict=True)
     ]
-    extent = [*(y - error), *(y + error), *guides.values(), *([] if beside is None else beside)]
+    extent = [*(y - error), *(y + error), *guides, *[0] * shares, *([] if beside is None else beside)]
     ticks = {"values": x.tolist()} if np.ptp(x) < MOST_TICKS else {"tickMinStep": 1, "tickCount": 6}
     across = Axis(x.min() - 0.5, x.max() + 0.5, x_title, {"format": "d", "grid": False, **ticks})
-    form = "~%" if shares else "~s" if np.nanmax(np.abs(extent)) >= 1e4 else "~g"
-    up = Axis.around(
-        extent, y_title, 0.1, tickCount=4, format=form, domain=False, ticks=False, labelPadding=5
-    )
-    band, levels, ringed = x[x == chosen], list(guides.values()), x == picked
-    guide_label = {"align": "right", "dy": -7, "color": SOFT, "fontSize": 10}
+    form = "~%" if shares else "~s" if np.nanmax(np.abs(extent)) >= 1e4 else ",~f"
+    up = Axis.around(extent, y_title, 0.1, tickCount=4, format=form, domain=False, ticks=False, labelPadding=5)
+    band, ringed = x[x == chosen], x == picked
     layers = [
         marks("rect", {"color": ACCENT, "opacity": 0.09}, x=band - 0.35, x2=band + 0.35),
-        marks("rule", {"color": SOFT, "strokeDash": [4, 3]}, y=levels),
-        marks("text", guide_label, x=across.end, y=levels, text=list(guides)),
+        marks("rule", {"color": SOFT, "strokeDash": [4, 3]}, y=guides),
         *([] if beside is None else [marks("line", {"color": FAINT}, x=beside.index, y=beside)]),
         marks("rule", {"color": ACCENT}, x=x[error > 0], y=(y - error)[error > 0], y2=(y + error)[error > 0]),
         marks("line", {"color": ACCENT, "strokeWidth": 1.8}, x=x, y=y),
@@ -60,7 +53,7 @@ def curve(
             tooltip=tips,
         ),
     ]
-    return plot(layers, across, up, size, mostWidth=max(size[0], 420))
+    return plot(layers, across, up, size, 130, mostWidth=max(size[0], 420))
 
 
 def course(values: pd.Series, what: str, over: str = "k") -> str:

@@ -1,13 +1,12 @@
 """The top of a tree of merges, with a cut that the page lets the reader drag."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from partita.pipeline.report.charts.colours import ALERT, INK, SOFT, colour
-from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot, rounded
+from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot
 from partita.pipeline.report.charts.matrices import runs
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.text.layout import amount
@@ -20,7 +19,7 @@ _MOST_SIZES = 12
 
 @dataclass(frozen=True)
 class Crown:
-    """The last merges of a tree, as a tree of their own. Its nodes are its tips, left to right, then its merges."""
+    """A tree's last merges as a tree of their own, whose nodes are its tips in order, then its merges."""
 
     children: Ints
     heights: Floats
@@ -35,9 +34,11 @@ class Crown:
 
 
 def crown_of(merges: pd.DataFrame, order: Ints | None, k: int) -> Crown:
-    """The top of a linkage matrix, with its tips in the `order` of the whole tree's leaves, if there is one."""
+    """The top of a linkage matrix, with its tips in the `order` of all the leaves, if there is one."""
     children, n = merges[["left", "right"]].to_numpy(), len(merges) + 1
-    first = 2 * n - min(n, max(MOST_TIPS, k))
+    # In a large tree, identical objects would spend the tips on a flat line.
+    distinct = n if n <= MOST_NAMED else int((merges["height"] > 0).sum()) + 1
+    first = 2 * n - max(min(distinct, MOST_TIPS), k, 2)
     ranks = np.arange(n) if order is None else np.argsort(order)
 
     def leaf_under(node: int) -> int:
@@ -84,61 +85,62 @@ def _cut(x: Floats, sizes: Ints, appears: Ints, splits: Ints) -> list[Spec]:
     ]
 
 
-def dendrogram(
-    crown: Crown, clusters: Ints, k: int, name_of: Callable[[Ints], list[str]], title: str
-) -> Spec:
-    """`clusters` are those of all objects at the cut into `k`, and `name_of` names objects by position."""
-    m, (left, right), groups = crown.tips, crown.children.T, clusters[crown.leaves]
-    x, y, merged = np.arange(2 * m - 1.0), np.r_[np.zeros(m), crown.heights], np.arange(m, 2 * m - 1)
-    parent = np.full(2 * m - 1, 2 * m - 2)
-    for node, pair in zip(merged, crown.children, strict=True):
+def _strip(groups: Ints, size: int, pixels: float) -> tuple[list[Spec], float]:
+    """The clusters as a band under the tips, with one or two rows of badges; and its depth."""
+    numbers, starts, ends = runs(groups)
+    middles, last, rows = (starts + ends - 1) / 2, [-np.inf, -np.inf], np.full(len(numbers), -1)
+    for i, middle in enumerate(middles):
+        for row in range(2):
+            if (middle - last[row]) * pixels >= size:
+                rows[i], last[row] = row, middle
+                break
+    colours, placed = [colour(number) for number in numbers], rows >= 0
+    band = marks("rect", {"yOffset": 4, "y2Offset": 10}, x=starts - 0.45, x2=ends - 0.55, y=0, y2=0, color=colours)
+    discs = badges(numbers[placed], middles[placed], 0, dy=22 + size * rows[placed], size=size)
+    return [band, *discs], 36 + size * int(rows.max())
+
+
+def _branches(crown: Crown, x: Floats, parent: Ints, colours: list[str], labels: list[str]) -> list[Spec]:
+    m, (left, right) = crown.tips, crown.children.T
+    y, inverted = np.r_[np.zeros(m), crown.heights], m + 1 + np.flatnonzero(np.diff(crown.heights) < 0)
+    tips = [name if size == 1 else f"{size:,} members" for name, size in zip(labels, crown.sizes[:m], strict=True)]
+    joins = [f"{size:,} members\njoined at {amount(h)}" for size, h in zip(crown.sizes[m:], crown.heights, strict=True)]
+    stroke = {"strokeWidth": 1.5 if m <= 150 else 1, "strokeCap": "square"}
+    ring = {"color": ALERT, "size": 22, "strokeWidth": 1.2}
+    return [
+        marks("rule", stroke, x=x, y=y, y2=y[parent], color=colours, tooltip=tips + joins),
+        marks("rule", stroke, x=x[left], x2=x[right], y=y[m:], color=colours[m:], tooltip=joins),
+        marks("point", ring, x=x[inverted], y=y[inverted], tooltip="Inversion"),
+    ]
+
+
+def dendrogram(crown: Crown, clusters: Ints, k: int, labels: list[str], title: str) -> Spec:
+    """`clusters` are all objects' at the cut into `k`, and `labels` name the object under each tip."""
+    m, groups = crown.tips, clusters[crown.leaves]
+    x, parent = np.arange(2 * m - 1.0), np.full(2 * m - 1, 2 * m - 2)
+    for node, pair in enumerate(crown.children, start=m):
         x[node], parent[pair] = x[pair].mean(), node
     # Undoing the last k − 1 merges gives k clusters. A node is one of them while appears <= k < splits.
     splits = np.r_[np.full(m, m + 1), np.arange(m, 1, -1)]
     appears = np.r_[splits[parent[:-1]], 1]
+    # A cut must pass over every earlier merge, which under inversions may be higher than a later one.
     levels = np.maximum.accumulate(crown.heights)[::-1]
-    top = 1.06 * levels[0] or 1.0
-    cuts = (np.r_[top, levels] + np.r_[levels, 0]) / 2
+    top = 1.08 * levels[0] or 1.0
+    heights = (np.r_[top, levels] + np.r_[levels, 0]) / 2
 
-    colours = np.array(
-        [colour(group) if split > k else SOFT for group, split in zip(groups, splits, strict=True)]
-    )
-    labels = name_of(crown.leaves[:m])
-    tips = [
-        name if size == 1 else f"{size:,} members" for name, size in zip(labels, crown.sizes, strict=False)
-    ]
-    joins = [f"{crown.sizes[node]:,} members\njoined at {amount(y[node])}" for node in merged]
-    inverted = merged[1:][np.diff(crown.heights) < 0]
-    strips, starts, ends = runs(groups[:m])
-    stroke = {"strokeWidth": 1.5 if m <= 150 else 1, "strokeCap": "square"}
-    strip = {"yOffset": 4, "y2Offset": 10}
-    layers = [
-        marks("rule", stroke, x=x, y=y, y2=y[parent], color=colours, tooltip=tips + joins),
-        marks("rule", stroke, x=x[left], x2=x[right], y=y[m:], color=colours[m:], tooltip=joins),
-        marks(
-            "point",
-            {"color": ALERT, "size": 22, "strokeWidth": 1.2},
-            x=x[inverted],
-            y=y[inverted],
-            tooltip="Inversion",
-        ),
-        marks("rect", strip, x=starts - 0.45, x2=ends - 0.55, y=0, y2=0, color=[colour(g) for g in strips]),
-    ]
-    is_named, is_roomy = m <= MOST_NAMED and crown.sizes[-1] == m, ends - starts >= m / 60
-    layers += badges(
-        strips[is_roomy], (starts + ends - 1)[is_roomy] / 2, 0, dy=22, size=19 if k <= 20 else 15
-    )
+    width, is_named = min(WIDTH, 200 + 40 * m), m <= MOST_NAMED and crown.sizes[-1] == m
+    colours = [colour(group) if split > k else SOFT for group, split in zip(groups, splits, strict=True)]
+    strip, depth = _strip(groups[:m], 19 if k <= 20 else 15, width / m)
+    layers = [*_branches(crown, x, parent, colours, labels), *strip, *_cut(x, crown.sizes, appears, splits)]
     if is_named:
-        layers.append(names(labels, x[:m], 0, angle=270, align="right", dx=-36, fontSize=11, limit=170))
-    layers += _cut(x, crown.sizes, appears, splits)
-
-    up = Axis(0, top, title, {"grid": False, "tickCount": 5, "format": "~g"})
-    for_page = {
+        layers.append(names(labels, x[:m], 0, angle=270, align="right", dx=-depth, fontSize=11, limit=170))
+    cuts = {
         "levels": levels.tolist(),
-        "heights": cuts.tolist(),
-        "branches": rounded(np.column_stack([appears, splits, crown.sizes])),
+        "heights": heights.tolist(),
+        "branches": np.column_stack([appears, splits, crown.sizes]).tolist(),
     }
-    size = min(WIDTH, 200 + 40 * m), 330
-    spec = plot(layers, Axis(-1, m - 0.5), up, size, max(220, 12 * m * is_named), cuts=for_page)
-    spec["params"] += [{"name": "k", "value": k}, {"name": "cut", "value": float(cuts[k - 1])}]
+    up = Axis(0, top, title, {"grid": False, "tickCount": 5})
+    least = max(220, 12 * (m if is_named else k))
+    spec = plot(layers, Axis(-1, m - 0.5), up, (width, 330), least, cuts=cuts)
+    spec["params"] += [{"name": "k", "value": k}, {"name": "cut", "value": float(heights[k - 1])}]
     return spec

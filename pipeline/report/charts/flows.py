@@ -27,28 +27,29 @@ class _Bar(NamedTuple):
 
 
 def _bars(flows: pd.DataFrame, ks: list[int], chosen: int, total: int) -> dict[Key, _Bar]:
-    """Outward from the chosen k, each cluster stands level with the clusters that it shares its objects with."""
-    shared: dict[Key, dict[Key, int]] = defaultdict(dict)
-    for k, cluster, next_k, next_cluster, n in flows[
-        ["k", "cluster", "next_k", "next_cluster", "n"]
-    ].values.tolist():
-        shared[k, cluster][next_k, next_cluster] = shared[next_k, next_cluster][k, cluster] = n
+    """Each cluster stands level with those that its objects come from, which keeps crossings few."""
+    sources: dict[Key, dict[Key, int]] = defaultdict(dict)
+    for flow in flows.itertuples():
+        sources[flow.next_k, flow.next_cluster][flow.k, flow.cluster] = flow.n
+    first = flows[flows["k"] == ks[0]].groupby(["k", "cluster"])["n"].sum().to_dict()
+    sizes = first | {key: sum(counts.values()) for key, counts in sources.items()}
     bars: dict[Key, _Bar] = {}
-    at = ks.index(chosen)
-    for k in (*ks[at:], *reversed(ks[:at])):
-        column = []
-        for key in (key for key in shared if key[0] == k):
-            side = next(iter(shared[key]))[0]
-            size = sum(n for other, n in shared[key].items() if other[0] == side)
-            placed = {bars[other]: n for other, n in shared[key].items() if other in bars}
-            level = sum((bar.top + bar.size / 2) * n for bar, n in placed.items())
-            heir = FAINT if k <= chosen else max(placed, key=placed.__getitem__).colour
-            column.append((level / size, key, size, colour(key[1]) if k == chosen else heir))
-        gap = _GAPS * total / len(column)
+
+    def level(key: Key) -> float:
+        return sum((bars[each].top + bars[each].size / 2) * n / sizes[key] for each, n in sources[key].items())
+
+    def shade(key: Key) -> str:
+        if key[0] > chosen:
+            return bars[max(sources[key], key=sources[key].__getitem__)].colour
+        return colour(key[1]) if key[0] == chosen else FAINT
+
+    for column, k in enumerate(ks):
+        keys = sorted((key for key in sizes if key[0] == k), key=level)
+        gap = _GAPS * total / len(keys)
         top = gap / 2
-        for _, key, size, shade in sorted(column):
-            bars[key] = _Bar(ks.index(k), top, size, shade)
-            top += size + gap
+        for key in keys:
+            bars[key] = _Bar(column, top, sizes[key], shade(key))
+            top += sizes[key] + gap
     return bars
 
 
@@ -63,9 +64,7 @@ def _ribbons(flows: pd.DataFrame, bars: dict[Key, _Bar], chosen: int) -> Spec:
         columns.append(bars[source].column)
         sizes.append(n)
         colours.append(bars[source if source[0] >= chosen else target].colour)
-        tips.append(
-            f"{n:,} from cluster {source[1]} at k = {source[0]}\nto cluster {target[1]} at k = {target[0]}"
-        )
+        tips.append(f"{n:,} from cluster {source[1]} at k = {source[0]}\nto cluster {target[1]} at k = {target[0]}")
     return marks(
         "area",
         {"interpolate": "basis", "opacity": 0.28},
@@ -103,6 +102,4 @@ def ribbons(flows: pd.DataFrame, chosen: int) -> Spec:
         *badges(cluster[is_chosen], x[is_chosen], middle[is_chosen], size=20 if chosen <= 20 else 15),
     ]
     width = min(WIDTH + 40, 170 * len(ks))
-    return plot(
-        layers, Axis(-0.2, len(ks) - 0.8), Axis((1 + _GAPS) * total, 0), (width, height), 42 * len(ks)
-    )
+    return plot(layers, Axis(-0.2, len(ks) - 0.8), Axis((1 + _GAPS) * total, 0), (width, height), 42 * len(ks))

@@ -2,25 +2,38 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from partita.pipeline.report.charts.colours import INK, SOFT, colour, shape
-from partita.pipeline.report.charts.marks import Axis, badges, marks, plot
+from partita.pipeline.report.charts.marks import Axis, badges, key, marks, plot
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.parts import clipped
+from partita.pipeline.report.parts import clipped, letters
 from partita.schemas.arrays import Floats, Ints
 
 MOST_POINTS = 5000
 LEAST_OF_A_CLUSTER = 20
 MOST_LABELS = 40
 _WIDTH, _HEIGHTS = 760, (300, 520)
-_LETTER, _LINE, _LONGEST = 6.3, 13, 26
+_LETTER, _LINE, _LONGEST = 6.3, 12, 24
+_SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
+_HALO = {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.85}
+
+
+class Cloud(NamedTuple):
+    """The objects that are drawn."""
+
+    points: Floats
+    clusters: Ints
+    labels: Sequence[str]
+    tips: Sequence[str]
 
 
 def evenly(clusters: Ints) -> Ints:
-    """The positions of about `MOST_POINTS` objects: the same share of each cluster, but no small one is lost."""
+    """About `MOST_POINTS` positions: the same share of each cluster, or more of a small one."""
     if len(clusters) <= MOST_POINTS:
         return np.arange(len(clusters))
     kept = []
@@ -45,40 +58,37 @@ class _Frame:
         unit = min(_WIDTH / spans[0], _HEIGHTS[1] / spans[1])
         size = np.maximum(spans * unit, (_WIDTH * 0.75, _HEIGHTS[0])).round()
         middle, half = (low + high) / 2, size / unit / 2
-        options = {"tickCount": 6, "domain": False, "ticks": False, "labelPadding": 5, "format": "~g"}
+        options = {"tickCount": 6, "domain": False, "ticks": False, "labelPadding": 5}
         x, y = (Axis(middle[j] - half[j], middle[j] + half[j], titles[j], options) for j in range(2))
         return cls(x, y, (size[0], size[1]))
 
-    def labels(self, points: Floats, texts: Sequence[str], **style: object) -> list[Spec]:
-        """Labels over or under their points, furthest from the centre first. One with no room is left off."""
+    def labels(self, points: Floats, texts: Sequence[str], gap: float = 8, **style: object) -> list[Spec]:
+        """Labels on the outer side of their points if there is room, the furthest from the centre first."""
         pixels = points * self.size[0] / (self.x.end - self.x.start)
         short = np.array([clipped(text, _LONGEST) for text in texts], dtype=object)
-        taken: list[tuple[float, float, float]] = []
-        sides = np.zeros(len(points))
+        # Boxes as a middle and half a size. The points come first, so that no label hides one.
+        taken = np.column_stack([pixels, np.full_like(pixels, 3)])
+        sides = np.full(len(points), -1)
         for i in np.argsort(-np.hypot(*points.T), kind="stable")[:MOST_LABELS]:
-            (x, y), half, outward = pixels[i], _LETTER * len(short[i]) / 2, 1 if points[i, 1] >= 0 else -1
-            for side in (outward, -outward):
-                if all(abs(x - a) > half + h or abs(y + 11 * side - b) > _LINE for a, b, h in taken):
-                    taken.append((x, y + 11 * side, half))
-                    sides[i] = side
+            half = np.array([_LETTER * letters(short[i]), _LINE]) / 2
+            for side in np.argsort(-_SIDES @ pixels[i], kind="stable"):
+                middle = pixels[i] + _SIDES[side] * (half + gap)
+                if (np.abs(taken[:, :2] - middle) > taken[:, 2:] + half).any(axis=1).all():
+                    taken, sides[i] = np.vstack([taken, [*middle, *half]]), side
                     break
-        halo = {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.85}
-        return [
-            marks(
-                "text",
-                {"dy": -11 * side, "fontSize": 11, **style, **extra},
-                x=x,
-                y=y,
-                text=short[sides == side],
+        layers = []
+        for halo, (side, (dx, dy)) in product((_HALO, {}), enumerate(_SIDES.tolist())):
+            place = {"dx": gap * dx, "dy": -(gap + _LINE / 2) * dy, "align": ("center", "left", "right")[dx]}
+            x, y = points[sides == side].T
+            layers.append(
+                marks("text", {"fontSize": 11, **place, **style, **halo}, x=x, y=y, text=short[sides == side])
             )
-            for extra in (halo, {})
-            for side in (1, -1)
-            for x, y in [points[sides == side].T]
-        ]
+        return layers
 
 
-def _dots(points: Floats, clusters: Ints, tips: Sequence[str], opacity: float) -> list[Spec]:
+def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
     """A layer for each cluster, so that its colour and shape are written once."""
+    points, clusters, _, tips = cloud
     size = float(np.clip(900 / np.sqrt(len(points)), 13, 90))
     layers, texts = [], np.array(tips, dtype=object)
     for group in np.unique(clusters).tolist():
@@ -94,41 +104,39 @@ def _dots(points: Floats, clusters: Ints, tips: Sequence[str], opacity: float) -
     return layers
 
 
-def _middles(points: Floats, clusters: Ints) -> list[Spec]:
-    middles = pd.DataFrame(points).groupby(clusters).median()
-    return badges(middles.index, middles[0], middles[1], size=24 if len(middles) <= 15 else 17)
+def _middles(cloud: Cloud, names: Mapping[int, str], frame: _Frame) -> list[Spec]:
+    middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median()
+    named = middles.loc[[group for group in middles.index if names.get(group)]]
+    return [
+        *frame.labels(named.to_numpy(), [names[group] for group in named.index], gap=14, fontWeight="bold"),
+        *badges(middles.index, middles[0], middles[1], size=24 if len(middles) <= 15 else 17),
+    ]
 
 
-def _key(clusters: Ints, frame: _Frame) -> list[Spec]:
-    """The clusters' badges above the chart, for when a badge amid a few points would pass for one."""
-    groups = np.unique(clusters)
-    x = frame.x.start + (frame.x.end - frame.x.start) * (np.arange(len(groups)) + 0.5) / max(14, len(groups))
-    return badges(groups, x, frame.y.end, dy=-14)
+def _key(cloud: Cloud, frame: _Frame) -> list[Spec]:
+    return key("Clusters", np.unique(cloud.clusters).tolist(), frame.x.start, frame.y.end)
 
 
-def scatter(
-    points: Floats, clusters: Ints, tips: Sequence[str], titles: Sequence[str], labels: Sequence[str] | None
-) -> Spec:
-    frame = _Frame.around(points, titles)
-    layers = _dots(points, clusters, tips, 0.7 if labels is None else 0.9)
-    if labels is None:
-        layers += _middles(points, clusters)
+def scatter(cloud: Cloud, titles: Sequence[str], names: Mapping[int, str], labelled: bool) -> Spec:
+    """With the points' labels, or else with each cluster's badge and name in its midst."""
+    frame = _Frame.around(cloud.points, titles)
+    layers = _dots(cloud, 0.9 if labelled else 0.7)
+    if labelled:
+        layers += [*frame.labels(cloud.points, cloud.labels, color=SOFT), *_key(cloud, frame)]
     else:
-        layers += [*frame.labels(points, labels, color=SOFT), *_key(clusters, frame)]
+        layers += _middles(cloud, names, frame)
     return plot(layers, frame.x, frame.y, frame.size, equalAxes=True)
 
 
-def biplot(
-    points: Floats, clusters: Ints, tips: Sequence[str], titles: Sequence[str], arrows: Mapping[str, Floats]
-) -> Spec:
+def biplot(cloud: Cloud, titles: Sequence[str], arrows: Mapping[str, Floats]) -> Spec:
     ends, texts = np.array(list(arrows.values())), list(arrows)
-    frame, (x, y) = _Frame.around(np.vstack([points, ends]), titles), ends.T
+    frame, (x, y) = _Frame.around(np.vstack([cloud.points, ends]), titles), ends.T
     head = {"shape": "triangle-up", "filled": True, "color": INK, "opacity": 1, "size": 55}
     layers = [
-        *_dots(points, clusters, tips, 0.4),
+        *_dots(cloud, 0.4),
         marks("rule", {"color": INK, "strokeWidth": 1.2}, x=0, y=0, x2=x, y2=y, tooltip=texts),
         marks("point", head, x=x, y=y, angle=np.degrees(np.arctan2(x, y)).round(1), tooltip=texts),
         *frame.labels(ends, texts, fontWeight="bold"),
-        *_key(clusters, frame),
+        *_key(cloud, frame),
     ]
     return plot(layers, frame.x, frame.y, frame.size, equalAxes=True)

@@ -1,8 +1,8 @@
 """The few pieces of Vega-Lite that every chart is built from.
 
-Specifications are plain dicts, since importing and validating with Altair would cost more than the rest of the
-report. A layer's fields are always named after its channels, and both scales are always numeric. So the user's
-text is only ever a value of `text` or `tooltip`: never a field, a key, a scale's domain or an expression.
+Specifications are plain dicts, which need no import and no validation at each run. A layer's fields are
+always named after its channels, and both scales are always numeric. So the user's text is only ever a
+value of `text` or `tooltip`: never a field, a key, a scale's domain or an expression.
 """
 
 from collections.abc import Iterable, Sequence
@@ -20,6 +20,7 @@ WIDTH = 860
 LABEL_WIDTH = {"expr": "labelWidth"}
 """The room for a name beside a chart, which the page narrows on a phone."""
 
+_KEY_ROW = 10
 _POSITIONS = ("x", "y", "x2", "y2")
 _LITERAL = ("color", "shape", "angle", "opacity")
 _LETTERS = {"labelColor": SOFT, "titleColor": SOFT, "labelFontSize": 11, "titleFontSize": 12}
@@ -73,7 +74,7 @@ def _column(channel: str, values: Any) -> Any:
 
 
 def marks(kind: str, style: Spec | None = None, **channels: Any) -> Spec:
-    """A layer. Each keyword is a channel, or a field for a filter, with a value for each mark or one for all."""
+    """A layer. Each keyword is a channel or a further field, with a value for each mark or one for all."""
     columns = {name: _column(name, values) for name, values in channels.items()}
     count = next((len(column) for column in columns.values() if isinstance(column, list)), 1)
     spread = (column if isinstance(column, list) else repeat(column, count) for column in columns.values())
@@ -90,12 +91,12 @@ def marks(kind: str, style: Spec | None = None, **channels: Any) -> Spec:
     }
 
 
-def shaded(layer: Spec, shades: Shades) -> Spec:
-    """The layer with its field `fill` on a colour scale, and a legend."""
+def shaded(layer: Spec, shades: Shades, offset: float = 18) -> Spec:
+    """The layer with its field `fill` on a colour scale, and a legend `offset` pixels under the chart."""
     stops = np.linspace(shades.low, shades.high, len(shades.colours)).tolist()
     scale = {"domain": stops, "range": list(shades.colours), "clamp": True, "interpolate": "lab"}
     ticks = np.linspace(shades.low, shades.high, 3).tolist()
-    legend = {"title": shades.title, "format": shades.format, "values": ticks}
+    legend = {"title": shades.title, "format": shades.format, "values": ticks, "offset": offset}
     fill = {"field": "fill", "type": "quantitative", "scale": scale, "legend": legend}
     return layer | {"encoding": layer["encoding"] | {"fill": fill}}
 
@@ -105,15 +106,27 @@ def names(texts: Sequence[str], x: Any, y: Any, **style: Any) -> Spec:
     return marks("text", {"limit": LABEL_WIDTH, **style}, x=x, y=y, text=texts, tooltip=texts)
 
 
-def badges(groups: Iterable[int], x: Any, y: Any, dx: float = 0, dy: float = 0, size: int = 20) -> list[Spec]:
-    """Each cluster's number on a disc of its colour, `size` pixels across."""
+def badges(groups: Iterable[int], x: Any, y: Any, dx: Any = 0, dy: Any = 0, size: int = 20) -> list[Spec]:
+    """Each cluster's number on a disc of its colour. `dx`, `dy` and `size` are in pixels."""
     numbers = [int(group) for group in groups]
     colours = [colour(number) for number in numbers]
-    disc = {"size": size**2, "opacity": 1, "stroke": "white", "xOffset": dx, "yOffset": dy}
-    digits = {"fontWeight": "bold", "fontSize": round(0.58 * size), "dx": dx, "dy": dy + 0.5}
+    place = {"x": x, "y": y, "dx": dx, "dy": dy}
+    moved = {"xOffset": {"expr": "datum.dx"}, "yOffset": {"expr": "datum.dy"}}
+    disc = {"size": size**2, "opacity": 1, "stroke": "white", **moved}
+    digits = {"fontWeight": "bold", "fontSize": round(0.58 * size), "dy": 0.5, **moved}
     return [
-        marks("circle", disc, x=x, y=y, color=colours),
-        marks("text", digits, x=x, y=y, text=numbers, color=[ink_on(each) for each in colours]),
+        marks("circle", disc, color=colours, **place),
+        marks("text", digits, text=numbers, color=[ink_on(each) for each in colours], **place),
+    ]
+
+
+def key(title: str, groups: Sequence[int], x: float, y: float) -> list[Spec]:
+    """A legend of badges, in rows above the point at `x` and `y`."""
+    rows, places = np.divmod(np.arange(len(groups)), _KEY_ROW)
+    dy = 21 * (rows - rows[-1]) - 16
+    return [
+        marks("text", {"align": "left", "dy": int(dy[0]), "color": SOFT}, x=x, y=y, text=title),
+        *badges(groups, x, y, dx=62 + 21 * places, dy=dy, size=18),
     ]
 
 

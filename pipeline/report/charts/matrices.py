@@ -28,9 +28,7 @@ def _top(headings: Headings, x: Floats, size: int) -> list[Spec]:
     return badges(map(int, headings), x, 0, dy=-14, size=size)
 
 
-def matrix(
-    cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shades, margin: Sequence[str] = ()
-) -> Spec:
+def matrix(cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shades, margin: Sequence[str] = ()) -> Spec:
     """`cells` has the positions `row` and `column`, and `fill`, `text` and `tooltip`.
 
     `margin` is a last column without shades, headed "All".
@@ -38,7 +36,7 @@ def matrix(
     cells = cells[cells["fill"].notna()]
     x, y = cells["column"].to_numpy(), cells["row"].to_numpy()
     is_written, count = len(columns) <= MOST_WRITTEN, len(columns) + bool(margin)
-    step, size = (26, 20) if is_written else (17, 15)
+    step, size = (32 if len(rows) <= 12 else 24, 20) if is_written else (17, 15)
     middles = np.arange(len(rows)) + 0.5
     boxes = marks(
         "rect",
@@ -57,19 +55,17 @@ def matrix(
     ]
     if is_written:
         inks = [shades.ink(fill) for fill in cells["fill"]]
-        layers.append(
-            marks("text", x=x + 0.5, y=y + 0.5, text=cells["text"], color=inks, tooltip=cells["tooltip"])
-        )
+        layers.append(marks("text", x=x + 0.5, y=y + 0.5, text=cells["text"], color=inks, tooltip=cells["tooltip"]))
     if margin:
         style = {"color": SOFT} if is_written else {"color": SOFT, "align": "left"}
         layers.append(marks("text", style, x=count - 0.5, y=[-0.55, *middles], text=["All", *margin]))
     longest = max(map(len, cells["text"]), default=0)
     least = count * (max(26, 7 * longest + 6) if is_written else 14)
-    width = max(least, min(WIDTH - 200, 88 * count))
+    width = max(least, min(WIDTH - 200, 120 * count))
     return plot(layers, Axis(0, count), Axis(len(rows), 0), (width, step * len(rows)), least)
 
 
-def raster(values: Floats, shades: Shades, tips: Sequence[Sequence[str]] | None = None) -> Spec:
+def raster(values: Floats, shades: Shades, tips: Sequence[Sequence[str]] | None = None, offset: float = 18) -> Spec:
     """A layer with a cell for each value. They travel as one list a row, which is a tenth of the bytes."""
     layer = marks("rect", x=0, x2=0, y=0, y2=0, **({} if tips is None else {"tooltip": ""}))
     rows = [{"y": y, "y2": y + 1, "fill": row} for y, row in enumerate(rounded(values))]
@@ -82,7 +78,7 @@ def raster(values: Floats, shades: Shades, tips: Sequence[Sequence[str]] | None 
     ]
     # Cells overlap a little, or hairlines would show between them.
     mark = {"type": "rect", "x2Offset": 0.6, "y2Offset": 0.6}
-    return shaded(layer | {"data": {"values": rows}, "transform": transform, "mark": mark}, shades)
+    return shaded(layer | {"data": {"values": rows}, "transform": transform, "mark": mark}, shades, offset)
 
 
 def runs(labels: Ints) -> tuple[Ints, Ints, Ints]:

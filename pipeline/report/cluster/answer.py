@@ -25,13 +25,9 @@ def blocks(view: View) -> Iterator[Block | None]:
     summary = view.summary
     has_verdict = summary["verdict"]["clustered"] is not None
     yield Text(sentences.verdict(summary), "lead" if has_verdict else "")
-    yield Text(
-        parts.sentences(sentences.subject(summary), sentences.choice(summary), sentences.matching(summary))
-    )
+    yield Text(parts.sentences(sentences.subject(summary), sentences.choice(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
-    yield parts.warnings(
-        each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"])
-    )
+    yield parts.warnings(each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"]))
     traits = sentences.traits(view.findings)
     yield Cards([_card(view, line, traits[line["cluster"]]) for line in view.clusters.to_dict("records")])
     yield Text(view.only_some, "note")
@@ -42,18 +38,16 @@ def blocks(view: View) -> Iterator[Block | None]:
 
 def _tiles(view: View) -> Iterator[Tile]:
     solution, picks = view.solution, [k for k in view.summary["suggested"].values() if k]
-    agreeing = f"the pick of {picks.count(view.k)} of {counted(len(picks), 'rule')}"
-    yield Tile(
-        "Clusters", f"{view.k:,}", agreeing if len(view.sweep) > 1 and picks else "the only k that was tried"
-    )
-    if pd.notna(solution["explained"]):
-        yield Tile("Variance explained", parts.percent(solution["explained"]), "lies between the clusters")
+    agreeing = f"picked by {picks.count(view.k) or 'none'} of {counted(len(picks), 'rule')}"
+    yield Tile("Clusters", f"{view.k:,}", agreeing if len(view.sweep) > 1 else "the only k tried")
+    if view.k > 1 and pd.notna(solution["explained"]):
+        yield Tile("Variance explained", parts.percent(solution["explained"]), "between the clusters")
     for label, figure, bands in (
         ("Silhouette", solution["silhouette"], SILHOUETTE),
         ("Stability", solution["stability"], STABILITY),
-        ("Consensus agreement", view.summary["consensus"]["ari"], AGREEMENT),
+        ("Consensus", view.summary["consensus"]["ari"], AGREEMENT),
     ):
-        if pd.notna(figure):
+        if view.k > 1 and pd.notna(figure):
             yield Tile(label, parts.short(figure), bands.word(figure))
 
 
@@ -66,7 +60,7 @@ def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     facts = [
         (figure.capitalize(), f"{line[figure]:.2f}, {bands.word(line[figure])}")
         for figure, bands in (("stability", STABILITY), ("silhouette", SILHOUETTE))
-        if pd.notna(line[figure])
+        if view.k > 1 and pd.notna(line[figure])
     ]
-    title = view.summary["names"].get(str(cluster), f"Cluster {cluster}")
+    title = view.given_name(cluster) or view.name(cluster)
     return Card(cluster, title, f"{counted(size, view.noun)}, {parts.percent(share)}", share, shown, facts)

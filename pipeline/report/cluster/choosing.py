@@ -1,7 +1,7 @@
 """Choosing k: what each rule picks, its curve, and how the clusters split."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -11,9 +11,7 @@ from partita.pipeline.report.charts.flows import ribbons
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Cell, Panels, Table, Text, Withheld
 from partita.pipeline.report.figure import Figure
-from partita.pipeline.text import sentences
 from partita.pipeline.text.layout import number
-from partita.schemas.errors import listed
 from partita.stages.indices.rules import HARTIGAN_THRESHOLD
 
 MOST_STEPS = 9
@@ -30,15 +28,13 @@ class Criterion:
     axis: str
     reading: str
     format: parts.Format = number
-    guides: Mapping[str, float] = field(default_factory=dict)
+    guide: float | None = None
 
 
 CRITERIA = (
     Criterion("silhouette", "silhouette", "Silhouette", "Mean width", "Higher is better."),
     Criterion("elbow", "wss", "Elbow", "Within sum of squares", "Look for the bend.", parts.value),
-    Criterion(
-        "gap", "gap", "Gap", "Gap ± standard error", "The first k that the next does not clearly beat."
-    ),
+    Criterion("gap", "gap", "Gap", "Gap ± standard error", "Look for where it levels off."),
     Criterion(
         "calinski_harabasz",
         "calinski_harabasz",
@@ -56,26 +52,21 @@ CRITERIA = (
         "Index",
         f"The first k at or below {HARTIGAN_THRESHOLD}.",
         parts.value,
-        {"": HARTIGAN_THRESHOLD},
+        HARTIGAN_THRESHOLD,
     ),
 )
 
 
 def blocks(view: View) -> Iterator[Block]:
     if len(view.sweep) == 1:
-        yield Text(
-            f"Only k = {view.k} was fitted, so there are no curves. Give a range of k to compare others."
-        )
+        yield Text(f"Only k = {view.k} was fitted, so there are no curves. Give a range of k to compare others.")
         yield _table(view, "")
     else:
         yield Text(_agreement(view), "lead")
-        yield _table(
-            view, "Each rule's pick is marked, and the chosen k is shaded. WSS is the within sum of squares."
-        )
+        yield _table(view, "Each rule's pick is marked, and the chosen k is shaded. WSS is the within sum of squares.")
         yield Text("In the curves, a ring marks the rule's pick and a band the chosen k.", "note")
         yield Panels([_curve(view, criterion) for criterion in CRITERIA])
         yield _flows(view)
-    yield Text(sentences.tendency(view.summary), "note")
 
 
 def _agreement(view: View) -> str:
@@ -85,8 +76,8 @@ def _agreement(view: View) -> str:
             picks.setdefault(k, []).append(criterion.title)
     if len(picks) < 2:
         return f"Every rule that picks a k picks {next(iter(picks))}." if picks else "No rule picks a k."
-    votes = "; ".join(f"k = {k} by {listed(rules)}" for k, rules in sorted(picks.items()))
-    return f"The rules disagree: {votes}."
+    votes = "; ".join(f"{parts.joined(rules)} pick{'s' * (len(rules) == 1)} {k}" for k, rules in sorted(picks.items()))
+    return f"The rules disagree. {votes}."
 
 
 def _table(view: View, caption: str) -> Table:
@@ -104,9 +95,7 @@ def _table(view: View, caption: str) -> Table:
         ]
     sizes = parts.sizes(sweep["sizes"])
     columns |= {"objective": ("Mean to medoid", parts.value), "sizes": ("Sizes", str)}
-    return parts.table(
-        "The figures at each k", sweep.assign(**cells, sizes=sizes), columns, "solutions.csv", caption
-    )
+    return parts.table("The figures at each k", sweep.assign(**cells, sizes=sizes), columns, "solutions.csv", caption)
 
 
 def _curve(view: View, criterion: Criterion) -> Figure | Withheld:
@@ -115,9 +104,7 @@ def _curve(view: View, criterion: Criterion) -> Figure | Withheld:
     if values.count() < 2:
         return view.withheld(criterion.rule, criterion.title, otherwise="it is defined at fewer than two k")
     errors = lines.get(f"{criterion.column}_se")
-    spec = curve(
-        values, "k", criterion.axis, errors=errors, picked=pick, chosen=view.k, guides=criterion.guides
-    )
+    spec = curve(values, "k", criterion.axis, errors=errors, picked=pick, chosen=view.k, guide=criterion.guide)
     caption = parts.sentences(
         criterion.reading, f"Picks {pick}." if pick else "Picks none.", view.sample_note(criterion.rule)
     )
@@ -133,20 +120,14 @@ def _flows(view: View) -> Figure | Withheld:
     steps = counts.index.to_frame(index=False)
     at = min(int((steps["k"] < view.k).sum()), len(steps) - 1)
     nearest = sorted(range(len(steps)), key=lambda step: abs(step - at))[:MOST_STEPS]
-    kept = [
-        step
-        for step, total in zip(nearest, counts.iloc[nearest].cumsum(), strict=True)
-        if total <= MOST_RIBBONS
-    ]
+    kept = [step for step, total in zip(nearest, counts.iloc[nearest].cumsum(), strict=True) if total <= MOST_RIBBONS]
     if not kept:
         return Withheld("flows", title, "there are too many clusters to tell their ribbons apart")
     shown = flows[flows["k"].isin(steps["k"].iloc[kept])]
     span = f"k = {shown['k'].min()} to {shown['next_k'].max()}"
     caption = parts.sentences(
-        f"Each bar is a cluster, with its size, and ribbons follow its {view.noun}s. Colours are those of the chosen "
-        "clusters. Clean splits suggest nested groups, and crossing ribbons arbitrary boundaries.",
+        f"Each bar is a cluster, with its size, and ribbons follow its {view.noun}s. Colours are those of "
+        "the chosen clusters. Clean splits suggest nested groups, and crossing ribbons arbitrary boundaries.",
         len(kept) < len(steps) and f"Only {span} is shown.",
     )
-    return Figure(
-        "flows", title, caption, f"A flow diagram of the clusters from {span}.", ribbons(shown, view.k)
-    )
+    return Figure("flows", title, caption, f"A flow diagram of the clusters from {span}.", ribbons(shown, view.k))

@@ -23,9 +23,7 @@ SURVIVES = STABILITY.steps[1][0]
 def blocks(view: View) -> Iterator[Block | None]:
     solutions, agreement = view.findings.tables["solutions"], view.findings.tables.get("agreement")
     if agreement is not None:
-        ranked = solutions[solutions["finalist"]].sort_values(
-            ["chosen", "stability"], ascending=False, kind="stable"
-        )
+        ranked = solutions[solutions["finalist"]].sort_values(["chosen", "stability"], ascending=False, kind="stable")
         shown = ranked.head(len(ascii_uppercase))
         shown = shown.assign(letter=list(ascii_uppercase[: len(shown)]))
         ari = {pair: value for a, b, value in agreement.to_numpy().tolist() for pair in ((a, b), (b, a))}
@@ -59,7 +57,7 @@ def _table(view: View, finalists: pd.DataFrame, ari: dict[tuple[str, str], float
         "ari": ("Agreement with A", parts.short),
         "warnings": ("Warnings", str),
     }
-    caption = "Each recipe at its own pick of k; A is the chosen one. Indices do not compare across scales or metrics."
+    caption = "Each recipe at its own pick of k. A is the chosen one."
     return parts.table("The finalists", lines, columns, "solutions.csv", parts.sentences(caption, note))
 
 
@@ -77,12 +75,8 @@ def _agreement(finalists: pd.DataFrame, ari: dict[tuple[str, str], float]) -> Fi
         ],
         columns=["row", "column", "fill", "text", "tooltip"],
     )
-    spec = matrix(
-        cells, _labels(finalists), finalists["letter"].tolist(), Shades("Adjusted Rand index", 0, 1)
-    )
-    caption = (
-        "The adjusted Rand index of each pair: 1 for the same partition, 0 for chance, and good from 0.80."
-    )
+    spec = matrix(cells, _labels(finalists), finalists["letter"].tolist(), Shades("Adjusted Rand index", 0, 1))
+    caption = "The adjusted Rand index of each pair: 1 for the same partition, 0 for chance, and good from 0.80."
     alt = f"A heatmap of agreement, which runs from {cells['fill'].min():.2f} to {cells['fill'].max():.2f}."
     return Figure("agreement", "Agreement between the finalists", caption, alt, spec)
 
@@ -93,16 +87,15 @@ def _survival(view: View, others: pd.DataFrame) -> Figure | Withheld:
         return view.withheld("survival", title)
     worst = survival.groupby("cluster")["jaccard"].min()
     lasting = worst.index[worst >= SURVIVES]
-    found = f"Found again by every recipe, at {SURVIVES} or more: {f'cluster {listed(lasting)}' if len(lasting) else 'none'}."
+    which = f"cluster {listed(lasting)}" if len(lasting) else "none"
+    found = f"Found again by every recipe, at {SURVIVES} or more: {which}."
     lines = survival[survival["solution"].isin(others["solution"]) & survival["cluster"].isin(view.groups)]
     cells = lines.assign(
         row=pd.Index(others["solution"]).get_indexer(lines["solution"]),
         column=pd.Index(view.groups).get_indexer(lines["cluster"]),
         fill=lines["jaccard"],
         text=[parts.short(value) for value in lines["jaccard"]],
-        tooltip=[
-            f"{view.name(line.cluster)}\n{line.solution}\n{line.jaccard:.3f}" for line in lines.itertuples()
-        ],
+        tooltip=[f"{view.name(line.cluster)}\n{line.solution}\n{line.jaccard:.3f}" for line in lines.itertuples()],
     )
     caption = parts.sentences(
         "Each chosen cluster's overlap with its best match in another finalist.", found, view.only_some
@@ -115,7 +108,10 @@ def _dropped(view: View) -> Listing | None:
     dropped = [(name, each) for name, each in view.summary["recipes"].items() if each["status"] != "ok"]
     causes = dict.fromkeys((each["status"], each["reason"]) for _, each in dropped)
     entries = (
-        (f"{listed(name for name, each in dropped if each['reason'] == reason)}, {status}:", reason)
+        (
+            f"{status.capitalize()}: {listed(name for name, each in dropped if each['reason'] == reason)}.",
+            reason,
+        )
         for status, reason in causes
     )
     return parts.listing("Recipes without a result", entries)

@@ -1,10 +1,8 @@
 """The methods paragraph, from the settings that were used."""
 
-from collections.abc import Iterable
-
 from partita.pipeline.report.cluster.pictures import has_optimal_order
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.parts import sentences
+from partita.pipeline.report.parts import joined, sentences
 from partita.pipeline.report.references import Citations
 from partita.pipeline.text.layout import counted
 from partita.schemas.errors import listed
@@ -37,17 +35,25 @@ _INDICES = {
     "hartigan": ("Hartigan's index", "Hartigan 1975"),
     "gap": ("the gap statistic with {gap} reference samples", "Tibshirani et al. 2001"),
 }
-_CHOSEN_BY = {"named": "was named in advance", "stability": "was the most stable", "first": "was the first"}
+_SAMPLED = {
+    "search": "the initial search",
+    "medoid": "the medoids",
+    "cophenetic": "the cophenetic correlation",
+    "tendency": "the tests of tendency",
+    "gap": "the gap statistic",
+    "verdict": "the test for clusters",
+    "mds": "the map",
+}
+_CHOSEN_BY = {
+    "named": "was named in advance",
+    "stability": "was, lopsided solutions and mere category splits aside, the most stable",
+    "first": "was the first",
+}
 
 
 def paragraph(view: View, cite: Citations) -> str:
     steps = (_data, _fit, _choice, _grid, _tendency, _resampling, _pictures, _samples)
     return sentences(*(step(view, cite) for step in steps))
-
-
-def _and(phrases: Iterable[object]) -> str:
-    *most, last = map(str, phrases)
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def _data(view: View, cite: Citations) -> str:
@@ -60,7 +66,7 @@ def _data(view: View, cite: Citations) -> str:
         f"The data were {counted(summary['cases'], 'case')} on {counted(summary['variables'], 'variable')}"
         + (f", after leaving out {counted(dropped, 'incomplete case')}." if dropped else "."),
         filled and f"Missing values ({filled:,}) were replaced by the median or the commonest level.",
-        any(steps) and f"The variables were {_and(filter(None, steps))}.",
+        any(steps) and f"The variables were {joined(filter(None, steps))}.",
     )
 
 
@@ -78,14 +84,15 @@ def _dissimilarity(view: View, cite: Citations) -> str:
     ]
     if name == "gower" and gower["ordinal_scoring"] == "podani":
         options.append(f"tie-corrected ranks for ordinal variables{cite('Podani 1999')}")
-    return f"{text}, with {_and(filter(None, options))}" if name == "gower" and any(options) else text
+    return f"{text}, with {joined(filter(None, options))}" if name == "gower" and any(options) else text
 
 
 def _method(view: View, cite: Citations) -> str:
     recipe, options = view.summary["recipe"], view.settings["cluster"]
     if linkage := recipe["linkage"]:
         work = "Ward 1963" if linkage == "ward" else "Lance & Williams 1967"
-        return f"agglomerative hierarchical clustering with {_LINKAGE_NAMES.get(linkage, linkage)} linkage{cite(work)}"
+        name = _LINKAGE_NAMES.get(linkage, linkage)
+        return f"agglomerative hierarchical clustering with {name} linkage{cite(work)}"
     if recipe["method"] == "pam":
         return f"partitioning around medoids{cite('Kaufman & Rousseeuw 1990')}"
     if recipe["method"] != "kmeans":
@@ -103,9 +110,7 @@ def _method(view: View, cite: Citations) -> str:
 
 def _fit(view: View, cite: Citations) -> str:
     objects = "cases" if view.of_cases else f"{view.noun}s"
-    compared = (
-        "" if view.summary["kind"] == "dissimilarity" else f"compared by {_dissimilarity(view, cite)}, and "
-    )
+    compared = "" if view.summary["kind"] == "dissimilarity" else f"compared by {_dissimilarity(view, cite)}, and "
     return f"The {objects} were {compared}clustered by {_method(view, cite)}."
 
 
@@ -123,16 +128,10 @@ def _choice(view: View, cite: Citations) -> str:
             if height is not None
             else f"k was set to {view.k}."
         )
-        return sentences(how, indices and f"The solution was assessed by {_and(indices)}.")
-    span = f"{ks[0]} to {ks[-1]}" if len(ks) == ks[-1] - ks[0] + 1 > 2 else _and(ks)
-    why = (
-        f"by {RULES[rule].title}"
-        if rule in RULES
-        else "by the analyst"
-        if rule == "given"
-        else "as the smallest"
-    )
-    judged = f"compared by {_and(indices)}" if indices else "fitted"
+        return sentences(how, indices and f"The solution was assessed by {joined(indices)}.")
+    span = f"{ks[0]} to {ks[-1]}" if len(ks) == ks[-1] - ks[0] + 1 > 2 else joined(ks)
+    why = f"by {RULES[rule].title}" if rule in RULES else "by the analyst" if rule == "given" else "as the smallest"
+    judged = f"compared by {joined(indices)}" if indices else "fitted"
     return f"Solutions with k = {span} were {judged}; k = {view.k} was chosen {why}."
 
 
@@ -142,7 +141,8 @@ def _grid(view: View, cite: Citations) -> str:
         return ""
     return (
         f"This recipe {_CHOSEN_BY[view.summary['chosen_by']]} of {fitted} combinations of scaling, method, "
-        f"dissimilarity and linkage, whose solutions were compared by the adjusted Rand index{cite('Hubert & Arabie 1985')}."
+        "dissimilarity and linkage, whose solutions were compared by the adjusted Rand "
+        f"index{cite('Hubert & Arabie 1985')}."
     )
 
 
@@ -150,11 +150,12 @@ def _tendency(view: View, cite: Citations) -> str:
     checks, p = view.settings["checks"], view.summary["verdict"]["p"]
     return sentences(
         p is not None
-        and f"The presence of clusters was tested at the {checks['significance']:g} level against {checks['verdict']} "
-        f"simulated tables with a single peak (Monte Carlo p = {p:.3g}).",
+        and f"The presence of clusters was tested at the {checks['significance']:g} level by a Monte Carlo "
+        f"test{cite('Hope 1968')}, which compares the deepest valley in the data's density with those of "
+        f"{checks['verdict']} simulated tables with a single peak (p = {p:.3g}).",
         view.summary["tendency"]["hopkins"] is not None
-        and f"Clustering tendency was described by the Hopkins statistic{cite('Hopkins & Skellam 1954')} and the "
-        f"Duda–Hart test{cite('Duda & Hart 1973')}.",
+        and f"Clustering tendency was described by the Hopkins statistic{cite('Hopkins & Skellam 1954')} and "
+        f"the Duda–Hart test{cite('Duda & Hart 1973')}.",
     )
 
 
@@ -163,17 +164,16 @@ def _resampling(view: View, cite: Citations) -> str:
         return ""
     return (
         f"Each cluster's stability was measured as its mean best Jaccard index over "
-        f"{view.summary['resamples']['refits']:,} bootstrap resamples{cite('Hennig 2007')}, and the solution was compared "
-        f"with the resamples' consensus partition{cite('Fred & Jain 2005')} by the adjusted Rand index"
-        f"{cite('Hubert & Arabie 1985')}."
+        f"{view.summary['resamples']['refits']:,} bootstrap resamples{cite('Hennig 2007')}, and the solution "
+        f"was compared with the resamples' consensus partition{cite('Fred & Jain 2005')} by the adjusted "
+        f"Rand index{cite('Hubert & Arabie 1985')}."
     )
 
 
 def _pictures(view: View, cite: Citations) -> str:
     mds = view.summary["mds"]
     return sentences(
-        has_optimal_order(view)
-        and f"The dendrogram's leaves were ordered optimally{cite('Bar-Joseph et al. 2001')}.",
+        has_optimal_order(view) and f"The dendrogram's leaves were ordered optimally{cite('Bar-Joseph et al. 2001')}.",
         mds["stress"] is not None and f"The map was drawn by non-metric scaling{cite('Kruskal 1964')}.",
         mds["stress"] is None
         and mds["fit"] is not None
@@ -188,9 +188,10 @@ def _pictures(view: View, cite: Citations) -> str:
 
 def _samples(view: View, cite: Citations) -> str:
     sampled = view.summary["sampled"]
+    by_size = {size: [name for name in sampled if sampled[name] == size] for size in sampled.values()}
     return sentences(
         *(
-            f"A random sample of {size:,} served for: {', '.join(name for name in sampled if sampled[name] == size)}."
-            for size in dict.fromkeys(sampled.values())
+            f"A random sample of {size:,} served for {joined(_SAMPLED.get(name, f'the {name}') for name in names)}."
+            for size, names in by_size.items()
         )
     )

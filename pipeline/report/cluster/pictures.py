@@ -1,7 +1,6 @@
 """The dendrogram and the maps."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.text.layout import counted
-from partita.schemas.arrays import Floats, Ints
 from partita.schemas.bands import COPHENETIC, STRESS
 from partita.stages.fit.linkage.leaf_order import EXACT_LEAVES
 from partita.stages.fit.linkage.records import LINKAGES
@@ -52,11 +50,10 @@ def _dendrogram(view: View) -> Figure:
     cophenetic, inversions = view.solution["cophenetic"], int(view.solution["inversions"])
     is_rooted = LINKAGES[recipe["linkage"]].geometric and not metric.squared
     caption = parts.sentences(
-        f"{recipe['linkage'].capitalize()} linkage. Heights are in units of {metric.title}{_UNITS[recipe['scale']]}"
-        + (": the square root of the criterion." if is_rooted else "."),
+        f"{recipe['linkage'].capitalize()} linkage. Heights are in units of "
+        f"{metric.title}{_UNITS[recipe['scale']]}" + (": the square root of the criterion." if is_rooted else "."),
         has_optimal_order(view) and "Leaves are in the order that keeps neighbours closest.",
-        np.isfinite(cophenetic)
-        and f"Cophenetic correlation {cophenetic:.2f} ({COPHENETIC.word(cophenetic)}).",
+        np.isfinite(cophenetic) and f"Cophenetic correlation {cophenetic:.2f} ({COPHENETIC.word(cophenetic)}).",
         inversions
         and f"The tree has {counted(inversions, 'inversion')}, where a merge is lower than the one before; "
         "those drawn have a red ring.",
@@ -65,37 +62,26 @@ def _dendrogram(view: View) -> Figure:
         "Drag the cut to see the sizes that it gives.",
     )
     clusters = tables["labels"][view.summary["chosen"]].to_numpy()
-    spec = dendrogram(crown, clusters, view.k, view.object_names, f"Height ({metric.title})")
+    labels = view.object_names(crown.leaves[: crown.tips])
+    spec = dendrogram(crown, clusters, view.k, labels, f"Height ({metric.title})")
     alt = f"A dendrogram of {counted(n, view.noun)}, cut into {counted(view.k, 'cluster')}."
     return Figure("dendrogram", "The dendrogram", caption, alt, spec)
 
 
-class _Points(NamedTuple):
-    places: Floats
-    clusters: Ints
-    names: list[str]
-    tips: list[str]
-    note: str
-
-
-def _points(view: View, prefix: str) -> _Points | None:
-    """The objects on the first two axes with this prefix. With a single axis, the second is 0."""
-    ordination = view.findings.tables.get("ordination")
-    if ordination is None or f"{prefix}1" not in ordination:
-        return None
+def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
+    """The objects on the first two axes with this prefix, and a note if thinned. A missing axis is 0."""
+    ordination = view.findings.tables["ordination"]
     placed = np.flatnonzero(ordination[f"{prefix}1"].notna())
     clusters = ordination["cluster"].to_numpy()
     kept = placed[maps.evenly(clusters[placed])]
-    places = (
-        ordination.iloc[kept].reindex(columns=[f"{prefix}1", f"{prefix}2"], fill_value=0.0).to_numpy(float)
-    )
+    places = ordination.iloc[kept].reindex(columns=[f"{prefix}1", f"{prefix}2"], fill_value=0.0).to_numpy(float)
     names = view.object_names(kept)
-    titles = {group: parts.clipped(view.name(group), 40) for group in np.unique(clusters[kept]).tolist()}
+    titles = {group: parts.clipped(view.name(group), 36) for group in np.unique(clusters[kept]).tolist()}
     tips = [f"{name}\n{titles[group]}" for name, group in zip(names, clusters[kept].tolist(), strict=True)]
     note = f"Shown are {len(kept):,} of the {len(placed):,}, thinned evenly in each cluster." * (
         len(kept) < len(placed)
     )
-    return _Points(places, clusters[kept], names, tips, note)
+    return maps.Cloud(places, clusters[kept], names, tips), note
 
 
 def _fit(view: View) -> str:
@@ -112,24 +98,24 @@ def _fit(view: View) -> str:
         dimensions > 2 and "The first two are drawn.",
         (mds["negative_share"] or 0) >= 0.005
         and f"Negative eigenvalues, which no map can show, make up {parts.percent(mds['negative_share'])}.",
-        mds["additive_constant"]
-        and f"{parts.value(mds['additive_constant'])} was added to each dissimilarity.",
+        mds["additive_constant"] and f"{parts.value(mds['additive_constant'])} was added to each dissimilarity.",
     )
 
 
 def _map(view: View) -> Figure | Withheld:
     title = "The map"
-    if (points := _points(view, "mds")) is None:
+    if "mds1" not in view.findings.tables.get("ordination", ()):
         return view.withheld("map", title, "mds")
-    is_labelled = len(points.names) <= (maps.MOST_LABELS if view.of_cases else 5 * maps.MOST_LABELS)
+    cloud, note = _cloud(view, "mds")
+    is_labelled = len(cloud.labels) <= (maps.MOST_LABELS if view.of_cases else 5 * maps.MOST_LABELS)
     caption = parts.sentences(
         _fit(view),
         f"Similar {view.noun}s lie close together, but clusters that overlap here may differ on other axes.",
         view.sample_note("mds"),
-        points.note,
+        note,
     )
-    labels = points.names if is_labelled else None
-    spec = maps.scatter(points.places, points.clusters, points.tips, ("Axis 1", "Axis 2"), labels)
+    names = {group: view.given_name(group) for group in view.groups}
+    spec = maps.scatter(cloud, ("Axis 1", "Axis 2"), names, is_labelled)
     return Figure("map", title, caption, f"A scatter plot of the {view.noun}s, coloured by cluster.", spec)
 
 
@@ -148,17 +134,18 @@ def _scree(view: View) -> Figure | Withheld:
 
 def _biplot(view: View) -> Figure | Withheld:
     title, loadings = "The biplot", view.findings.tables.get("loadings")
-    if loadings is None or "pc2" not in loadings or (points := _points(view, "pc")) is None:
+    if loadings is None or "pc2" not in loadings:
         return view.withheld("biplot", title, otherwise="it needs two components")
+    cloud, note = _cloud(view, "pc")
     pca, ends = view.summary["pca"], loadings[["pc1", "pc2"]].to_numpy()
     longest = np.argsort(-np.hypot(*ends.T), kind="stable")[:MOST_ARROWS]
     arrows = {loadings["variable"].iloc[j]: pca["arrow_scale"] * ends[j] for j in longest}
     titles = [f"Component {j + 1} ({parts.percent(pca['explained'][j])})" for j in range(2)]
     caption = parts.sentences(
-        "The rows on the first two principal components. An arrow points the way in which its variable rises; "
-        f"it is the loading times {parts.value(pca['arrow_scale'])}.",
+        "The rows on the first two principal components. An arrow points the way in which its variable "
+        f"rises; it is the loading times {parts.value(pca['arrow_scale'])}.",
         parts.thinned(len(arrows), len(loadings), "arrows, the longest", "loadings.csv"),
-        points.note,
+        note,
     )
     alt = f"A scatter plot with an arrow for each variable. The longest is that of {next(iter(arrows))}."
     return Figure(
@@ -166,5 +153,5 @@ def _biplot(view: View) -> Figure | Withheld:
         title,
         caption,
         alt,
-        maps.biplot(points.places, points.clusters, points.tips, titles, arrows),
+        maps.biplot(cloud, titles, arrows),
     )

@@ -55,9 +55,7 @@ def _profiles(view: View) -> Iterator[Block]:
         what = "levels" if of_levels else "variables"
         caption = parts.sentences(
             "Colour is the distance from the whole sample, in standard deviations.",
-            "Numbers are each cluster's share at that level."
-            if of_levels
-            else "Numbers are in the original units.",
+            "Numbers are each cluster's share at that level." if of_levels else "Numbers are in the original units.",
             view.k > MOST_WRITTEN and "Point at a cell to see its own.",
             role == "described" and "These columns had no part in forming the clusters.",
             parts.thinned(
@@ -78,12 +76,12 @@ def _most_telling(lines: pd.DataFrame) -> pd.DataFrame:
     return lines[lines["line"].isin(strength.nlargest(MOST_LINES).index)]
 
 
-def _headings(lines: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """Each line's label, and the whole sample's mean or share."""
+def _headings(lines: pd.DataFrame, most: int) -> tuple[list[str], list[str]]:
+    """Each line's label, with `most` letters before a level, and the whole sample's mean or share."""
     first = lines.drop_duplicates("line")
     if first["level"].isna().all():
         return first["variable"].tolist(), [parts.value(mean) for mean in first["overall"]]
-    labels = [f"{parts.clipped(line.variable, 22)}: {line.level}" for line in first.itertuples()]
+    labels = [f"{parts.clipped(line.variable, most)}: {line.level}" for line in first.itertuples()]
     return labels, [parts.percent(share) for share in first["overall"]]
 
 
@@ -91,15 +89,13 @@ def _entries(lines: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Each cell in short, and with its spread or its count."""
     if lines["level"].isna().all():
         texts = [parts.value(mean) for mean in lines["mean"].tolist()]
-        return texts, [
-            f"{text} ± {parts.value(sd)}" for text, sd in zip(texts, lines["sd"].tolist(), strict=True)
-        ]
+        return texts, [f"{text} ± {parts.value(sd)}" for text, sd in zip(texts, lines["sd"].tolist(), strict=True)]
     texts = [parts.percent(share) for share in lines["share"].tolist()]
     return texts, [f"{text} ({n:,})" for text, n in zip(texts, lines["n"].tolist(), strict=True)]
 
 
 def _heatmap(view: View, lines: pd.DataFrame, name: str, title: str, caption: str) -> Figure:
-    (labels, overall), (texts, details) = _headings(lines), _entries(lines)
+    (labels, overall), (texts, details) = _headings(lines, 22), _entries(lines)
     z = lines["z"].fillna(0)
     tips = [
         f"{parts.clipped(view.name(cluster), 40)}\n{parts.clipped(labels[row], 60)}\n{detail}, z = {each:+.2f}"
@@ -116,15 +112,12 @@ def _heatmap(view: View, lines: pd.DataFrame, name: str, title: str, caption: st
 
 
 def _as_table(view: View, lines: pd.DataFrame, title: str) -> Table:
-    (labels, overall), (_, details) = _headings(lines), _entries(lines)
+    (labels, overall), (_, details) = _headings(lines, 200), _entries(lines)
     by_line = np.array(details, dtype=object).reshape(len(view.groups), -1).T
     return Table(
-        f"{title}, with {'standard deviations' if lines['level'].isna().all() else 'counts'}",
+        f"As a table, with {'standard deviations' if lines['level'].isna().all() else 'counts'}",
         [Cell("Variable"), *map(view.cell, view.groups), Cell("All")],
-        [
-            list(map(Cell, [label, *own, whole]))
-            for label, own, whole in zip(labels, by_line, overall, strict=True)
-        ],
+        [list(map(Cell, [label, *own, whole])) for label, own, whole in zip(labels, by_line, overall, strict=True)],
         [False, *[True] * (len(view.groups) + 1)],
         folded=True,
     )
@@ -158,9 +151,7 @@ def _contributions(view: View) -> Figure | Withheld:
         tips,
         " or ".join(name for name, is_used in measures.items() if is_used),
     )
-    return Figure(
-        "contributions", title, caption, f"A bar chart, led by {listed(shown['variable'], 3)}.", spec
-    )
+    return Figure("contributions", title, caption, f"A bar chart, led by {listed(shown['variable'], 3)}.", spec)
 
 
 def _members(view: View) -> Table:
@@ -181,15 +172,13 @@ def _members(view: View) -> Table:
         "A medoid is its cluster's most central member.", view.sample_note("medoid"), view.only_some
     )
     labelled = clusters.assign(label=[view.cell(group) for group in view.groups])
-    return parts.table("Sizes and medoids", labelled, columns, "clusters.csv", caption)
+    return parts.table("Sizes and medoids", labelled, columns, "clusters.csv", caption, view.k > MOST_WRITTEN)
 
 
 def _rules(view: View) -> Iterator[Block]:
     details, accuracy = view.findings.details, view.summary["rules"]["accuracy"]
     if view.k == 1 or "rules" not in details:
-        yield view.withheld(
-            "rules", "The tree of rules", otherwise=ONE_CLUSTER if view.k == 1 else parts.NOT_STORED
-        )
+        yield view.withheld("rules", "The tree of rules", otherwise=ONE_CLUSTER if view.k == 1 else parts.NOT_STORED)
         return
     yield tree_figure("rules", details["rule_nodes"], view.name, colour, "rules.txt")
     if len(details["rules"]) == 1:

@@ -10,8 +10,8 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts.bars import MOST_WIDTHS, banded_bars, silhouettes
 from partita.pipeline.report.charts.colours import Shades
 from partita.pipeline.report.charts.matrices import MOST_WRITTEN, coassociation, matrix
-from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.document import Block, Panels, Table, Text, Withheld
+from partita.pipeline.report.cluster.view import ONE_CLUSTER, View
+from partita.pipeline.report.document import Block, Listing, Panels, Table, Text, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.text import sentences
 from partita.schemas.bands import AGREEMENT, STABILITY
@@ -20,13 +20,18 @@ MOST_SIDE_BY_SIDE = 10
 
 
 def blocks(view: View) -> Iterator[Block]:
-    yield Text(sentences.quality(view.findings), "lead")
-    yield _silhouettes(view)
-    yield _stability(view)
-    if view.k > 1:
-        yield _table(view)
-    pair = [_consensus(view), _coassociation(view)]
-    yield from [Panels(pair)] if view.k <= MOST_SIDE_BY_SIDE else pair
+    if view.k == 1:
+        yield Withheld("silhouettes", "The silhouette plot", ONE_CLUSTER)
+        yield Withheld("stability", "Stability", "a single cluster comes back in every resample")
+    else:
+        yield Text(sentences.quality(view.findings), "lead")
+        yield from (_silhouettes(view), _stability(view), _table(view))
+        pair = [_consensus(view), _coassociation(view)]
+        yield from [Panels(pair)] if view.k <= MOST_SIDE_BY_SIDE else pair
+    if tendency := sentences.tendency(view.summary):
+        yield Listing("Tests of tendency", [("", tendency)])
+    else:
+        yield view.withheld("tendency", "Clustering tendency")
 
 
 def _silhouettes(view: View) -> Figure | Withheld:
@@ -42,11 +47,10 @@ def _silhouettes(view: View) -> Figure | Withheld:
     ]
     spec = silhouettes({group: values[members[group]] for group in clusters["cluster"]}, mean, tips)
     caption = parts.sentences(
-        f"How much nearer each {view.noun} is to its own cluster than to the next: near 1 is well placed, and below 0 "
-        "is nearer to another.",
+        f"How much nearer each {view.noun} is to its own cluster than to the next: near 1 is well placed, "
+        "and below 0 is nearer to another.",
         view.sample_note("silhouette"),
-        len(values) > MOST_WIDTHS
-        and f"Drawn through about {MOST_WIDTHS} evenly spaced ranks of the {len(values):,}.",
+        len(values) > MOST_WIDTHS and f"Drawn through about {MOST_WIDTHS} evenly spaced ranks of the {len(values):,}.",
         view.only_some,
     )
     return Figure(
@@ -65,15 +69,13 @@ def _stability(view: View) -> Figure | Withheld:
     values = clusters.set_index("cluster")["stability"]
     tips = [f"{view.name(group)}\n{value:.3f}, {STABILITY.word(value)}" for group, value in values.items()]
     caption = parts.sentences(
-        f"How well each cluster comes back when the analysis is repeated on {view.summary['resamples']['refits']:,} "
-        "resamples.",
+        "How well each cluster comes back when the analysis is repeated on "
+        f"{view.summary['resamples']['refits']:,} resamples.",
         view.sample_note("stability"),
         view.only_some,
     )
     alt = f"A bar for each cluster. The least stable is cluster {values.idxmin()}, at {values.min():.2f}."
-    return Figure(
-        "stability", title, caption, alt, banded_bars(values, STABILITY, tips, "Mean Jaccard index")
-    )
+    return Figure("stability", title, caption, alt, banded_bars(values, STABILITY, tips, "Mean Jaccard index"))
 
 
 def _table(view: View) -> Table:
@@ -90,9 +92,7 @@ def _table(view: View) -> Table:
         "Kept together is how often two of its members share a cluster."
     )
     labelled = view.clusters.assign(label=[view.cell(group) for group in view.groups])
-    return parts.table(
-        "Each cluster", labelled, columns, "clusters.csv", caption or "", view.k > MOST_WRITTEN
-    )
+    return parts.table("Each cluster", labelled, columns, "clusters.csv", caption or "", view.k > MOST_WRITTEN)
 
 
 def _consensus(view: View) -> Figure | Withheld:
@@ -109,8 +109,7 @@ def _consensus(view: View) -> Figure | Withheld:
         column=groups.get_indexer(counts["consensus_cluster"]),
         text=[f"{n:,}" for n in counts["n"]],
         tooltip=[
-            f"{c.n:,} of cluster {c.cluster} in consensus cluster {c.consensus_cluster}"
-            for c in counts.itertuples()
+            f"{c.n:,} of cluster {c.cluster} in consensus cluster {c.consensus_cluster}" for c in counts.itertuples()
         ],
     )
     agreement = f"Adjusted Rand index {ari:.2f} ({AGREEMENT.word(ari)})."
@@ -138,6 +137,4 @@ def _coassociation(view: View) -> Figure | Withheld:
         n < view.summary["objects"] and f"Shown are {n} {view.noun}s, evenly spaced in cluster order.",
     )
     spec = coassociation(pairs["together"].to_numpy().reshape(n, n), np.asarray(pairs["cluster"])[::n])
-    return Figure(
-        "coassociation", title, caption, f"A heatmap of pairs, ordered by cluster. {ambiguous}", spec
-    )
+    return Figure("coassociation", title, caption, f"A heatmap of pairs, ordered by cluster. {ambiguous}", spec)

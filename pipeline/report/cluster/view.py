@@ -67,9 +67,7 @@ class View:
         clusters = self.own("clusters").head(MOST_CLUSTERS)
         medoids = [f"row {medoid}" if self.of_cases else str(medoid) for medoid in clusters["medoid"]]
         if "medoid_id" in clusters:
-            medoids = [
-                f"{clipped(name)} ({row})" for name, row in zip(clusters["medoid_id"], medoids, strict=True)
-            ]
+            medoids = [f"{clipped(name)} ({row})" for name, row in zip(clusters["medoid_id"], medoids, strict=True)]
         return clusters.assign(medoid=medoids)
 
     @property
@@ -78,32 +76,31 @@ class View:
 
     @property
     def only_some(self) -> str:
-        return (
-            f"Only the first {MOST_CLUSTERS} of the {self.k:,} clusters are shown."
-            if self.k > MOST_CLUSTERS
-            else ""
-        )
+        return f"Only the first {MOST_CLUSTERS} of the {self.k:,} clusters are shown." if self.k > MOST_CLUSTERS else ""
+
+    def given_name(self, cluster: int) -> str:
+        """The user's own name for a cluster, or nothing."""
+        name: str = self.summary["names"].get(str(cluster), "")
+        return "" if name == f"Cluster {cluster}" else name
 
     def name(self, cluster: int) -> str:
-        given = self.summary["names"].get(str(cluster))
+        given = self.given_name(cluster)
         return f"Cluster {cluster}: {given}" if given else f"Cluster {cluster}"
 
     def cell(self, cluster: int) -> Cell:
-        return Cell(self.summary["names"].get(str(cluster), ""), cluster)
+        return Cell(self.given_name(cluster), cluster)
 
     def object_names(self, positions: Ints) -> list[str]:
         """The name, the id or else the row of the objects on these lines of labels.csv."""
         labels = self.findings.tables["labels"]
         if self.of_cases and not self.settings["data"]["id"]:
             return [f"Row {row}" for row in labels["row"].iloc[positions].tolist()]
-        return [clipped(name, 80) for name in labels.iloc[positions, int(self.of_cases)].tolist()]
+        return [clipped(name, 48) for name in labels.iloc[positions, int(self.of_cases)].tolist()]
 
     def sample_note(self, figure: str) -> str:
         size = self.summary["sampled"].get(figure)
         return f"From a sample of {size:,}." if size else ""
 
-    def withheld(
-        self, name: str, title: str, figure: str | None = None, otherwise: str = NOT_STORED
-    ) -> Withheld:
-        """In the place of `name`, the reason that the summary gives for `figure`, which is `name` by default."""
+    def withheld(self, name: str, title: str, figure: str | None = None, otherwise: str = NOT_STORED) -> Withheld:
+        """In the place of `name`, the summary's reason for `figure`, which is `name` by default."""
         return Withheld(name, title, self.summary["withheld"].get(figure or name, otherwise))

@@ -1,0 +1,91 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from partita.pipeline import run
+
+MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
+TYPED = ["</script>", "<img src=x>", "$x_1$", "a.b[0]", "{{x}}", "__proto__", "<!--<script>", "顧客満足度"]
+QUICK = {"gap": 0, "bootstrap": 10, "verdict": 0, "starts": 3, "swaps": 0}
+OFF = QUICK | {"bootstrap": 0, "tendency": False, "mds": "none", "output": {"rules": False}}
+
+
+def _typed_table():
+    rng = np.random.default_rng(0)
+    groups = np.arange(36) % 3
+    table = pd.DataFrame(rng.normal(size=(36, 8)) + 5 * (groups[:, None] == np.arange(8) % 3), columns=TYPED)
+    return table.assign(constructor=np.array(TYPED)[groups + 3], id=[f"<b>{TYPED[i % 8]}{i}" for i in range(36)])
+
+
+def _runs(examples):
+    penguins, listeners = examples / "penguins.csv", examples / "listeners.csv"
+    measured = {"source": penguins, "columns": MEASURES, **QUICK}
+    typed = {"source": _typed_table(), "id": "id"}
+    places = np.array([0.0, 1, 2, 10, 11, 13])
+    matrix = pd.DataFrame(np.abs(places - places[:, None]), columns=TYPED[:6])
+    sweep = {"method": "cheng_church", "k": "2..4", "stability": True, "f_statistics": True, "overlap": True}
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(40, 5))).add_prefix("v")
+    return {
+        "kmeans": measured | {"k": "2..5", "describe": ["species"], "gap": 10, "verdict": 19},
+        "ward": measured | {"linkage": "ward", "k": "2..6", "choose": 3},
+        "centroid": measured | {"linkage": "centroid", "k": [2, 5], "mds": "nonmetric"},
+        "grid": measured | {"method": ["kmeans", "pam"], "metric": ["euclidean", "manhattan"], "k": "2..3"},
+        "gower": {"source": penguins, "metric": "gower", "incomplete": "keep", "k": "2..3", **QUICK},
+        "one": measured | {"k": 1},
+        "off": measured | OFF | {"k": 3},
+        "sampled": measured | {"k": "2..3", "sample_size": 200},
+        "variables": {"source": listeners, "mode": "variables", "linkage": "average", **QUICK},
+        "given": {
+            "source": matrix.assign(name=TYPED[:6])[["name", *matrix]],
+            "kind": "dissimilarity",
+            **QUICK,
+        },
+        "typed": typed
+        | QUICK
+        | {"describe": ["constructor"], "linkage": "ward", "k": "2..4"}
+        | {"output": {"names": dict(enumerate(TYPED[:3], start=1))}},
+        "typed_blocks": typed | {"bicluster": {"method": "cheng_church", "k": 2}},
+        "typed_tree": typed | {"decision_tree": {"target": "constructor", "min_split": 6, "min_leaf": 3}},
+        "sweep": {"source": listeners, "id": "listener", "bicluster": sweep, "bootstrap": 10},
+        "no_blocks": {"source": noise, "mode": "biclusters"},
+        "regression": {"source": penguins, "decision_tree": {"target": "body_mass_g"}},
+        "no_splits": {
+            "source": noise,
+            "decision_tree": {"target": "v0", "cp": 1, "folds": 0, "prune": "none"},
+        },
+    }
+
+
+def pytest_generate_tests(metafunc):
+    if "kind" in metafunc.fixturenames:
+        metafunc.parametrize("kind", list(_runs(metafunc.config.rootpath / "examples")))
+
+
+@pytest.fixture(scope="session")
+def result_of(examples):
+    """The result of each kind of run, made when it is first needed."""
+    runs = _runs(examples)
+    return cache(lambda kind: run(**runs[kind], cache=False, quiet=True, workers=1))
+
+
+@pytest.fixture(scope="session")
+def typed():
+    """Names that must appear as they were typed, and do nothing."""
+    return TYPED
+
+
+@pytest.fixture(scope="session")
+def repeated():
+    """Makes a clustering result larger by repeating each of its rows."""
+
+    def repeat(result, times):
+        tables = dict(result.tables)
+        for name in ("clustered", "labels", "ordination"):
+            tables[name] = tables[name].iloc[np.arange(len(tables[name])).repeat(times)].reset_index(drop=True)
+        summary = result.summary | {"objects": times * result.summary["objects"]}
+        return replace(result, findings=replace(result.findings, tables=tables, summary=summary))
+
+    return repeat
