@@ -12,14 +12,12 @@ from partita.schemas.errors import Refusal
 from partita.schemas.verdict import Depths, Verdict
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.streams import stream
-from partita.stages.verdict.cleaning import centred, jittered, resolutions, tamed
+from partita.stages.verdict.cleaning import ORDINAL_UP_TO, cells, centred, is_ordinal, jittered, trimmed
 from partita.stages.verdict.directions import condensed, non_normal
 from partita.stages.verdict.nulls import Template, null_shortlist, null_table, shortlist, template_of
 from partita.stages.verdict.search import HANDICAPS, search
 
 LEAST_CASES = 20
-ORDINAL_UP_TO = 7
-"""A variable with so few values is no evidence on its own: its peaks may come from how levels were worded."""
 WIDE_FROM = 65
 
 
@@ -33,20 +31,20 @@ class Examination:
 
 
 def _examined(x: Floats, rng: np.random.Generator) -> Examination:
-    ordinal = np.array([len(np.unique(values)) <= ORDINAL_UP_TO for values in x], dtype=bool)
+    ordinal = np.array([is_ordinal(values) for values in x], dtype=bool)
     if len(x) < 2 and ordinal.all():
         needs = f"two variables that vary, or one with more than {ORDINAL_UP_TO} values"
         return Examination(reason=f"it needs {needs}, apart from a few extreme cases")
-    widths = np.array([resolutions(values) for values in x])
-    table = centred(jittered(x, widths, rng))
+    ends = np.array([cells(values) for values in x])
+    table = centred(jittered(ends, rng))
     units = table.std(axis=1, keepdims=True)
     table /= units
     suspects = table[~ordinal & non_normal(table)]
-    levels, widths = x[ordinal] / units[ordinal], widths[ordinal] / units[ordinal]
+    ratings = ends[ordinal] / units[ordinal, None]
     if len(table) >= WIDE_FROM:
         table = condensed(table, rng)
-        ordinal, levels, widths = np.zeros(len(table), dtype=bool), levels[:0], widths[:0]
-    template = template_of(table, ordinal, levels, widths, len(suspects))
+        ordinal, ratings = np.zeros(len(table), dtype=bool), ratings[:0]
+    template = template_of(table, ordinal, ratings, len(suspects))
     return Examination(search(table, shortlist(suspects), rng), template)
 
 
@@ -56,7 +54,7 @@ def examine(points: Distances, seed: int) -> Examination:
     if len(points) < LEAST_CASES:
         return Examination(reason=f"it needs at least {LEAST_CASES} cases, and there are {len(points)}")
     rng = stream(seed, "verdict")
-    return _examined(tamed(np.ascontiguousarray(rng.permutation(points.features).T)), rng)
+    return _examined(trimmed(np.ascontiguousarray(rng.permutation(points.features).T)), rng)
 
 
 @checked
@@ -113,8 +111,6 @@ def verdict(points: Distances, draws: int = 39, significance: float = 0.05, seed
         raise Refusal(f"significance = {significance:g} must lie between 0 and 1.")
     if draws < 1 or 1 / (draws + 1) > significance:
         least = int(np.ceil(1 / significance - 1e-9)) - 1
-        raise Refusal(
-            f"draws = {draws} is too few: a significance of {significance:g} needs at least {least}."
-        )
+        raise Refusal(f"draws = {draws} is too few: a significance of {significance:g} needs at least {least}.")
     examination = examine(points, seed)
     return decide(examination, [null_depths(examination, range(draws), seed)], significance)

@@ -24,17 +24,20 @@ class Template:
         A column for each edge of the box, along a principal axis.
     ordinal
         Which variables have few levels.
-    levels, widths
-        The sorted values of those variables, and their resolutions.
+    ratings
+        The ends of those variables' cells, in rising order.
     suspects
         How many of the other variables are not normal.
     """
 
     edges: Floats
     ordinal: Bools
-    levels: Floats
-    widths: Floats
+    ratings: Floats
     suspects: int
+
+    @property
+    def cases(self) -> int:
+        return int(self.ratings.shape[2])
 
 
 def _attenuation(values: Floats) -> float:
@@ -44,24 +47,23 @@ def _attenuation(values: Floats) -> float:
     return sum((values[i + 1] - values[i]) * normal.pdf(normal.inv_cdf((i + 1) / n)) for i in steps)
 
 
-def template_of(table: Floats, ordinal: Bools, values: Floats, widths: Floats, suspects: int) -> Template:
-    """The template of a centred `table`, whose `ordinal` variables had `values` before they were jittered."""
-    order = np.argsort(values, kind="stable")
-    levels, widths = np.take_along_axis(values, order, 1), np.take_along_axis(widths, order, 1)
+def template_of(table: Floats, ordinal: Bools, ratings: Floats, suspects: int) -> Template:
+    """The template of a centred `table`, whose `ordinal` variables were drawn from the cells `ratings`."""
+    ratings = np.sort(ratings)
     # Cutting into levels weakens correlations, so the box starts with stronger ones.
     weakening = np.ones(len(table))
-    weakening[ordinal] = [_attenuation(row) for row in levels]
+    weakening[ordinal] = [_attenuation(row) for row in ratings.mean(axis=1)]
     covariance = table @ table.T / table.shape[1]
     latent = covariance / np.outer(weakening, weakening)
     np.fill_diagonal(latent, covariance.diagonal())
     variances, axes = np.linalg.eigh(latent)
-    return Template(axes * np.sqrt(12 * np.maximum(variances, 0)), ordinal, levels, widths, suspects)
+    return Template(axes * np.sqrt(12 * np.maximum(variances, 0)), ordinal, ratings, suspects)
 
 
 def null_table(template: Template, rng: np.random.Generator) -> Floats:
     """Uniform in a box along the principal axes, and then cut into the levels of the ordinal variables."""
-    table = template.edges @ rng.random((len(template.edges), template.levels.shape[1]))
-    ratings = jittered(template.levels, template.widths, rng)
+    table = template.edges @ rng.random((len(template.edges), template.cases))
+    ratings = jittered(template.ratings, rng)
     for variable, values in zip(np.flatnonzero(template.ordinal), ratings, strict=True):
         table[variable, np.argsort(table[variable])] = values
     return centred(table)
@@ -74,6 +76,6 @@ def shortlist(variables: Floats) -> Floats:
 
 def null_shortlist(template: Template, rng: np.random.Generator) -> Floats:
     """The shortlist of as many uniform variables as there are suspects, drawing only what is looked at."""
-    n = template.levels.shape[1]
+    n = template.cases
     heads = shortlist(rng.random((template.suspects, min(n, SCREENING_CASES))))
     return np.hstack([heads, rng.random((len(heads), n - heads.shape[1]))])

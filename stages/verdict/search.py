@@ -36,7 +36,8 @@ def _minority_credit(y: Floats, mixture: Mixture) -> float:
 def _depth(y: Floats, k: int, rng: np.random.Generator) -> float:
     head = np.ascontiguousarray(y[:, :FIT_CASES])
     mixture = fit_mixture(head, k, rng)
-    return valley_depth(y, mixture) + _minority_credit(head, mixture)
+    # A ridge is no evidence, however much lower it is than those of the null tables.
+    return max(valley_depth(y, mixture) + _minority_credit(head, mixture), 0.0)
 
 
 def _along_each(directions: Floats, rng: np.random.Generator) -> Floats:

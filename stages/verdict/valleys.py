@@ -1,7 +1,8 @@
 """How much thinner the cases lie between neighbouring centres than a single peak allows.
 
 Along the line through two centres, cases are counted in three equal windows: one on the boundary between the
-groups and one on either side. Under a single peak the middle count is at least a power mean of the outer two.
+groups and one on either side. Under a single peak the middle count is at least the lesser of the outer
+two, and under a smooth one at least a power mean of them, which is much the keener test.
 """
 
 import numpy as np
@@ -12,6 +13,8 @@ from partita.stages.verdict.mixtures import Mixture
 
 POWER = -1 / 3
 """0, the geometric mean, would hold for log-concave densities only. This allows the tails of t₂."""
+ALLOWANCE = 1.25
+"""The most standard errors that the keener test may add, lest many cases make a valley of a shoulder."""
 WIDTH = 0.7
 """A window's reach, as a share of the distance to the next."""
 BETWEEN = 0.8
@@ -27,7 +30,7 @@ _inner = kernel(fastmath=True, _nrt=False, no_cpython_wrapper=True, no_cfunc_wra
 
 @_inner
 def _add_shortfall(place: Floats, middle: float, windows: Floats, shortfall: Floats) -> None:
-    """Add each case's part in the middle window's shortfall, to first order."""
+    """Add each case's part in the middle window's shortfall from the power mean, and from the lesser."""
     step, n = min(middle, 1 - middle), len(place)
     # Half a case keeps an empty window from having all the weight.
     left = right = 0.5
@@ -40,9 +43,11 @@ def _add_shortfall(place: Floats, middle: float, windows: Floats, shortfall: Flo
         left += count if w == 0 else 0.0
         right += count if w == 2 else 0.0
     mean = ((left**POWER + right**POWER) / 2) ** (1 / POWER)
+    lesser = 0 if left < right else 2
     left, right = (left / mean) ** (POWER - 1) / 2, (right / mean) ** (POWER - 1) / 2
     for i in range(n):
-        shortfall[i] += left * windows[0, i] + right * windows[2, i] - windows[1, i]
+        shortfall[0, i] += left * windows[0, i] + right * windows[2, i] - windows[1, i]
+        shortfall[1, i] += windows[lesser, i] - windows[1, i]
 
 
 @kernel(fastmath=True, _nrt=False, no_cfunc_wrapper=True)
@@ -76,7 +81,8 @@ def _shortfalls(
 def valley_depth(y: Floats, mixture: Mixture) -> float:
     """The shortfall of the cases `y` in all valleys of the `mixture` together, in standard errors."""
     n, slopes = y.shape[1], mixture.slopes
-    shortfall = np.zeros(n)
+    shortfall = np.zeros((2, n))
     gram, products = slopes.dot(mixture.centres.T), slopes.dot(y)
     _shortfalls(mixture.shares, gram, products, np.empty(n), np.empty((3, n)), shortfall)
-    return float(shortfall.sum() / (1 + shortfall.dot(shortfall)) ** 0.5)
+    smooth, strict = shortfall.sum(axis=1) / np.sqrt(1 + np.vecdot(shortfall, shortfall))
+    return float(min(smooth, strict + ALLOWANCE))
