@@ -50,9 +50,7 @@ def partitions(method: str, x: Array, ks: Sequence[int], matrix: Array = None) -
         return [hierarchy.fcluster(merges, k, "maxclust") - 1 for k in ks]
     if method == "kmeans":
         return [cluster.KMeans(k, n_init=25, max_iter=100, random_state=0).fit_predict(x) for k in ks]
-    return [
-        fit.labels.astype(int) for fit in medoid_fits(distance.cdist(x, x) if matrix is None else matrix, ks)
-    ]
+    return [fit.labels.astype(int) for fit in medoid_fits(distance.cdist(x, x) if matrix is None else matrix, ks)]
 
 
 def centres(x: Array, labels: Array) -> Array:
@@ -99,18 +97,14 @@ def scaling_fit(matrix: Array, is_euclidean: bool) -> float:
     inner -= inner.mean(axis=0)
     inner -= inner.mean(axis=1)[:, None]
     leading, _ = eigsh(inner, k=2, which="LA")
-    return float(
-        leading.sum() / (np.trace(inner) if is_euclidean else np.abs(np.linalg.eigvalsh(inner)).sum())
-    )
+    return float(leading.sum() / (np.trace(inner) if is_euclidean else np.abs(np.linalg.eigvalsh(inner)).sum()))
 
 
 def study(method: str, table: pd.DataFrame) -> dict[str, Any]:
     x = None if method == "gower" else z_scores(table)
     matrix = gower(table) if x is None else distance.squareform(distance.pdist(x))
     found, on_all_cores = partitions(method, x, KS, matrix), Parallel(n_jobs=-1)
-    answer = {
-        "silhouette": [metrics.silhouette_score(matrix, labels, metric="precomputed") for labels in found]
-    }
+    answer = {"silhouette": [metrics.silhouette_score(matrix, labels, metric="precomputed") for labels in found]}
     if x is not None:
         for index in (metrics.calinski_harabasz_score, metrics.davies_bouldin_score):
             answer[index.__name__] = [index(x, labels) for labels in found]

@@ -29,12 +29,8 @@ class Measured:
     output: str
 
 
-def measure(
-    command: Sequence[object], variables: Mapping[str, str] | None = None, status: int = 0
-) -> Measured:
-    environment = {name: value for name, value in os.environ.items() if name not in UNSET} | dict(
-        variables or {}
-    )
+def measure(command: Sequence[object], variables: Mapping[str, str] | None = None, status: int = 0) -> Measured:
+    environment = {name: value for name, value in os.environ.items() if name not in UNSET} | dict(variables or {})
     launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
     done = subprocess.run(launch, env=environment, capture_output=True, text=True, check=False)
     if done.returncode != status:
@@ -46,9 +42,7 @@ def measure(
 def partita_run(table: Path, flags: str, out: Path, variables: Mapping[str, str] | None = None) -> Measured:
     """A run with the cache on but empty."""
     with tempfile.TemporaryDirectory() as cache:
-        return measure(
-            [PARTITA, "run", table, *flags.split(), "--quiet", "--out", out, "--cache", cache], variables
-        )
+        return measure([PARTITA, "run", table, *flags.split(), "--quiet", "--out", out, "--cache", cache], variables)
 
 
 def planned_bytes(table: Path, flags: str) -> int:

@@ -22,7 +22,9 @@ from processes import PARTITA, Measured, measure, partita_run, peer, planned_byt
 from tables import table_file
 
 Lines = Iterator[Sequence[str]]
-AS_THE_SCRIPT = "--choose 5 --set checks.verdict=0 --set output.report=false --set output.rules=false --set output.netcdf=false"
+AS_THE_SCRIPT = (
+    "--choose 5 --set checks.verdict=0 --set output.report=false --set output.rules=false --set output.netcdf=false"
+)
 STUDIES = {
     "kmeans": ("blobs", 2000, "--method kmeans"),
     "pam": ("blobs", 2000, "--method pam"),
@@ -50,9 +52,7 @@ GROWTH = (
     ("blobs", 2000, "--linkage average"),
 )
 ONLY_THE_FIT = "--set checks.gap=0 --set checks.bootstrap=0 --set checks.verdict=0"
-LIBRARIES = (
-    "import dask.threaded, joblib, numba, pandas, pandera.pandas, pandera.xarray, scipy.linalg, xarray"
-)
+LIBRARIES = "import dask.threaded, joblib, numba, pandas, pandera.pandas, pandera.xarray, scipy.linalg, xarray"
 
 
 @dataclass(frozen=True)
@@ -159,9 +159,7 @@ def extras(bench: Bench) -> Lines:
         ("The report", 2000, "--set output.report=false"),
         ("A second worker", 20_000, "--workers 1"),
     ):
-        full, less = bench.medians(
-            partial(bench.run, "blobs", rows, ""), partial(bench.run, "blobs", rows, off)
-        )
+        full, less = bench.medians(partial(bench.run, "blobs", rows, ""), partial(bench.run, "blobs", rows, off))
         yield f"{name}, {rows:,} rows", f"{full:.2f} s", f"{less:.2f} s", f"{full / less:.2f}"
 
 
@@ -180,9 +178,7 @@ def startup(bench: Bench) -> Lines:
         yield name, f"{seconds:.2f} s"
     for kind, _, flags in STUDIES.values():
         with tempfile.TemporaryDirectory() as kernels:
-            first = partita_run(
-                table_file(bench.folder, kind, 2000), flags, bench.out, {"NUMBA_CACHE_DIR": kernels}
-            )
+            first = partita_run(table_file(bench.folder, kind, 2000), flags, bench.out, {"NUMBA_CACHE_DIR": kernels})
         yield f"An installation's first study, `{flags}`", f"{first.seconds:.1f} s"
 
 
@@ -190,18 +186,14 @@ PARTS = {part.__name__: part for part in (studies, scale, shapes, growth, extras
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="Default: all.")
     parser.add_argument("--repeats", type=int, default=3, help="Short runs report the median of this many.")
     parser.add_argument("--script", type=Path, help="A script of your own to measure the studies against.")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.parts or PARTS:
-            for number, cells in enumerate(
-                PARTS[name](Bench(Path(folder), arguments.repeats, arguments.script))
-            ):
+            for number, cells in enumerate(PARTS[name](Bench(Path(folder), arguments.repeats, arguments.script))):
                 print("|", " | ".join(cells), "|", flush=True)
                 if number == 0:
                     print("|---" * len(cells) + "|")

@@ -35,9 +35,7 @@ def likert(rows: int) -> pd.DataFrame:
     return (blobs(rows, 5) / 1.5 + 3).round().clip(1, 5).astype(int)
 
 
-KINDS: dict[str, Callable[[int], pd.DataFrame]] = {
-    make.__name__: make for make in (blobs, mixed, wide, likert)
-}
+KINDS: dict[str, Callable[[int], pd.DataFrame]] = {make.__name__: make for make in (blobs, mixed, wide, likert)}
 
 
 def table_file(folder: Path, kind: str, rows: int) -> Path:

@@ -35,9 +35,7 @@ def _release(package: str) -> str | None:
     if spec is None:
         return None
     place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-    if package in sys.stdlib_module_names and (
-        not spec.has_location or place.is_relative_to(sys.base_prefix)
-    ):
+    if package in sys.stdlib_module_names and (not spec.has_location or place.is_relative_to(sys.base_prefix)):
         return ""
     distribution = "scikit-learn" if package == "sklearn" else package
     if distribution not in LIBRARIES and place.parent.name not in _LIBRARY_FOLDERS:

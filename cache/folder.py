@@ -28,9 +28,7 @@ def check(folder: Path) -> None:
         except OSError:
             return
         if not stat.S_ISDIR(status.st_mode):
-            raise UnusableCache(
-                f"The cache {path} is not a folder. Name another with --cache, or use --no-cache."
-            )
+            raise UnusableCache(f"The cache {path} is not a folder. Name another with --cache, or use --no-cache.")
         if not is_private(status):
             raise UnusableCache(
                 f"Other users can write to the cache folder {path}. Make it yours alone (chmod go-w), "

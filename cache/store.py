@@ -83,9 +83,7 @@ class Store:
         except (OSError, UnusableCache) as error:
             self._broken = True
             reason = getattr(error, "strerror", None) or error
-            self._warn(
-                f"the cache {self.folder} cannot be written to ({reason}). The run goes on without it."
-            )
+            self._warn(f"the cache {self.folder} cannot be written to ({reason}). The run goes on without it.")
         self._added += len(payload)
         if self._added > self.limit // 4:
             self.trim()

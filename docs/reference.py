@@ -45,9 +45,7 @@ STAGES = {
 
 def table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
     rows = [header, ["---"] * len(header), *lines]
-    return "\n".join(
-        "| " + " | ".join(" ".join(c.split()).replace("|", r"\|") for c in row) + " |" for row in rows
-    )
+    return "\n".join("| " + " | ".join(" ".join(c.split()).replace("|", r"\|") for c in row) + " |" for row in rows)
 
 
 def literals(annotation: Any) -> Iterator[str]:
@@ -77,9 +75,7 @@ def settings_reference() -> Iterator[str]:
     for name, model in {"": Settings, **SECTIONS}.items():
         yield f"## `[{name}]`\n\n{inspect.getdoc(model)}" if name else "## At the top"
         fields = {key: field for key, field in model.model_fields.items() if name or key not in SECTIONS}
-        yield table(
-            ["Key", "Default", "Values", "Meaning"], (setting_line(name, *item) for item in fields.items())
-        )
+        yield table(["Key", "Default", "Values", "Meaning"], (setting_line(name, *item) for item in fields.items()))
 
 
 def column_name(pattern: str) -> str:
@@ -106,8 +102,7 @@ def files_reference() -> Iterator[str]:
 def call(name: str, function: Any) -> str:
     parameters = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
     shown = [
-        p.replace(default=...) if len(repr(p.default)) > 24 and p.default is not p.empty else p
-        for p in parameters
+        p.replace(default=...) if len(repr(p.default)) > 24 and p.default is not p.empty else p for p in parameters
     ]
     return name + str(inspect.Signature([p for p in shown if p.name != "self"])).replace("Ellipsis", "...")
 
@@ -133,14 +128,13 @@ def python_reference() -> Iterator[str]:
     for owner in (Result, Plan):
         yield f"## {owner.__name__}\n\n{opening(owner)}"
         yield members(owner, owner.__name__.lower())
-    yield "## The stages\n\nEach works alone, from a module under `partita.stages`. `examples/stages_by_hand.py` chains them."
+    yield "## The stages"
+    yield "Each works alone, from a module under `partita.stages`. `examples/stages_by_hand.py` chains them."
     lines = []
     for stage, paths in STAGES.items():
         for module, _, name in (path.rpartition(".") for path in paths):
             function = getattr(import_module(f"partita.stages.{module}"), name)
-            lines.append(
-                (stage, f"`{module}`", f"`{call(name, function)}`", opening(function).split("\n\n")[0])
-            )
+            lines.append((stage, f"`{module}`", f"`{call(name, function)}`", opening(function).split("\n\n")[0]))
     yield table(["Stage", "Module", "Function", "Does"], lines)
 
 

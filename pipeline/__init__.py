@@ -63,9 +63,7 @@ def load(folder: str | PathLike[str]) -> "Result":
     return Result(*read_folder(Path(folder)))
 
 
-def verify(
-    folder: str | PathLike[str], table: str | PathLike[str] | None = None, **resources: Any
-) -> "Verification":
+def verify(folder: str | PathLike[str], table: str | PathLike[str] | None = None, **resources: Any) -> "Verification":
     """Repeat the run in `folder` without the cache. The answer is true if nothing differs.
 
     Parameters

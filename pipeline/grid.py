@@ -71,8 +71,7 @@ def _objection(settings: Settings, metric: Metric, method: Method) -> str | None
         )
     if settings.data.incomplete == "keep" and metric.accepts != "any":
         return (
-            f'incomplete = "keep" needs the gower metric, since {metric.title} takes no blanks. '
-            'Use "drop" or "impute".'
+            f'incomplete = "keep" needs the gower metric, since {metric.title} takes no blanks. Use "drop" or "impute".'
         )
     if settings.cluster.height is not None and not method.grows_tree:
         return f'height cuts a tree, and {method.title} grows none. Use k, or method = "hierarchical".'
@@ -126,9 +125,7 @@ def expand(settings: Settings) -> list[Candidate]:
     _refuse_contradictions(settings)
     cluster = settings.cluster
     ks = () if cluster.height is not None else cluster.k or DEFAULT_KS
-    names: Sequence[str | None] = (
-        [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
-    )
+    names: Sequence[str | None] = [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
     found: dict[Recipe, Candidate] = {}
     for name in dict.fromkeys(names):
         metric = metric_named(name, metric_options(settings))
@@ -145,9 +142,7 @@ def expand(settings: Settings) -> list[Candidate]:
             for scale, linkage in product(_scales(cluster, metric), linkages):
                 recipe = Recipe(scale, method.name, name, linkage)
                 options = _fit_options(settings, given, method, linkage)
-                found[recipe] = Candidate(
-                    recipe, metric, method, options, ks, _objection(settings, metric, method)
-                )
+                found[recipe] = Candidate(recipe, metric, method, options, ks, _objection(settings, metric, method))
     candidates = list(found.values())
     if (count := len(candidates) * len(ks)) > MAX_SOLUTIONS:
         raise Refusal(

@@ -37,9 +37,7 @@ class Job:
         if not isinstance(source, str | PathLike):
             settings = configure(None, keywords)
             if source is None or settings.data.path is not None:
-                raise Refusal(
-                    "Give the data once: a DataFrame, a 2-D array or a path, as the first argument."
-                )
+                raise Refusal("Give the data once: a DataFrame, a 2-D array or a path, as the first argument.")
             return cls(settings, resources, source)
         return cls(configure(Path(source), keywords), resources)
 
@@ -55,9 +53,7 @@ class Job:
             _warn_of_formulas(findings)
         index = getattr(self.data, "index", None)
         if hasattr(index, "to_frame") and not _is_plain(index):
-            given["index_names"] = [
-                name if isinstance(name, int | None) else str(name) for name in index.names
-            ]
+            given["index_names"] = [name if isinstance(name, int | None) else str(name) for name in index.names]
             levels = index.set_names([f"level_{level}" for level in range(index.nlevels)])
             findings.details["index"] = levels.to_frame(index=False)
         settings = self.settings

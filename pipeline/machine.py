@@ -40,9 +40,7 @@ def _groups(controller: str) -> Iterator[Path]:
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for group in _groups("cpu"):
-        quota = _words(group / "cpu.max") or (
-            _words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us")
-        )
+        quota = _words(group / "cpu.max") or (_words(group / "cpu.cfs_quota_us") + _words(group / "cpu.cfs_period_us"))
         if len(quota) == 2 and quota[0].isdigit():
             cores = min(cores, math.ceil(int(quota[0]) / int(quota[1])))
     return cores

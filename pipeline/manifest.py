@@ -58,9 +58,7 @@ def input_record(path: Path | None) -> dict[str, Any]:
     return {"path": os.fspath(path.absolute()), "sha256": sha256(path) if path.is_file() else None}
 
 
-def manifest_of(
-    settings: Settings, given: dict[str, Any], counts: dict[str, dict[str, Any]]
-) -> dict[str, Any]:
+def manifest_of(settings: Settings, given: dict[str, Any], counts: dict[str, dict[str, Any]]) -> dict[str, Any]:
     idle = {"computed": 0, "cached": 0, "seconds": 0.0}
     stages = {stage: counts.get(stage, idle) for stage in (*STAGES, *sorted(counts))}
     return {

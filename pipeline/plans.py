@@ -43,6 +43,5 @@ class Plan:
         return page(
             "\n".join(["Recipes", *(paragraph(line, "  ") for line in self.outline.recipes)]),
             "Tasks\n" + grid(["stage", "cached", "to do"], counts, left=[0]),
-            f"Peak memory: about {format_size(self.peak_bytes)}, of {format_size(self.memory)} that may be "
-            "used.",
+            f"Peak memory: about {format_size(self.peak_bytes)}, of {format_size(self.memory)} that may be used.",
         )

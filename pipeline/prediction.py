@@ -44,8 +44,7 @@ def read_model(location: Path) -> dict[str, Any]:
         raise _damaged(path, "it has no format number")
     if model["format"] > MODEL_FORMAT:
         raise Refusal(
-            f"{path} is in format {model['format']}, and this release reads up to {MODEL_FORMAT}. Upgrade "
-            "partita."
+            f"{path} is in format {model['format']}, and this release reads up to {MODEL_FORMAT}. Upgrade partita."
         )
     if (location / MANIFEST).is_file() and read_manifest(location)["files"].get(MODEL) != sha256(path):
         raise _damaged(path, "it is not the file that the run wrote")
@@ -69,9 +68,7 @@ class Predictor:
             self.columns = [Column.model_validate(column) for column in model["columns"]]
         except ValidationError as invalid:
             first = invalid.errors()[0]
-            raise _damaged(
-                "The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()
-            ) from None
+            raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
         except (KeyError, TypeError, ValueError, IndexError) as error:
             raise _damaged("The model", error) from None
         self.rows = self.unplaced = 0

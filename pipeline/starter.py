@@ -68,9 +68,7 @@ def _advise(table: Table, data: DataSettings) -> _Advice:
         kind = "date" if variable.looks_like == "dates" else variable.column.type
         lines.append((toml_key(name), kind, str(variable.blanks), _remark(variable, table, data, advice)))
     pad = min(max(len(name) for name, *_ in lines), 30)
-    advice.overview += [
-        f"  {name:{pad}}  {kind:7}  {blanks:>6}  {note}" for name, kind, blanks, note in lines
-    ]
+    advice.overview += [f"  {name:{pad}}  {kind:7}  {blanks:>6}  {note}" for name, kind, blanks, note in lines]
 
     data = data.model_copy(update=advice.needed)
     try:

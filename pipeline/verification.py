@@ -28,10 +28,7 @@ class Verification:
         return not self.changes and not any(self.files.values())
 
     def __repr__(self) -> str:
-        files = [
-            paragraph(f"{name}: {'DIFFERS, ' + how if how else 'identical'}")
-            for name, how in self.files.items()
-        ]
+        files = [paragraph(f"{name}: {'DIFFERS, ' + how if how else 'identical'}") for name, how in self.files.items()]
         answer = "The run is verified: every file is identical." if self else "The run is NOT verified."
         return page("\n".join(files), "\n".join(map(paragraph, self.changes)), answer)
 

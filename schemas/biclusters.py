@@ -29,9 +29,7 @@ Recovery = Annotated[
 ]
 """Each block's best cell Jaccard index with a refit; blank if the resample drew none of its cases."""
 
-RandomF = Annotated[
-    xr.Dataset, px.DatasetSchema({"f": reals("replicate", "bicluster", "axis", low=0, blanks=True)})
-]
+RandomF = Annotated[xr.Dataset, px.DatasetSchema({"f": reals("replicate", "bicluster", "axis", low=0, blanks=True)})]
 """The row and column F of random blocks of each block's shape."""
 
 

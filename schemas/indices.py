@@ -35,7 +35,7 @@ Indices = Annotated[
         }
     ),
 ]
-"""Each cluster's figures and each measured object's width, with the whole partition's as attributes. NaN is undefined."""
+"""Each cluster's figures and each measured object's width, with the partition's as attributes. NaN is undefined."""
 
 Box = Annotated[
     xr.Dataset,

@@ -22,9 +22,7 @@ def _always(dtype: Any, description: str, check: pa.Check | None = None, **optio
     return pa.Column(dtype, check, description=description, **options)
 
 
-def _figure(
-    description: str, check: pa.Check | None = NOT_NEGATIVE, dtype: Any = float, **options: Any
-) -> pa.Column:
+def _figure(description: str, check: pa.Check | None = NOT_NEGATIVE, dtype: Any = float, **options: Any) -> pa.Column:
     return pa.Column(dtype, check, nullable=True, description=description, **options)
 
 
@@ -39,9 +37,7 @@ def _table(description: str, columns: dict[str, pa.Column]) -> pa.DataFrameSchem
 
 def _objects() -> dict[str, pa.Column]:
     return {
-        "row": _always(
-            int, "The table's data row, from 1. The id column stands beside it.", FROM_ONE, required=False
-        ),
+        "row": _always(int, "The table's data row, from 1. The id column stands beside it.", FROM_ONE, required=False),
         "variable": _always(str, "In place of `row` in variable mode.", required=False),
         "name": _text("In place of `row` for a given matrix.", required=False),
     }
@@ -61,16 +57,12 @@ TABLES = {
         "The table as typed, with every row in its order, and then these. In variable mode and for a given matrix "
         "there is a line for each object instead.",
         {
-            "cluster": _figure(
-                "The chosen solution's cluster. Empty for a row that was left out.", FROM_ONE, "Int64"
-            ),
+            "cluster": _figure("The chosen solution's cluster. Empty for a row that was left out.", FROM_ONE, "Int64"),
             "cluster_name": _text("Its name, if `output.names` is set.", required=False),
             "cluster_silhouette": _figure(
                 "How much nearer the row is to its own cluster than to the next.", SIGNED_SHARE
             ),
-            "cluster_confidence": _figure(
-                "The share of resamples that keep the row with its cluster.", SHARE
-            ),
+            "cluster_confidence": _figure("The share of resamples that keep the row with its cluster.", SHARE),
         },
     ),
     "solutions": _table(
@@ -82,9 +74,7 @@ TABLES = {
             "metric": _text("The metric. Empty for a given matrix."),
             "linkage": _text("The linkage of a tree."),
             "k": _figure("The number of clusters.", FROM_ONE, "Int64"),
-            "status": _always(
-                str, "`ok`, `skipped` or `failed`.", pa.Check.isin(["ok", "skipped", "failed"])
-            ),
+            "status": _always(str, "`ok`, `skipped` or `failed`.", pa.Check.isin(["ok", "skipped", "failed"])),
             "reason": _text("Why it was skipped, or what failed."),
             "finalist": _always(bool, "This is its recipe's pick of k."),
             "chosen": _always(bool, "This is the answer."),
@@ -96,14 +86,10 @@ TABLES = {
             "calinski_harabasz": _figure("The Calinski–Harabasz index. Higher is better."),
             "davies_bouldin": _figure("The Davies–Bouldin index. Lower is better."),
             "dunn": _figure("The Dunn index. Higher is better."),
-            "hartigan": _figure(
-                "Hartigan's index. At or below 10, one more cluster is not worth having.", None
-            ),
+            "hartigan": _figure("Hartigan's index. At or below 10, one more cluster is not worth having.", None),
             "gap": _figure("The gap statistic.", None),
             "gap_se": _figure("Its standard error."),
-            "cophenetic": _figure(
-                "The correlation of the tree's heights with the dissimilarities.", SIGNED_SHARE
-            ),
+            "cophenetic": _figure("The correlation of the tree's heights with the dissimilarities.", SIGNED_SHARE),
             "inversions": _figure("The merges that are lower than the one before.", dtype="Int64"),
             "stability": _figure("A finalist's mean stability over its clusters.", SHARE),
             "silhouette_se": _figure("The silhouette's standard error, if it rests on a sample."),
@@ -176,9 +162,7 @@ TABLES = {
         _objects()
         | {
             "cluster": _always(int, "Its cluster under the chosen solution.", FROM_ONE),
-            r"mds\d+$": _figure(
-                "The scaling's axes. Empty outside its sample.", None, regex=True, required=False
-            ),
+            r"mds\d+$": _figure("The scaling's axes. Empty outside its sample.", None, regex=True, required=False),
             r"pc\d+$": _always(float, "The scores on the principal components.", regex=True, required=False),
         },
     ),

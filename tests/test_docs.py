@@ -20,9 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL
-    )
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def pages_with(language):
@@ -85,8 +83,6 @@ def test_the_reference_pages_match_the_code():
 @pytest.mark.usefixtures("in_a_clone")
 def test_docstring_examples_hold(package):
     inside = pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
-    results = [
-        doctest.testmod(importlib.import_module(name)) for name in (package, *(m.name for m in inside))
-    ]
+    results = [doctest.testmod(importlib.import_module(name)) for name in (package, *(m.name for m in inside))]
     assert sum(result.attempted for result in results) > 0
     assert sum(result.failed for result in results) == 0

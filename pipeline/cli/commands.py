@@ -100,9 +100,7 @@ def predict(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
-    verification = verify_folder(
-        arguments.folder, Resources.resolve(**_resources(arguments)), arguments.table
-    )
+    verification = verify_folder(arguments.folder, Resources.resolve(**_resources(arguments)), arguments.table)
     print(verification)
     return DONE if verification else FAILED
 

@@ -50,9 +50,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _help_for(setting: str) -> str:
     models = (Settings, *SECTIONS.values())
-    return str(
-        next(model.model_fields[setting] for model in models if setting in model.model_fields).description
-    )
+    return str(next(model.model_fields[setting] for model in models if setting in model.model_fields).description)
 
 
 def _add_set(parser: argparse._ActionsContainer, purpose: str) -> None:
@@ -65,9 +63,7 @@ def _add_cache(parser: argparse._ActionsContainer) -> None:
 
 def _add_resources(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
     group = parser.add_argument_group("how the work is done (never its result)")
-    group.add_argument(
-        "--workers", type=int, metavar="N", help="Default: the cores that this process may use."
-    )
+    group.add_argument("--workers", type=int, metavar="N", help="Default: the cores that this process may use.")
     group.add_argument("--scheduler", metavar="ADDRESS", help="A dask.distributed scheduler to run on.")
     group.add_argument("--memory", metavar="8GB", help="Default: 80%% of what is available.")
     group.add_argument("--quiet", action="store_true", help="Show no progress.")

@@ -30,9 +30,7 @@ def read_csv(path: Path, types: str, *, escaped: bool) -> pd.DataFrame:
         path,
         csv.ReadOptions(column_names=places, block_size=2**26),
         csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(places, TEXT), null_values=[""], strings_can_be_null=True
-        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(places, TEXT), null_values=[""], strings_can_be_null=True),
     )
     names, columns = [], {}
     for place, (chunks, dtype) in enumerate(zip(table.columns, dtypes, strict=True)):

@@ -43,13 +43,9 @@ def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
     real = _real(folder)
     nearest = next(path for path in (real, *real.parents) if os.path.lexists(path))
     if not nearest.is_dir():
-        raise Refusal(
-            f"Cannot write the results to {folder}: {nearest} is not a folder. Choose another name."
-        )
+        raise Refusal(f"Cannot write the results to {folder}: {nearest} is not a folder. Choose another name.")
     if not os.access(nearest, os.W_OK | os.X_OK | (os.R_OK if nearest == real else 0)):
-        raise Refusal(
-            f"Cannot write the results to {folder}: {nearest} is not writable. Choose another place."
-        )
+        raise Refusal(f"Cannot write the results to {folder}: {nearest} is not writable. Choose another place.")
     if nearest == real:
         _check_inputs(folder, _earlier_files(folder), inputs)
 

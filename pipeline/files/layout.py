@@ -149,9 +149,7 @@ def _matrix_variables(
     yield Variable(group, shape.across, (shape.across,), _across(block, frame, shape))
     if is_text(block.dtypes.iloc[0]):
         stored = encode(pd.concat([column for _, column in block.items()], ignore_index=True))
-        variable = Variable(
-            group, shape.matrix, (shape.across, shape.dim), stored.values, stacked=len(places)
-        )
+        variable = Variable(group, shape.matrix, (shape.across, shape.dim), stored.values, stacked=len(places))
         yield from _with_record(variable, stored, places, entry)
     else:
         dtypes = {str(dtype): some for dtype, some in _places_by_dtype(block).items()}
@@ -159,9 +157,7 @@ def _matrix_variables(
         yield Variable(group, shape.matrix, (shape.dim, shape.across), _matrix_values(block))
 
 
-def _with_record(
-    variable: Variable, stored: Encoded, places: list[int], entry: dict[str, Any]
-) -> Iterator[Variable]:
+def _with_record(variable: Variable, stored: Encoded, places: list[int], entry: dict[str, Any]) -> Iterator[Variable]:
     """A variable and its exact copy, if it needs one. Adds their record to the table's `entry`."""
     record = {"places": places, "variable": variable.name, **stored.record}
     entry["columns"].append(record)
@@ -176,9 +172,7 @@ def _matrix_places(frame: pd.DataFrame, shape: _Shape, findings: Findings) -> li
     first = 1 if shape.keys else 0
     by_dtype = _places_by_dtype(frame)
     if shape.across == "solution":
-        places = sorted(
-            p for dtype, some in by_dtype.items() if dtype.kind in "iu" for p in some if p >= first
-        )
+        places = sorted(p for dtype, some in by_dtype.items() if dtype.kind in "iu" for p in some if p >= first)
         # The identifier that stands beside `row` may be an integer too.
         solutions = set(findings.tables.get("solutions", {}).get("solution", ()))
         return [place for place in places if frame.columns[place] in solutions]

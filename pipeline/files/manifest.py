@@ -36,9 +36,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 def check_format(version: int, source: object) -> None:
     """Refuses results in a layout that this release does not know."""
     if version > FORMAT:
-        raise Refusal(
-            f"{source} is in format {version}, and this release reads up to {FORMAT}. Upgrade partita."
-        )
+        raise Refusal(f"{source} is in format {version}, and this release reads up to {FORMAT}. Upgrade partita.")
 
 
 def without_inventory(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -73,7 +73,5 @@ def _intact(folder: Path, name: str, files: dict[str, str]) -> Path:
     if not path.is_file():
         raise Refusal(f"{path} is missing. Restore it, or run the analysis again.")
     if sha256(path) != files.get(name):
-        raise Refusal(
-            f"{path} is damaged or was edited after the run. Restore it, or run the analysis again."
-        )
+        raise Refusal(f"{path} is damaged or was edited after the run. Restore it, or run the analysis again.")
     return path

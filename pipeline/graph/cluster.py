@@ -76,15 +76,11 @@ class Cluster:
             for future in awaited:
                 future.release()
 
-    def _start(
-        self, name: str, priority: int, function: Callable[..., Outcome], *args: object
-    ) -> Future[Outcome]:
+    def _start(self, name: str, priority: int, function: Callable[..., Outcome], *args: object) -> Future[Outcome]:
         # The same node may be planned with other inputs later, and dask wants one definition per key.
         return self._client.submit(function, *args, key=f"{name}-{uuid.uuid4().hex}", priority=priority)
 
-    def _submit(
-        self, jobs: list[Job], given: dict[str, Any], tolerate: bool
-    ) -> Iterator[tuple[Job, Future[Outcome]]]:
+    def _submit(self, jobs: list[Job], given: dict[str, Any], tolerate: bool) -> Iterator[tuple[Job, Future[Outcome]]]:
         made: dict[str, Future[Outcome]] = {}
         with remote.packing() as pack, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -92,9 +88,7 @@ class Cluster:
                 keys = [node.key for node in job.inputs]
                 inputs = [made[key] if key in made else self._send(key, given[key], pack) for key in keys]
                 step = pack(job.step())
-                future = self._start(
-                    job.key, -rank, remote.perform, step, remote.installed(), tolerate, keys, *inputs
-                )
+                future = self._start(job.key, -rank, remote.perform, step, remote.installed(), tolerate, keys, *inputs)
                 made.update(dict.fromkeys((node.key for node in job.nodes), future))
                 yield job, future
 

@@ -99,9 +99,7 @@ class _Lines(_Shown):
     def _tick(self) -> None:
         if time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self._say(
-                ", ".join(f"{stage} {self.done[stage]:,}/{n:,}" for stage, n in dict(self.total).items())
-            )
+            self._say(", ".join(f"{stage} {self.done[stage]:,}/{n:,}" for stage, n in dict(self.total).items()))
 
 
 class _Bars(_Shown):

@@ -54,9 +54,7 @@ def unpack(key: str, value: bytes) -> Outcome:
     return Outcome({key: pickle.loads(value)})
 
 
-def perform(
-    packed: bytes, client: Mapping[str, str], tolerate: bool, keys: list[str], *made: Outcome
-) -> Outcome:
+def perform(packed: bytes, client: Mapping[str, str], tolerate: bool, keys: list[str], *made: Outcome) -> Outcome:
     # Checked with every task, as a worker may join at any time.
     require_same(client, installed(), "a worker")
     step: Step = pickle.loads(packed)

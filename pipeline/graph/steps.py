@@ -56,9 +56,7 @@ class Step:
         return Outcome(dict(zip(self.keys, values, strict=True)), time.perf_counter() - start)
 
     def _call(self, inputs: Mapping[str, Any], items: list[Any] | None) -> Sequence[Any]:
-        args, kwargs, filled = nesting.replace(
-            (self.args, self.kwargs, items), Input, lambda i: inputs[i.key]
-        )
+        args, kwargs, filled = nesting.replace((self.args, self.kwargs, items), Input, lambda i: inputs[i.key])
         if items is None:
             return [self.function(*args, **kwargs)]
         results = list(self.function(*args, list(filled), **kwargs))

@@ -82,9 +82,7 @@ def run_on_threads(
         return outcome
 
     graph = {
-        job.key: Task(
-            job.key, work, job, *(TaskRef(makers[node].key) for node in job.inputs if node in makers)
-        )
+        job.key: Task(job.key, work, job, *(TaskRef(makers[node].key) for node in job.inputs if node in makers))
         for job in jobs
     }
     ends = graph.keys() - {key for task in graph.values() for key in task.dependencies}

@@ -28,9 +28,7 @@ def read_file(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]:
         raise Refusal(f"{path} {problem}. Give the path of a table.")
     reader = READERS.get(path.suffix.lower() or ".txt")
     if reader is None:
-        raise Refusal(
-            f"{path.name} is not a kind of file that can be read. Use one of {listed(READERS, 20)}."
-        )
+        raise Refusal(f"{path.name} is not a kind of file that can be read. Use one of {listed(READERS, 20)}.")
     try:
         if not path.stat().st_size:
             raise Refusal(f"{path.name} is empty. It needs a header and at least 2 rows.")

@@ -40,13 +40,9 @@ def whole_if_possible(numbers: pa.Array) -> pa.Array:
 
 def skipped_notes(lines_above: int, data: DataSettings) -> list[str]:
     """The notes about a title and a footer."""
-    notes = (
-        [f"The header is on line {lines_above + 1}; what stands above it was skipped."] if lines_above else []
-    )
+    notes = [f"The header is on line {lines_above + 1}; what stands above it was skipped."] if lines_above else []
     if data.footer_rows:
-        notes.append(
-            f"The last {f'{data.footer_rows} rows were' if data.footer_rows > 1 else 'row was'} skipped."
-        )
+        notes.append(f"The last {f'{data.footer_rows} rows were' if data.footer_rows > 1 else 'row was'} skipped.")
     return notes
 
 
@@ -66,9 +62,7 @@ def as_tables(
         padding = empty if padding is None else padding
         if late := sorted(set(padding) - set(empty)):
             place = late[0].removeprefix(UNNAMED)
-            raise Refusal(
-                f"Column {place} of {source} has no name, but has values after row {first_row}. Name it."
-            )
+            raise Refusal(f"Column {place} of {source} has no name, but has values after row {first_row}. Name it.")
         _check_lengths(block, first_row)
         cells = block.drop_columns(padding).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
         cells, mark = settle_marks(cells, data, separator, first_row)

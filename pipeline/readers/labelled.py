@@ -57,8 +57,6 @@ def _declared(name: str, meta: Any) -> Declared:
         # Stata labels its missing values .a to .z too.
         labels={spell(code): label for code, label in labels.items() if isinstance(code, str) == is_text},
         missing=tuple(spell(low) for low, high in ranges if low == high),
-        missing_ranges=tuple(
-            (max(low, -_LARGEST), min(high, _LARGEST)) for low, high in ranges if low != high
-        ),
+        missing_ranges=tuple((max(low, -_LARGEST), min(high, _LARGEST)) for low, high in ranges if low != high),
         measure=None if measure == "unknown" else measure,
     )

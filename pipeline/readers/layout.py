@@ -44,9 +44,7 @@ def find_layout(path: Path, data: DataSettings) -> Layout:
     if position is None:
         width = len(rows[0])
         if is_matrix:
-            width = max(
-                len(each.cells) for each in records_of(lines_of(path, data.encoding), separator, path.name)
-            )
+            width = max(len(each.cells) for each in records_of(lines_of(path, data.encoding), separator, path.name))
         return Layout(separator, numbered_names(width), 0, 0, frozenset([width]), is_matrix)
 
     header, below = rows[position], rows[position + 1 :]
@@ -78,9 +76,7 @@ def _find_separator(path: Path, data: DataSettings, skipped: int) -> str:
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
-def _fit_to_rows(
-    header: list[str], below: list[list[str]], short_lines: bool
-) -> tuple[list[str], frozenset[int]]:
+def _fit_to_rows(header: list[str], below: list[list[str]], short_lines: bool) -> tuple[list[str], frozenset[int]]:
     """Allow for a separator that ends the header or the rows, and for row names with no header cell."""
     usual = Counter(map(len, below)).most_common(1)[0][0] if below else len(header)
     if short_lines:

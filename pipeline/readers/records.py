@@ -43,9 +43,7 @@ def lines_of(path: Path, encoding: str) -> Iterator[str]:
 
 def _wrong_encoding(path: Path, encoding: str, unreadable: bytes) -> Refusal:
     if b"\0" in unreadable:
-        likely = (
-            "utf-16" if unreadable.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-16-le"
-        )
+        likely = "utf-16" if unreadable.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-16-le"
     else:
         likely = "cp1252" if encoding == "utf-8" else "utf-8"
     return Refusal(

@@ -87,9 +87,7 @@ def _careful_rows(path: Path, data: DataSettings, layout: Layout) -> Iterator[li
         if len(held) > (data.footer_rows or 0):
             cells, line, _ = held.popleft()
             if len(cells) != width:
-                if any(map(str.strip, cells[width:])) or not (
-                    layout.short_lines or len(cells) in layout.widths
-                ):
+                if any(map(str.strip, cells[width:])) or not (layout.short_lines or len(cells) in layout.widths):
                     raise _ragged(f"Line {line} of {path.name}", len(cells), layout)
                 cells = cells[:width] + [""] * (width - len(cells))
             yield cells

@@ -32,9 +32,7 @@ def read_workbook(path: Path, data: DataSettings, whole: bool) -> Iterator[Table
             name, rows = _choose_sheet(book, data.sheet, path.name)
             notes = [f"The sheet {name!r} was read."] if len(book.sheet_names) > 1 else []
     except CalamineError as error:
-        raise Refusal(
-            f"{path.name} cannot be read as a workbook ({error}). Save it again as .xlsx or .csv."
-        ) from error
+        raise Refusal(f"{path.name} cannot be read as a workbook ({error}). Save it again as .xlsx or .csv.") from error
 
     source = f"{path.name}, sheet {name!r},"
     lines, cells = list(rows), list(rows.values())
@@ -49,9 +47,7 @@ def read_workbook(path: Path, data: DataSettings, whole: bool) -> Iterator[Table
         )
     cells = cells[: max(len(cells) - (data.footer_rows or 0), 0)]
     blocks = [pa.table([_column(each) for each in zip(*cells, strict=True)], names=names)] if cells else []
-    return as_tables(
-        blocks, data, source, notes + skipped_notes(lines[position] - 1 if position else 0, data)
-    )
+    return as_tables(blocks, data, source, notes + skipped_notes(lines[position] - 1 if position else 0, data))
 
 
 def _choose_sheet(book: Any, wanted: str | int | None, file: str) -> tuple[str, Rows]:
@@ -65,9 +61,7 @@ def _choose_sheet(book: Any, wanted: str | int | None, file: str) -> tuple[str, 
         if isinstance(wanted, str):
             raise unknown("sheet", wanted, names)
         if not 1 <= wanted <= len(names):
-            raise Refusal(
-                f"sheet = {wanted}, but the sheets of {file} run from 1 to {len(names)}: {listed(names)}."
-            )
+            raise Refusal(f"sheet = {wanted}, but the sheets of {file} run from 1 to {len(names)}: {listed(names)}.")
         return names[wanted - 1], _rows(book, names[wanted - 1])
 
     sheets = {

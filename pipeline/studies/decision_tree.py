@@ -70,9 +70,7 @@ def _tree_settings(settings: Settings) -> TreeSettings:
         "dissimilarity = true": settings.output.dissimilarity,
     }
     if given := [name for name, value in unusable.items() if value]:
-        raise Refusal(
-            f"A decision tree has no use for {' or '.join(given)}. Remove what is meant for clustering."
-        )
+        raise Refusal(f"A decision tree has no use for {' or '.join(given)}. Remove what is meant for clustering.")
     return settings.decision_tree
 
 

@@ -96,9 +96,7 @@ def _sweep(sweep: pd.DataFrame, summary: dict[str, Any]) -> str:
     if len(shown) < len(sweep):
         lines.append(f"  and {len(sweep) - len(shown):,} more in sweep.csv")
     if failed.any():
-        lines.append(
-            paragraph(f"Failed at k = {listed(sweep['k'][failed])}: {sweep['reason'][failed].iloc[0]}")
-        )
+        lines.append(paragraph(f"Failed at k = {listed(sweep['k'][failed])}: {sweep['reason'][failed].iloc[0]}"))
     if summary["suggested"]:
         lines.append(paragraph(f"Suggested k = {summary['suggested']}: {summary['suggested_reason']}."))
     return "\n".join(lines)
@@ -125,9 +123,7 @@ def _fitted(names: list[str], room: int) -> str:
 
 def _overall(summary: dict[str, Any]) -> str:
     cases, variables, cells = (_percent(summary[f"{axis}_coverage"]) for axis in ("row", "column", "cell"))
-    by_model = " by the model, which is not comparable with other methods" * (
-        summary["explained_by"] == "model"
-    )
+    by_model = " by the model, which is not comparable with other methods" * (summary["explained_by"] == "model")
     sentences = [
         f"{counted(summary['blocks'], 'block')}, covering {cases} of the cases, {variables} of the variables "
         f"and {cells} of the cells.",

@@ -78,9 +78,7 @@ def _over_k(findings: Findings) -> str:
     ]
     picks = ", ".join(f"{rule} {k}" for rule, k in suggested.items() if k is not None)
     return _lines(
-        grid(
-            ["k", *(COLUMNS[figure][0] + " " for figure in figures), "sizes"], rows, left=[len(figures) + 1]
-        ),
+        grid(["k", *(COLUMNS[figure][0] + " " for figure in figures), "sizes"], rows, left=[len(figures) + 1]),
         _rest(len(sweep), len(shown), "solutions.csv"),
         paragraph(f"Picks (*): {picks}.") if len(sweep) > 1 and picks else "",
     )
@@ -122,13 +120,9 @@ def _finalists(findings: Findings) -> str:
     if agreement is None:
         return ""
     ari = {
-        b if a == summary["chosen"] else a: value
-        for a, b, value in agreement.to_numpy()
-        if summary["chosen"] in (a, b)
+        b if a == summary["chosen"] else a: value for a, b, value in agreement.to_numpy() if summary["chosen"] in (a, b)
     }
-    finalists = solutions[solutions["finalist"]].sort_values(
-        ["chosen", "stability"], ascending=False, kind="stable"
-    )
+    finalists = solutions[solutions["finalist"]].sort_values(["chosen", "stability"], ascending=False, kind="stable")
     rows = [
         [
             line.solution,
@@ -160,9 +154,7 @@ def _dropped(summary: sentences.Summary) -> str:
 def _warnings(summary: sentences.Summary) -> str:
     own = [each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"])]
     others = len(summary["warnings"]) - len(own)
-    return _lines(
-        warnings(own), f"summary.json has {counted(others, 'warning')} on other finalists." if others else ""
-    )
+    return _lines(warnings(own), f"summary.json has {counted(others, 'warning')} on other finalists." if others else "")
 
 
 def render(findings: Findings) -> str:
@@ -181,9 +173,7 @@ def render(findings: Findings) -> str:
         ),
         _over_k(findings),
         _lines(_finalists(findings), _dropped(summary)),
-        _lines(
-            paragraph(sentences.choice(summary)), _clusters(findings), paragraph(sentences.quality(findings))
-        ),
+        _lines(paragraph(sentences.choice(summary)), _clusters(findings), paragraph(sentences.quality(findings))),
         _lines(*map(paragraph, afterword)),
         _warnings(summary),
     )

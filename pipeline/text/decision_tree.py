@@ -89,11 +89,7 @@ def _tree(nodes: pd.DataFrame, summary: Mapping[str, Any]) -> str:
         (
             _clipped("  " * node.depth + (node.condition or "every row"), _WIDEST_CONDITION),
             f"{node.size:,}",
-            *(
-                (_clipped(node.prediction, 16), f"{node.purity:.0%}")
-                if has_classes
-                else [amount(node.prediction)]
-            ),
+            *((_clipped(node.prediction, 16), f"{node.purity:.0%}") if has_classes else [amount(node.prediction)]),
             "leaf" if node.leaf else "…" if node.depth == depth else "",
         )
         for node in nodes[nodes["depth"] <= depth].itertuples()

@@ -41,8 +41,7 @@ def grid(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence
     lines = [[printable(cell) for cell in line] for line in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     aligned = (
-        [cell.ljust(widths[j]) if j in left else cell.rjust(widths[j]) for j, cell in enumerate(line)]
-        for line in lines
+        [cell.ljust(widths[j]) if j in left else cell.rjust(widths[j]) for j, cell in enumerate(line)] for line in lines
     )
     return "\n".join(("  " + "  ".join(cells)).rstrip() for cells in aligned)
 

@@ -70,9 +70,7 @@ def quality(findings: Findings) -> str:
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
         ("Agreement with the resamples' consensus", findings.summary["consensus"]["ari"], AGREEMENT),
     )
-    return " ".join(
-        f"{name} {value:.2f} ({bands.word(value)})." for name, value, bands in figures if pd.notna(value)
-    )
+    return " ".join(f"{name} {value:.2f} ({bands.word(value)})." for name, value, bands in figures if pd.notna(value))
 
 
 def tendency(summary: Summary) -> str:
@@ -96,8 +94,7 @@ def sampling(summary: Summary) -> str:
 def matching(summary: Summary) -> str:
     """How the clusters carry on from the run in `output.match`."""
     parts = [
-        f"{each['cluster']} has {each['overlap']:,} of its {each['size']:,} rows from the earlier "
-        f"{each['cluster']}"
+        f"{each['cluster']} has {each['overlap']:,} of its {each['size']:,} rows from the earlier {each['cluster']}"
         if each["overlap"]
         else f"{each['cluster']} is new"
         for each in summary["match"] or ()
@@ -134,9 +131,7 @@ def traits(findings: Findings) -> dict[int, list[str]]:
     # A level is named where it is common, not where it is rare.
     lines = lines.assign(strength=lines["z"].abs().where(lines["level"].isna(), lines["z"]))
     notable = lines[(lines["strength"] >= NOTABLE) & (lines["role"] == "clustered")]
-    ranked = notable.sort_values("strength", ascending=False, kind="stable").drop_duplicates(
-        ["cluster", "variable"]
-    )
+    ranked = notable.sort_values("strength", ascending=False, kind="stable").drop_duplicates(["cluster", "variable"])
     for line in ranked.groupby("cluster").head(5).itertuples():
         found[line.cluster].append(_trait(line))
     return found

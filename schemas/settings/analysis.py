@@ -51,9 +51,7 @@ class Settings(Section):
         }
         if sum(given.values()) > 1:
             tables = " and ".join(table for table, there in given.items() if there)
-            raise ValueError(
-                f"{tables} are different studies. Keep one, and give the other a file of its own"
-            )
+            raise ValueError(f"{tables} are different studies. Keep one, and give the other a file of its own")
         return self
 
     @property
@@ -73,9 +71,5 @@ class Settings(Section):
         return None if self.sample_size == "all" else self.sample_size
 
 
-SECTIONS = {
-    name: section
-    for name, field in Settings.model_fields.items()
-    if (section := section_in(field.annotation))
-}
+SECTIONS = {name: section for name, field in Settings.model_fields.items() if (section := section_in(field.annotation))}
 """The tables of an analysis file by name."""

@@ -37,9 +37,7 @@ class DataSettings(Section):
     """Columns of numbers, even if they have leading zeros or the file marks them as categories."""
     nominal: Several[str] = Field(default=(), examples=[["branch"]])
     """Columns of categories, even if coded as numbers."""
-    ordinal: dict[str, tuple[Value, ...]] = Field(
-        default={}, examples=[{"size": ["S", "M", "L"], "rating": []}]
-    )
+    ordinal: dict[str, tuple[Value, ...]] = Field(default={}, examples=[{"size": ["S", "M", "L"], "rating": []}])
     """Ordered categories with their levels in order; [] for numeric order."""
     missing: dict[str, Several[Value]] = Field(default={}, examples=[{"age": [999]}])
     """Codes that mean "no value"."""

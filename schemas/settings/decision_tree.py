@@ -39,9 +39,7 @@ class TreeSettings(Section):
         if self.folds == 1:
             raise ValueError("folds = 1 is too few: cross-validation needs at least 2. 0 switches it off")
         if self.folds == 0 and self.prune != "none":
-            raise ValueError(
-                f'prune = "{self.prune}" needs cross-validation. With folds = 0, set prune = "none"'
-            )
+            raise ValueError(f'prune = "{self.prune}" needs cross-validation. With folds = 0, set prune = "none"')
         return self
 
     @model_validator(mode="after")

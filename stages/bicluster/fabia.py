@@ -33,8 +33,7 @@ class Factorization:
 def _check(n: int, p: int, settings: BiclusterSettings) -> None:
     if (k := settings.ks[-1]) > p:
         raise Refusal(
-            f"k = {k} is too many: FABIA finds at most one block per variable, and there are {p}. "
-            f"Set k to {p} or less."
+            f"k = {k} is too many: FABIA finds at most one block per variable, and there are {p}. Set k to {p} or less."
         )
 
 

@@ -69,9 +69,7 @@ def _starts(z: Floats, rng: np.random.Generator) -> list[Bools]:
     return [half if 2 * np.count_nonzero(half) <= len(z) else ~half for half in halves]
 
 
-def _arises_by_chance(
-    strength: float, z: Floats, settings: BiclusterSettings, rng: np.random.Generator
-) -> bool:
+def _arises_by_chance(strength: float, z: Floats, settings: BiclusterSettings, rng: np.random.Generator) -> bool:
     shuffled = z.copy()
     for _ in range(settings.shuffles):
         rng.shuffle(shuffled.reshape(-1))
@@ -165,9 +163,7 @@ def _effects(z: Floats, rows: Ints, columns: Ints) -> tuple[float, Floats, Float
 
 
 @kernel()
-def _enlist(
-    z: Floats, rows: Ints, mean: float, row_effects: Floats, column_effects: Floats, columns: Bools
-) -> bool:
+def _enlist(z: Floats, rows: Ints, mean: float, row_effects: Floats, column_effects: Floats, columns: Bools) -> bool:
     """Make `columns` those that the layer explains better than 0 does. True if that changed them."""
     gains = np.zeros(len(columns))
     for i in rows:

@@ -125,7 +125,5 @@ def consensus_score(runs: Sequence[Cells]) -> float:
     pooled = Cells(*map(np.concatenate, zip(*found, strict=True)))
     firsts = np.cumsum([0] + [len(run.counts) for run in found[:-1]])
     # Each run matches itself perfectly, and that pair does not count.
-    total = sum(
-        np.maximum.reduceat(run.jaccard(pooled), firsts, axis=1).mean(axis=0).sum() - 1 for run in found
-    )
+    total = sum(np.maximum.reduceat(run.jaccard(pooled), firsts, axis=1).mean(axis=0).sum() - 1 for run in found)
     return float(total / (len(runs) * (len(runs) - 1)))

@@ -35,9 +35,7 @@ def over_blocks(blocks: BlockFigures, significance: float = 0.05) -> dict[str, f
         The level under which a p-value counts as significant.
     """
     means = {
-        name: blocks[name].mean()
-        for name in ("msr", "average_r", "stability", "f_row", "f_column")
-        if name in blocks
+        name: blocks[name].mean() for name in ("msr", "average_r", "stability", "f_row", "f_column") if name in blocks
     }
     counts = {f"{name}_blocks": int(blocks[name].count()) for name in ("msr", "average_r")}
     shares = {

@@ -53,9 +53,7 @@ def first_identical(rows: Floats) -> Ints:
     hashes = (bits ^ (bits >> 32)) @ (HASH_BASE ** np.arange(1, rows.shape[1] + 1, dtype=np.uint64))
     if np.diff(np.sort(hashes[fresh])).all():
         return np.flatnonzero(fresh)[np.cumsum(fresh) - 1]
-    _, first, group = np.unique(
-        rows.view(f"V{rows.shape[1] * 8}").ravel(), return_index=True, return_inverse=True
-    )
+    _, first, group = np.unique(rows.view(f"V{rows.shape[1] * 8}").ravel(), return_index=True, return_inverse=True)
     return first[group]
 
 
@@ -129,9 +127,7 @@ class Dissimilarity:
         """A new array of d between `rows` and `columns`. It is quickest with many columns."""
         if self.matrix is None:
             whole = isinstance(columns, slice) and columns == ALL
-            return self._measure(
-                self.features[rows], self._tiles if whole else _tiled(self.features[columns])
-            )
+            return self._measure(self.features[rows], self._tiles if whole else _tiled(self.features[columns]))
         return _gathered(self.matrix, self._positions(rows), self._positions(columns))
 
     def strips(self, rows: Objects = ALL, columns: Objects = ALL) -> Iterator[tuple[slice, Floats]]:
@@ -150,9 +146,7 @@ class Dissimilarity:
     def from_points(self, points: Floats, columns: Objects = ALL) -> Floats:
         """d from points in the space of `x`, such as cluster means, to the objects in `columns`."""
         whole = isinstance(columns, slice) and columns == ALL
-        return self._measure(
-            self._features_of(points), self._tiles if whole else _tiled(self.features[columns])
-        )
+        return self._measure(self._features_of(points), self._tiles if whole else _tiled(self.features[columns]))
 
     def of_points(self, points: Floats) -> Self:
         """The same metric between other points in the space of `x`, which are taken to be distinct."""
@@ -212,9 +206,7 @@ class Dissimilarity:
 def _tiled(features: Floats, most: int = 2048) -> list[Floats]:
     """Runs of objects stored by variable, so that the block loops vectorise over objects."""
     width = min(max(TILE // max(features.shape[1], 1), 64), most)
-    return [
-        np.ascontiguousarray(features[start : start + width].T) for start in range(0, len(features), width)
-    ]
+    return [np.ascontiguousarray(features[start : start + width].T) for start in range(0, len(features), width)]
 
 
 def _gathered(matrix: Floats, rows: Ints, columns: Ints) -> Floats:

@@ -55,9 +55,7 @@ def dissimilarity(x: Matrix, metric: str = "euclidean", options: MetricOptions |
     options = options or MetricOptions()
     record = metric_named(metric, options)
     if record.accepts != "any" and np.isnan(x.values).any():
-        raise Refusal(
-            f"The {metric} metric takes no blanks. Drop or impute the incomplete rows, or use gower."
-        )
+        raise Refusal(f"The {metric} metric takes no blanks. Drop or impute the incomplete rows, or use gower.")
     if record.accepts == "binary" and ((x.values != 0) & (x.values != 1)).any():
         raise Refusal(f'The {metric} metric needs values of 0 and 1. Use transform = "presence".')
     if "type" not in x.coords:

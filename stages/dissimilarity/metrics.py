@@ -205,9 +205,7 @@ def _unit_profiles(x: Floats, learned: Learned) -> Floats:
 
     centred = x - x.mean(axis=1, keepdims=True)
     length = np.sqrt((centred**2).sum(axis=1, keepdims=True))
-    profiles: Floats = centred / np.where(
-        length > FLAT * np.abs(x).max(axis=1, keepdims=True), length, np.nan
-    )
+    profiles: Floats = centred / np.where(length > FLAT * np.abs(x).max(axis=1, keepdims=True), length, np.nan)
     return profiles
 
 

@@ -14,11 +14,7 @@ if TYPE_CHECKING:
 
 
 def _count_parameter(estimator: Any) -> str:
-    usable = (
-        not isinstance(estimator, type)
-        and hasattr(estimator, "get_params")
-        and hasattr(estimator, "fit_predict")
-    )
+    usable = not isinstance(estimator, type) and hasattr(estimator, "get_params") and hasattr(estimator, "fit_predict")
     for name in ("n_clusters", "n_components"):
         if usable and name in estimator.get_params():
             return name
@@ -28,9 +24,7 @@ def _count_parameter(estimator: Any) -> str:
     )
 
 
-def _partitions(
-    d: Dissimilarity, ks: Sequence[int], options: FitOptions, groundwork: None
-) -> list[Partition]:
+def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, groundwork: None) -> list[Partition]:
     import numpy as np
     from sklearn.base import clone
 

@@ -30,8 +30,7 @@ def labels_of(fit: Fit, objects: int | None = None) -> Ints:
     """A fit's clusters, counted from 0. Refuses a fit that is not of as many `objects`."""
     if objects not in (None, fit.sizes["object"]):
         raise Refusal(
-            f"The fit is of {fit.sizes['object']} objects, and the data has {objects}. "
-            "Give the data that was fitted."
+            f"The fit is of {fit.sizes['object']} objects, and the data has {objects}. Give the data that was fitted."
         )
     labels: Ints = fit["cluster"].values.astype(np.int64) - 1
     return labels
@@ -48,9 +47,7 @@ def _numbered(partition: Partition, k: int) -> Fit:
     if partition.medoids is not None:
         arrays["medoid"] = ("group", partition.medoids[order])
     facts = {name: getattr(partition, name) for name in ("converged", "objective", "unswapped_wss")}
-    return xr.Dataset(
-        arrays, attrs={"k": k} | {name: fact for name, fact in facts.items() if fact is not None}
-    )
+    return xr.Dataset(arrays, attrs={"k": k} | {name: fact for name, fact in facts.items() if fact is not None})
 
 
 @checked
@@ -61,9 +58,7 @@ def lay_groundwork(d: Distances, options: FitOptions) -> Any:
 
 
 @checked
-def fit(
-    d: Distances, ks: Sequence[int], options: FitOptions | None = None, groundwork: Any = None
-) -> list[Fit]:
+def fit(d: Distances, ks: Sequence[int], options: FitOptions | None = None, groundwork: Any = None) -> list[Fit]:
     """Divide the objects into each number of clusters in `ks`.
 
     Parameters
@@ -96,6 +91,4 @@ def fit(
         raise Refusal(reason)
     for k in (min(ks), max(ks)):
         refuse_impossible_k(k, len(d), d.distinct)
-    return [
-        _numbered(found, k) for k, found in zip(ks, method.fitted(d, ks, options, groundwork), strict=True)
-    ]
+    return [_numbered(found, k) for k, found in zip(ks, method.fitted(d, ks, options, groundwork), strict=True)]

@@ -40,9 +40,7 @@ def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice 
     }
     if not categories or not labels.any():
         return None
-    removed: dict[tuple[str, ...], float] = {
-        (name,): _errors_removed(c, labels) for name, c in categories.items()
-    }
+    removed: dict[tuple[str, ...], float] = {(name,): _errors_removed(c, labels) for name, c in categories.items()}
     if max(removed.values()) < ERRORS_REMOVED:
         telling = sorted(removed, key=removed.__getitem__, reverse=True)[:PAIRED]
         for (a,), (b,) in combinations(telling, 2):

@@ -11,9 +11,7 @@ TIE = 1e-12
 
 
 @kernel()
-def _add_powers(
-    values: Floats, labels: Ints, about: Floats, count: Floats, total: Floats, squares: Floats
-) -> None:
+def _add_powers(values: Floats, labels: Ints, about: Floats, count: Floats, total: Floats, squares: Floats) -> None:
     for i in range(len(values)):
         c = labels[i]
         for j in range(values.shape[1]):
@@ -45,9 +43,7 @@ def members(labels: Ints) -> list[Ints]:
 def crosstab(a: Ints, b: Ints, width: int | None = None) -> Ints:
     """How many objects have each pair of labels."""
     width = width or int(b.max()) + 1
-    return np.bincount(a.astype(np.int64) * width + b, minlength=(int(a.max()) + 1) * width).reshape(
-        -1, width
-    )
+    return np.bincount(a.astype(np.int64) * width + b, minlength=(int(a.max()) + 1) * width).reshape(-1, width)
 
 
 def jaccard(table: Ints) -> Floats:

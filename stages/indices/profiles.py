@@ -54,9 +54,7 @@ def _cramers_v(counts: Ints) -> float:
 
 
 def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
-    names, roles = (
-        np.array([getattr(c, field) for c in columns], dtype=object) for field in ("name", "role")
-    )
+    names, roles = (np.array([getattr(c, field) for c in columns], dtype=object) for field in ("name", "role"))
     count, mean, squares = _moments(values, labels, np.flatnonzero(roles == "described"))
     levelled = np.array([_has_levels(column) for column in columns])
 
@@ -100,9 +98,7 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
 
 
 @checked
-def profiles(
-    values: Coded, columns: Sequence[Column], fits: Sequence[Fit]
-) -> list[tuple[Profiles, Separation]]:
+def profiles(values: Coded, columns: Sequence[Column], fits: Sequence[Fit]) -> list[tuple[Profiles, Separation]]:
     """For each fit, the clusters' means or level shares, and how far they differ on each variable.
 
     F gets no p-value, because the clusters were chosen to separate these variables.

@@ -45,8 +45,7 @@ def _elbow(curves: Curves) -> int | None:
     first, last = min(wss), max(wss)
     slope = (wss[last] - wss[first]) / span
     below = {
-        k: (slope * (k - first) / (last - first) - (w - wss[first]) / span) / sqrt(1 + slope**2)
-        for k, w in wss.items()
+        k: (slope * (k - first) / (last - first) - (w - wss[first]) / span) / sqrt(1 + slope**2) for k, w in wss.items()
     }
     bend = max(below, key=below.__getitem__)
     return bend if below[bend] >= LEAST_BEND else None

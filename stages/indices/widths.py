@@ -23,9 +23,7 @@ TARGETS_AT_ONCE = 512
 
 
 @kernel()
-def _accumulate(
-    strip: Floats, cells: Ints, slots: Ints, rounders: Floats, cell: Floats, totals: Floats
-) -> None:
+def _accumulate(strip: Floats, cells: Ints, slots: Ints, rounders: Floats, cell: Floats, totals: Floats) -> None:
     """Add the rows of `strip` to the totals of their clusters; `slots` lists each cell's clusters."""
     coarse, fine, least, most = cell[COARSE], cell[FINE], cell[LEAST], cell[MOST]
     big, small = rounders[0], rounders[1]

@@ -55,6 +55,4 @@ def nonmetric_scaling(d: Distances, start: Map) -> Map:
     # Stress leaves the size and the orientation free: keep the start's size, on principal axes.
     points = signed(points @ np.linalg.svd(points, full_matrices=False)[2].T) * size / np.linalg.norm(points)
     stress = float(np.sqrt(squared_stress(points.ravel())[0]))
-    return xr.Dataset(
-        {"coordinates": (("object", "dimension"), points)}, attrs=start.attrs | {"stress": stress}
-    )
+    return xr.Dataset({"coordinates": (("object", "dimension"), points)}, attrs=start.attrs | {"stress": stress})

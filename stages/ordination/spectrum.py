@@ -50,9 +50,7 @@ def _exact(d: Dissimilarity, constant: float) -> Spectrum:
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(gram)
-    return Spectrum(
-        values[::-1], vectors[:, ::-1], float(values.sum()), -float(values[values < 0].sum()), False
-    )
+    return Spectrum(values[::-1], vectors[:, ::-1], float(values.sum()), -float(values[values < 0].sum()), False)
 
 
 class _Gram:
@@ -108,13 +106,9 @@ def _estimated(d: Dissimilarity, constant: float, wanted: int, guess: Floats | N
     values, ritz = np.linalg.eigh(projected)
     beyond = block - basis.T @ projected[-width:].T
     residuals = np.linalg.norm(np.linalg.qr(beyond, mode="r") @ ritz[-width:], axis=0)
-    counts = np.where(
-        residuals < CONVERGED * np.abs(values), 1.0, (ritz[:width] ** 2).sum(axis=0) * (n - 1) / width
-    )
+    counts = np.where(residuals < CONVERGED * np.abs(values), 1.0, (ritz[:width] ** 2).sum(axis=0) * (n - 1) / width)
     kept = np.r_[-1 : -wanted - 1 : -1, 0]
-    return Spectrum(
-        values[kept], basis.T @ ritz[:, kept], gram.trace, -float(counts @ np.minimum(values, 0)), True
-    )
+    return Spectrum(values[kept], basis.T @ ritz[:, kept], gram.trace, -float(counts @ np.minimum(values, 0)), True)
 
 
 def spectrum(d: Dissimilarity, wanted: int, constant: float = 0.0, guess: Floats | None = None) -> Spectrum:

@@ -33,9 +33,7 @@ def match_clusters(fit: Fit, earlier: Ints, known: Sequence[int]) -> list[Pairin
 
     table = crosstab(labels_of(fit), earlier, max(known) + 1)
     sizes, table = table.sum(axis=1), table[:, 1:]
-    partners = {
-        c: e for c, e in zip(*linear_sum_assignment(table, maximize=True), strict=True) if table[c, e]
-    }
+    partners = {c: e for c, e in zip(*linear_sum_assignment(table, maximize=True), strict=True) if table[c, e]}
     fresh = iter(np.arange(len(table)) + max(known) + 1)
     return [
         Pairing(int(partners[c]) + 1, int(size), int(table[c, partners[c]]), int(table[:, partners[c]].sum()))

@@ -31,9 +31,9 @@ def placer(model: ClusterModel) -> Callable[[Coded], Placed]:
 
     @checked
     def place(values: Coded) -> Placed:
-        x = (
-            transformed(values.to_numpy(), model.transform, np.array(centres.transformed)) - centres.centre
-        ) / (centres.spread)
+        x = (transformed(values.to_numpy(), model.transform, np.array(centres.transformed)) - centres.centre) / (
+            centres.spread
+        )
         features = metric.embed(x, centres.learned) if metric.embed else x
         x = features if metric.whitens else x
         blank = np.isnan(features)

@@ -115,15 +115,11 @@ def _code(selection: Selection) -> tuple[dict[str, Column], dict[str, Floats], l
     for variable in (*selection.analysed, *selection.described):
         name = variable.column.name
         columns[name], values[name], merged = variable.coded()
-        if variable.column.type == "numeric" or (
-            variable.column.type == "ordinal" and not variable.column.levels
-        ):
+        if variable.column.type == "numeric" or (variable.column.type == "ordinal" and not variable.column.levels):
             notices.append(suspect_notice(name, variable.numbers))
         if merged:
             groups = listed((" = ".join(map(repr, group)) for group in merged), 5)
-            message = (
-                f"In column {name!r}, levels that differ only by letter case were taken as one: {groups}."
-            )
+            message = f"In column {name!r}, levels that differ only by letter case were taken as one: {groups}."
             notices.append(Notice("levels_merged", message))
     return columns, values, notices
 
@@ -148,9 +144,7 @@ def _rows_and_constants(
     return kept, constant
 
 
-def _constants(
-    columns: Mapping[str, Column], values: Mapping[str, Floats], kept: Bools, needs: Needs
-) -> Iterator[str]:
+def _constants(columns: Mapping[str, Column], values: Mapping[str, Floats], kept: Bools, needs: Needs) -> Iterator[str]:
     for name, column in values.items():
         counts_anyway = "binary" in needs.accepts and columns[name].usable_by(["binary"], needs.presence)
         left = column[kept]
@@ -164,9 +158,7 @@ def _check_variables(names: Sequence[str], excluded: Mapping[str, str]) -> None:
     found = f"only {names[0]!r} is usable" if names else "no column is usable"
     if excluded:
         reasons = listed((f"{name} ({reason})" for name, reason in excluded.items()), 6)
-        remedy = (
-            f"Left out: {reasons}. Name the variables in `columns`, or choose a metric that can use them."
-        )
+        remedy = f"Left out: {reasons}. Name the variables in `columns`, or choose a metric that can use them."
     else:
         remedy = "Name more in `columns` or, if the file's cells were not told apart, set `separator`."
     raise Refusal(f"An analysis needs at least 2 variables, but {found}. {remedy}")

@@ -15,9 +15,7 @@ DISTINCT_TEXT = "text that is nearly all distinct"
 DATES = "dates or times"
 
 _FEWEST_TO_JUDGE = 5
-_ADDED = re.compile(
-    r"(cluster(_(name|silhouette|confidence|distance|unusual))?|BC\d+_k\d+|(cv_)?predicted)(_input)*"
-)
+_ADDED = re.compile(r"(cluster(_(name|silhouette|confidence|distance|unusual))?|BC\d+_k\d+|(cv_)?predicted)(_input)*")
 # The patterns below see a name as lower-case words: "CustomerID" is "customer id".
 _SURELY_ID = re.compile(
     r"id( .*)?|(.* )?(uuid|guid|identifier|(u|p|cust|customer|user|case|resp|subj|member|row|person|hh)?id)"

@@ -29,9 +29,7 @@ def column_names(header: Iterable[object], place: str = "The table") -> list[str
         words = (str(part).strip() for part in parts if part is not None)
         name = "_".join(filter(None, words)) or f"{UNNAMED}{position}"
         if name in positions:
-            raise Refusal(
-                f"{place} names two columns {name!r}: numbers {positions[name]} and {position}. Rename one."
-            )
+            raise Refusal(f"{place} names two columns {name!r}: numbers {positions[name]} and {position}. Rename one.")
         positions[name] = position
     check_width(len(positions))
     return list(positions)

@@ -11,9 +11,7 @@ def checked_names(cells: pd.Series, what: str) -> pd.Series:
     """The names as trimmed text. Each row must have one of its own."""
     names = pd.Series(pd.array(trimmed_text(cells), dtype="str"))
     if names.hasnans:
-        raise Refusal(
-            f"Row {names.isna().argmax() + 1} of {what} is blank. Every row needs a name of its own."
-        )
+        raise Refusal(f"Row {names.isna().argmax() + 1} of {what} is blank. Every row needs a name of its own.")
     repeats = names.duplicated()
     if repeats.any():
         second = int(repeats.argmax())

@@ -95,8 +95,6 @@ def _codes(cells: pd.Series, column: Column) -> tuple[Floats, dict[str, int]]:
     entries = clean_entries(cells, column)
     codes, is_unseen = level_codes(entries, column)
     unseen: Counter[str] = Counter()
-    for level, count in zip(
-        entries.text.filter(is_unseen).to_pylist(), entries.counts[is_unseen], strict=True
-    ):
+    for level, count in zip(entries.text.filter(is_unseen).to_pylist(), entries.counts[is_unseen], strict=True):
         unseen[level] += int(count)
     return codes, dict(sorted(unseen.items()))

@@ -69,9 +69,7 @@ def _refuse_first(faulty: Bools, cases: pd.DataFrame, need: str, remedy: str) ->
         rows, columns = np.nonzero(faulty)
         first = cases.index[rows].argmin()
         i, j = rows[first], columns[first]
-        raise Refusal(
-            f"{need}, but {cases.columns[j]} is {cases.iat[i, j]:g} in row {cases.index[i]}. {remedy}"
-        )
+        raise Refusal(f"{need}, but {cases.columns[j]} is {cases.iat[i, j]:g} in row {cases.index[i]}. {remedy}")
 
 
 def _varying(x: Floats, names: pd.Index, rounding: float) -> Bools:
@@ -124,9 +122,7 @@ def analysis_matrix(
     if transform != "none":
         record = TRANSFORMS[transform]
         need = f'transform = "{transform}" needs {record.domain}'
-        _refuse_first(
-            record.outside(raw) & numeric, cases, need, "Exclude the column, or drop the transform."
-        )
+        _refuse_first(record.outside(raw) & numeric, cases, need, "Exclude the column, or drop the transform.")
 
     x = transformed(raw, transform, numeric)
     if scale != "none":
@@ -139,9 +135,7 @@ def analysis_matrix(
     x /= spread
     rows, names = cases.index.to_numpy(), cases.columns.to_numpy(dtype=object)
     if mode == "variables":
-        return xr.DataArray(
-            x.T.copy(), coords={"object": names, "variable": rows}, dims=("object", "variable")
-        )
+        return xr.DataArray(x.T.copy(), coords={"object": names, "variable": rows}, dims=("object", "variable"))
     scaling = {"type": kinds, "centre": centre, "spread": spread}
     coords = {"object": rows, "variable": names} | {name: ("variable", v) for name, v in scaling.items()}
     return xr.DataArray(x, coords=coords, dims=("object", "variable"))

@@ -190,8 +190,7 @@ def _ordinal(cells: pd.Series, column: Column, levels: tuple[str, ...]) -> Varia
         position, cell = entries.first(strange)
         problem = f"none of its levels ({listed(levels)})" if levels else "not a number, so [] gives no order"
         fault = faults.Fault(
-            f"Row {position + 1} of the ordinal column {name!r} holds {faults.quoted(cell)}, which is "
-            f"{problem}.",
+            f"Row {position + 1} of the ordinal column {name!r} holds {faults.quoted(cell)}, which is {problem}.",
             f"List all the levels in order, or add {setting('missing', {name: [cell[:200]]})}.",
         )
     column = _with(column, type="ordinal", levels=levels)

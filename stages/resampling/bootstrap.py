@@ -39,9 +39,7 @@ def _scored(own: Ints, k: int, sampled: Ints, assignments: Sequence[Ints | None]
         overlaps = jaccard(crosstab(own, assigned, k))
         jaccards[r] = overlaps.max(axis=1)
         kept += assigned == overlaps.argmax(axis=1)[own]
-    among_sampled = np.array([assigned[sampled] for assigned in done], dtype=np.int16).reshape(
-        -1, len(sampled)
-    )
+    among_sampled = np.array([assigned[sampled] for assigned in done], dtype=np.int16).reshape(-1, len(sampled))
     arrays = {
         "assigned": (("replicate", "sampled"), among_sampled),
         "jaccard": (("replicate", "group"), jaccards),

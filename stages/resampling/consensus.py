@@ -54,15 +54,11 @@ def _named_after(table: Ints) -> Ints:
 def _partition(assigned: Ints, k: int) -> tuple[Ints, float]:
     """The consensus labels and PAC. Objects with the same label in every resample count as a heavier one."""
     histories = np.ascontiguousarray(assigned.T).view(f"V{assigned.itemsize * len(assigned)}").ravel()
-    _, first, history, counts = np.unique(
-        histories, return_index=True, return_inverse=True, return_counts=True
-    )
+    _, first, history, counts = np.unique(histories, return_index=True, return_inverse=True, return_counts=True)
     in_order = np.argsort(first)
     m, weights = len(first), counts[in_order].astype(np.float64)
     apart = np.empty(m * (m - 1) // 2, dtype=np.float32)
-    ambiguous = _count_apart(
-        np.ascontiguousarray(assigned[:, first[in_order]]), weights, np.empty(m, np.int16), apart
-    )
+    ambiguous = _count_apart(np.ascontiguousarray(assigned[:, first[in_order]]), weights, np.empty(m, np.int16), apart)
     labels = cut(average_linkage(apart, weights), min(k, m)) if m > 1 else np.zeros(1, dtype=np.int32)
     return labels[np.argsort(in_order)[history]], ambiguous / (len(history) * (len(history) - 1) / 2)
 

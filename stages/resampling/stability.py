@@ -25,6 +25,4 @@ def stability(batches: Sequence[Resamples]) -> Stability:
         "dissolved": ("group", (jaccard <= DISSOLVED).sum(axis=0)),
         "confidence": ("object", kept / done),
     }
-    return xr.Dataset(
-        arrays, attrs={"refits": len(jaccard), "failed": sum(b.attrs["failed"] for b in batches)}
-    )
+    return xr.Dataset(arrays, attrs={"refits": len(jaccard), "failed": sum(b.attrs["failed"] for b in batches)})

@@ -61,9 +61,7 @@ def best_split(problem: Problem, node: Node, rows: Rows, min_leaf: int, force: b
     return Split(variable, midway(*problem.values[variable][order[variable, below - 1 : below + 1]]))
 
 
-def branch(
-    problem: Problem, node: Node, rows: Rows, split: Split, surrogates: int
-) -> tuple[Node, list[Rows]]:
+def branch(problem: Problem, node: Node, rows: Rows, split: Split, surrogates: int) -> tuple[Node, list[Rows]]:
     """The node with `split` and its surrogates, and the rows of its left and its right child."""
     members = rows.members
     sent = sides(split, problem.values[split.variable][members])

@@ -126,13 +126,10 @@ def describe_clusters(
 def rules_text(description: Description, names: Mapping[int, str]) -> str:
     """rules.txt: the accuracy, then each cluster's rules from the largest leaf down."""
     cases = description.leaves["size"].sum()
-    lines = [
-        f"Cross-validated accuracy: {description.accuracy:.1%} of the cases are put in their own cluster."
-    ]
+    lines = [f"Cross-validated accuracy: {description.accuracy:.1%} of the cases are put in their own cluster."]
     if description.grown_on < cases:
         lines.append(
-            f"The tree was grown on a sample of {description.grown_on:,} cases. "
-            f"Sizes and purities count all {cases:,}."
+            f"The tree was grown on a sample of {description.grown_on:,} cases. Sizes and purities count all {cases:,}."
         )
     if description.without_rule:
         lines.append(f"No rule tells these clusters from the others: {listed(description.without_rule)}.")

@@ -76,9 +76,7 @@ class Classification:
 
     def errors(self, rows: Ints, prediction: float) -> Floats:
         true = self.values[rows]
-        return self.weights[true] * (
-            true != prediction if self.loss is None else self.loss[true, int(prediction)]
-        )
+        return self.weights[true] * (true != prediction if self.loss is None else self.loss[true, int(prediction)])
 
     def centre_and_scale(self, node: Node) -> tuple[float, float]:
         return 0.0, float((self._altered_weights * node.counts).sum())

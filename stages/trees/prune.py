@@ -86,9 +86,7 @@ def _held_out_errors(problem: Problem, tree: Tree, rows: Ints, prices: Floats) -
     return np.maximum(changes.cumsum(axis=0)[:-1].T, 0)
 
 
-def choose(
-    problem: Problem, tree: Tree, fold_trees: Sequence[Tree], fold: Ints, cp: float, rule: str
-) -> Choice:
+def choose(problem: Problem, tree: Tree, fold_trees: Sequence[Tree], fold: Ints, cp: float, rule: str) -> Choice:
     """Cross-validate the subtrees of `tree`, and pick one by `rule`: "1se", "min" or "none".
 
     `fold_trees[f]` was grown without the rows whose `fold` is f.

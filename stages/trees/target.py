@@ -81,7 +81,5 @@ def _loss(column: Column, costs: dict[str, dict[str, float]]) -> Floats | None:
     for true, (name, by_prediction) in zip(_positions(column, costs, "loss"), costs.items(), strict=True):
         loss[true, _positions(column, by_prediction, "loss")] = list(by_prediction.values())
         if not loss[true].any():
-            raise Refusal(
-                f"Under `loss`, no mistake about {name!r} costs anything. Give at least one a cost."
-            )
+            raise Refusal(f"Under `loss`, no mistake about {name!r} costs anything. Give at least one a cost.")
     return loss

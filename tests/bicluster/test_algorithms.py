@@ -103,9 +103,7 @@ def test_fabia_gives_nothing_once_the_loadings_vanish():
 
 @pytest.mark.parametrize("normalization", spectral.NORMALIZATIONS)
 def test_spectral_lists_the_tiles_of_a_checkerboard_by_first_member(normalization):
-    cells = np.tile([[9, 1, 4], [1, 4, 9], [4, 9, 1]], (15, 4)) + np.random.default_rng(0).normal(
-        0, 0.3, (45, 12)
-    )
+    cells = np.tile([[9, 1, 4], [1, 4, 9], [4, 9, 1]], (15, 4)) + np.random.default_rng(0).normal(0, 0.3, (45, 12))
     blocks = fit(cells, method="spectral", normalization=normalization, vectors=6)
     wanted = [(list(range(i, 45, 3)), list(range(j, 12, 3))) for i in range(3) for j in range(3)]
     assert [(list(rows), list(columns)) for rows, columns in blocks] == wanted

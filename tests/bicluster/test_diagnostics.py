@@ -67,9 +67,7 @@ def test_a_block_is_scored_on_the_distinct_cases_drawn():
 
 def test_stability_skips_blank_replicates_and_is_labelled():
     rows = [[0.85, 0.75, 0.6, 0.2, np.nan], [np.nan, 0.75, 0.6, 0.4, np.nan]]
-    stability = block_stability(
-        [xr.Dataset({"jaccard": (("replicate", "bicluster"), [row])}) for row in rows]
-    )
+    stability = block_stability([xr.Dataset({"jaccard": (("replicate", "bicluster"), [row])}) for row in rows])
     assert stability["stability"].tolist() == pytest.approx([0.85, 0.75, 0.6, 0.3, np.nan], nan_ok=True)
     labels = ["highly stable", "stable", "doubtful", "not to be trusted", ""]
     assert stability["stability_label"].fillna("").tolist() == labels

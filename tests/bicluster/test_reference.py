@@ -60,9 +60,7 @@ def test_bimax_in_discovery_order_matches_biclust(study, items, cafe):
 
 def test_bimax_sees_the_same_high_values_and_maximal_blocks(study, items, cafe):
     wanted = cafe["bimax_discovery"]
-    assert (
-        study(items, method="bimax", order="discovery", k=100).summary["blocks"] == wanted["maximal_blocks"]
-    )
+    assert study(items, method="bimax", order="discovery", k=100).summary["blocks"] == wanted["maximal_blocks"]
     found = members_found(study(items, method="bimax", order="discovery", k=100, min_columns=1))
     alone = {variables[0]: len(rows) for rows, variables in found if len(variables) == 1}
     assert [alone[name] for name in items] == wanted["ones_per_column"]
@@ -74,12 +72,8 @@ def test_the_discovery_sweep_matches(study, items, cafe):
     findings = study(items, method="bimax", order="discovery", k="2..6")
     sweep = findings.tables["sweep"]
     coverages = ["row_coverage", "column_coverage", "cell_coverage"]
-    assert 100 * sweep[["explained", *coverages]].to_numpy() == close(
-        lines[["variance_explained", *coverages]]
-    )
-    assert sweep[["msr", "average_r", "overlap"]].to_numpy() == close(
-        lines[["avg_msr", "avg_r", "avg_overlap"]]
-    )
+    assert 100 * sweep[["explained", *coverages]].to_numpy() == close(lines[["variance_explained", *coverages]])
+    assert sweep[["msr", "average_r", "overlap"]].to_numpy() == close(lines[["avg_msr", "avg_r", "avg_overlap"]])
     assert 100 * sweep["gain"].to_numpy() == close([None, *wanted["gains"]])
     assert (findings.summary["suggested"], findings.summary["suggested_rule"]) == (
         wanted["suggested_k"],

@@ -61,9 +61,7 @@ def findings():
     square = pd.DataFrame(np.abs(np.subtract.outer([0, 1, 3.5], [0, 1, 3.5])), columns=names)
     square.insert(0, "name", names)
     tables = {
-        "clustered": pd.DataFrame(
-            {"id": ["007", "=1+1", None, "'x"], "cluster": pd.array([1, 2, None, 1], "Int64")}
-        ),
+        "clustered": pd.DataFrame({"id": ["007", "=1+1", None, "'x"], "cluster": pd.array([1, 2, None, 1], "Int64")}),
         "solutions": pd.DataFrame({"solution": ["k2", "k3"], "chosen": [True, False], "gap": [0.1, np.nan]}),
         "labels": pd.DataFrame({"row": [1, 2, 4], "k2": [1, 2, 1], "k3": [1, 2, 3]}),
         "ordination": pd.DataFrame({"row": [1, 2, 4], "mds1": [-1.0, 0.0, 1.0]}),

@@ -93,9 +93,7 @@ def test_edited_and_clashing_files_are_kept_under_other_names(out, findings, wri
 def test_a_file_that_is_saved_during_the_update_is_kept(tmp_path, findings, write, monkeypatch):
     out, update = tmp_path / "out", swap._update
     write(out, findings)
-    monkeypatch.setattr(
-        swap, "_update", lambda *args: (out / "late.txt").write_text("late") and update(*args)
-    )
+    monkeypatch.setattr(swap, "_update", lambda *args: (out / "late.txt").write_text("late") and update(*args))
     write(out, findings)
     assert (out / "late.txt").read_text() == "late"
 

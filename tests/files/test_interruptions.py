@@ -73,9 +73,7 @@ def test_a_new_folder_appears_whole_or_not_at_all(tmp_path, write, killed_at):
 
 
 @pytest.mark.parametrize("mount_point", [False, True])
-def test_a_kill_leaves_one_whole_run_and_the_users_files(
-    tmp_path, write, killed_at, monkeypatch, mount_point
-):
+def test_a_kill_leaves_one_whole_run_and_the_users_files(tmp_path, write, killed_at, monkeypatch, mount_point):
     monkeypatch.setattr(workspace, "_is_mount_point", lambda _: mount_point)
     mine = {"plots/a.png": b"plot", "edited.kept.csv": b"my edit"}
     write(tmp_path / "new", NEW)

@@ -32,9 +32,7 @@ def engine_for(tmp_path):
     """Makes engines that share one cache."""
 
     def engine(**options):
-        return Engine(
-            Resources.resolve(**{"workers": 2, "cache": tmp_path / "cache", "quiet": True} | options)
-        )
+        return Engine(Resources.resolve(**{"workers": 2, "cache": tmp_path / "cache", "quiet": True} | options))
 
     return engine
 

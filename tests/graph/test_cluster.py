@@ -160,9 +160,7 @@ def test_a_users_module_need_not_be_on_the_workers(on_cluster, tmp_path, monkeyp
 def test_workers_hold_blas_to_one_thread(on_cluster, client):
     client.run(lambda: threadpoolctl.threadpool_limits(2) and None)
     with on_cluster() as engine:
-        assert {pool["num_threads"] for pool in engine.compute(task("s", threadpoolctl.threadpool_info))} == {
-            1
-        }
+        assert {pool["num_threads"] for pool in engine.compute(task("s", threadpoolctl.threadpool_info))} == {1}
 
 
 def test_a_worker_with_another_installation_is_refused_also_if_it_joins_later(on_cluster, client):

@@ -20,9 +20,7 @@ def test_sizes_are_read(text, size):
     assert parse_size(text) == size
 
 
-@pytest.mark.parametrize(
-    "text", ["", "GB", "-1GB", "2 gallons", "1,5GB", "nan", "inf", "9" * 400, True, None]
-)
+@pytest.mark.parametrize("text", ["", "GB", "-1GB", "2 gallons", "1,5GB", "nan", "inf", "9" * 400, True, None])
 def test_other_text_is_no_size(text):
     with pytest.raises(Refusal, match="is not a size"):
         parse_size(text)
@@ -48,9 +46,7 @@ def test_bad_values_are_refused_by_name(option):
 
 
 def test_given_values_are_kept():
-    assert Resources.resolve(3, "host:1", "2GB", "here", True) == Resources(
-        3, "host:1", 2 * GB, Path("here"), True
-    )
+    assert Resources.resolve(3, "host:1", "2GB", "here", True) == Resources(3, "host:1", 2 * GB, Path("here"), True)
     assert Resources.resolve().cache == Path(".partita-cache")
     assert Resources.resolve(cache=False).cache is Resources.resolve(cache=None).cache is None
 

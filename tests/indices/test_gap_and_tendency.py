@@ -23,9 +23,7 @@ PAM = FitOptions("pam")
 
 @pytest.mark.parametrize(("metric", "in_scipy"), [("euclidean", "euclidean"), ("manhattan", "cityblock")])
 def test_dispersion_sums_squared_d_over_pairs(between, as_fit, lattice, metric, in_scipy):
-    expected = (pdist(lattice[:40], in_scipy) ** 2).sum() / 40 + (
-        pdist(lattice[40:], in_scipy) ** 2
-    ).sum() / 20
+    expected = (pdist(lattice[:40], in_scipy) ** 2).sum() / 40 + (pdist(lattice[40:], in_scipy) ** 2).sum() / 20
     found = observed_dispersions(between(lattice, metric), [as_fit([1] * 40 + [2] * 20)])
     assert found == pytest.approx([expected])
 

@@ -15,9 +15,7 @@ from partita.stages.ordination.nonmetric import nonmetric_scaling
 RNG = np.random.default_rng(0)
 REALS = RNG.normal(size=(700, 8)) + 3 * RNG.normal(size=(4, 8))[RNG.integers(4, size=700)]
 # The table that R's cmdscale, isoMDS and prcomp were given.
-SMALL = np.array(
-    [[(i * i * j + 3 * j * j + i) % 11 for j in range(1, 5)] for i in range(1, 12)] + [[9, 9, 0, 4]]
-)
+SMALL = np.array([[(i * i * j + 3 * j * j + i) % 11 for j in range(1, 5)] for i in range(1, 12)] + [[9, 9, 0, 4]])
 LONG = {
     "gower": ("gower", REALS),
     "manhattan": ("manhattan", REALS),

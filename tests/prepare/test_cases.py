@@ -145,17 +145,11 @@ def test_replay_gives_the_prepared_values_also_in_chunks(incomplete):
 
 
 def test_replay_matches_other_types_and_reports_unseen_levels():
-    first = pd.DataFrame(
-        {"shop": ["007", "120"], "rating": ["1", "3"], "smoker": ["yes", "no"], "bit": ["0", "1"]}
-    )
+    first = pd.DataFrame({"shop": ["007", "120"], "rating": ["1", "3"], "smoker": ["yes", "no"], "bit": ["0", "1"]})
     columns = prepare(first, DataSettings(ordinal={"rating": []}), accepts=["any"]).columns
-    new = pd.DataFrame(
-        {"shop": [7, 8, 8], "rating": [3.0, 2.0, None], "smoker": [1, 0, 2], "bit": [True] * 3}
-    )
+    new = pd.DataFrame({"shop": [7, 8, 8], "rating": [3.0, 2.0, None], "smoker": [1, 0, 2], "bit": [True] * 3})
     replayed = replay(new, columns)
-    np.testing.assert_array_equal(
-        replayed.values, [[0, 2, 1, 1], [-1, np.nan, 0, 1], [-1, np.nan, np.nan, 1]]
-    )
+    np.testing.assert_array_equal(replayed.values, [[0, 2, 1, 1], [-1, np.nan, 0, 1], [-1, np.nan, np.nan, 1]])
     assert replayed.unseen == {"shop": {"8": 2}, "rating": {"2": 1}, "smoker": {"2": 1}}
 
 

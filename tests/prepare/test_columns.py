@@ -132,10 +132,7 @@ SCATTERED = [412, 77, 903, 15, 260, 688]
     ("name", "cells", "reason"),
     [
         ("n", [3, 1, 2, 6, 5, 4], "row counter"),
-        *(
-            (name, SCATTERED, "identifier")
-            for name in ("id", "customer_id", "CustomerID", "Case No", "userid")
-        ),
+        *((name, SCATTERED, "identifier") for name in ("id", "customer_id", "CustomerID", "Case No", "userid")),
         *((name, SCATTERED, None) for name in ("paid", "number_of_visits", "income")),
         ("Number", [3, 3, 4, 5, 4, 2], None),
         ("name", list("abcdef"), "nearly all distinct"),
@@ -144,10 +141,7 @@ SCATTERED = [412, 77, 903, 15, 260, 688]
         ("v", [1.5, 2.5, None, None, None, None], "over half blank"),
         ("v", [1.5, 2.5, 4, None, None, None], None),
         ("v", [2.5] * 6, "constant"),
-        *(
-            (name, [1, 2] * 3, "earlier run")
-            for name in ("cluster", "cluster_name_input", "BC2_k3", "cv_predicted")
-        ),
+        *((name, [1, 2] * 3, "earlier run") for name in ("cluster", "cluster_name_input", "BC2_k3", "cv_predicted")),
         ("cluster_size", [1, 2] * 3, None),
     ],
 )

@@ -38,9 +38,7 @@ def matrix(values):
             {"mahalanobis"},
             id="constant after a transform",
         ),
-        pytest.param(
-            FLAGS, {"mode": "variables", "k": 2}, {"mahalanobis", "gower", "braycurtis"}, id="variables"
-        ),
+        pytest.param(FLAGS, {"mode": "variables", "k": 2}, {"mahalanobis", "gower", "braycurtis"}, id="variables"),
     ],
 )
 def test_every_metric_gives_k_clusters_or_a_reason(study, values, settings, skipped):

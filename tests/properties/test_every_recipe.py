@@ -74,9 +74,7 @@ def test_the_figures_are_those_of_the_written_labels(grid, table, metric):
         clusters = grid.clusters[grid.clusters["solution"] == line.solution]
         assert line.silhouette == pytest.approx(widths.mean())
         assert line.dunn == pytest.approx(d[~same].min() / d[same].max())
-        np.testing.assert_allclose(
-            clusters["silhouette"], pd.Series(widths).groupby(labels).mean(), atol=1e-12
-        )
+        np.testing.assert_allclose(clusters["silhouette"], pd.Series(widths).groupby(labels).mean(), atol=1e-12)
         within = pd.Series((d * same).sum(axis=1))
         np.testing.assert_allclose(within[clusters["medoid"] - 1], within.groupby(labels).min())
         if line.method == "pam":
@@ -96,9 +94,7 @@ def test_the_order_of_the_rows_changes_no_bit(study, grid, table, metric, assert
 
 
 @pytest.mark.parametrize("method", METHOD_NAMES)
-def test_a_solution_is_the_same_alone_and_its_model_returns_its_own_labels(
-    study, grid, table, metric, method
-):
+def test_a_solution_is_the_same_alone_and_its_model_returns_its_own_labels(study, grid, table, metric, method):
     line = grid.solutions[grid.solutions["method"] == method].iloc[-1]
     if line["status"] == "skipped":
         with pytest.raises(ValueError, match="needs Euclidean"):
@@ -107,9 +103,7 @@ def test_a_solution_is_the_same_alone_and_its_model_returns_its_own_labels(
     linkage = {} if pd.isna(line["linkage"]) else {"linkage": line["linkage"]}
     alone = study(table, metric=metric, method=method, k=7, bootstrap=0, **linkage, **COMMON)
     own = line.index.difference(["hartigan", "stability", "finalist", "chosen"])
-    pd.testing.assert_series_equal(
-        alone.solutions.iloc[0][own], line[own], check_exact=True, check_names=False
-    )
+    pd.testing.assert_series_equal(alone.solutions.iloc[0][own], line[own], check_exact=True, check_names=False)
     assert alone.labels.tolist() == grid.tables["labels"][line["solution"]].tolist()
     assert alone.predict(table)["cluster"].tolist() == alone.labels.tolist()
 
@@ -127,9 +121,7 @@ def test_the_units_of_a_column_change_nothing_under_z_scores(study):
     table = pd.DataFrame(np.random.default_rng(2).lognormal(size=(30, 5)), columns=ANSWERS)
     unitless = [name for name, m in METRICS.items() if m.accepts != "binary" and not m.needs_counts]
     settings = GRID | BARE | {"metric": unitless, "scale": "zscore", "k": 4, "minkowski_p": 3}
-    before, after = (
-        study(t, **settings) for t in (table, table * [1e-6, 1, 2.54, 1e9, 3] + [0, 1e4, 0, 0, -32])
-    )
+    before, after = (study(t, **settings) for t in (table, table * [1e-6, 1, 2.54, 1e9, 3] + [0, 1e4, 0, 0, -32]))
     pd.testing.assert_frame_equal(before.tables["labels"], after.tables["labels"])
     pd.testing.assert_frame_equal(before.solutions, after.solutions, rtol=1e-7)
 
@@ -141,9 +133,7 @@ def test_each_metric_of_a_mixed_grid_takes_the_columns_that_it_can_use(study, su
     result = study(table, metric=["euclidean", "gower", "jaccard"], method="pam", k=3)
     x, yes = (numbers / numbers.std()).to_numpy(), (flags == "yes").to_numpy()
     codes = np.c_[yes, np.arange(30) % 3]
-    gower = cdist(x / np.ptp(x, axis=0), x / np.ptp(x, axis=0), "cityblock") + 4 * cdist(
-        codes, codes, "hamming"
-    )
+    gower = cdist(x / np.ptp(x, axis=0), x / np.ptp(x, axis=0), "cityblock") + 4 * cdist(codes, codes, "hamming")
     matrices = cdist(x, x), gower / 6, cdist(yes, yes, "jaccard")
     for (line, labels), d in zip(solutions(result), matrices, strict=True):
         assert line.silhouette == pytest.approx(silhouette_samples(d, labels, metric="precomputed").mean())
@@ -163,9 +153,7 @@ def test_a_solution_is_the_same_alone_as_beside_metrics_that_use_other_columns(s
         assert mixed.tables["labels"][name].tolist() == result.labels.tolist()
         for ours, theirs in ((mixed.solutions, result.solutions), (mixed.clusters, result.clusters)):
             ours = ours[ours["solution"] == name].reset_index(drop=True)
-            assert ours.drop(columns="chosen", errors="ignore").equals(
-                theirs.drop(columns="chosen", errors="ignore")
-            )
+            assert ours.drop(columns="chosen", errors="ignore").equals(theirs.drop(columns="chosen", errors="ignore"))
     for name in ("clustered", "ordination", "merges", "consensus"):
         pd.testing.assert_frame_equal(mixed.tables[name], alone["euclidean"].tables[name], check_exact=True)
     labels = mixed.tables["labels"]
@@ -173,7 +161,5 @@ def test_a_solution_is_the_same_alone_as_beside_metrics_that_use_other_columns(s
     np.testing.assert_allclose(mixed.agreement["ari"], expected)
 
     mixed.write(tmp_path / "earlier")
-    again = study(
-        table, metric=metrics, choose=mixed.summary["chosen"], match=tmp_path / "earlier", **settings
-    )
+    again = study(table, metric=metrics, choose=mixed.summary["chosen"], match=tmp_path / "earlier", **settings)
     assert all(pairing["overlap"] == pairing["size"] for pairing in again.summary["match"])

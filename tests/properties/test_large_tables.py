@@ -11,9 +11,7 @@ from partita.pipeline.studies.cluster import portrait, sweep
 from partita.stages.fit.methods import METHOD_NAMES
 
 GROUPS = np.random.default_rng(0).integers(3, size=300)
-BLOBS = pd.DataFrame(
-    np.random.default_rng(1).normal(size=(300, 3)) + 12 * np.eye(3)[GROUPS], columns=list("abc")
-)
+BLOBS = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 3)) + 12 * np.eye(3)[GROUPS], columns=list("abc"))
 SAMPLED = {"sample_size": 100, "scale": "none"}
 
 
@@ -54,9 +52,7 @@ def test_beyond_the_limit_on_pairs_the_silhouette_and_the_cophenetic_rest_on_the
 def test_a_pass_over_the_pairs_gives_the_same_bits_when_it_is_split(study, monkeypatch):
     whole = study(BLOBS, k=[2, 5], **SAMPLED)
     monkeypatch.setattr(sweep, "PAIRS_PER_TASK", 20_000)
-    pd.testing.assert_frame_equal(
-        study(BLOBS, k=[2, 5], **SAMPLED).clusters, whole.clusters, check_exact=True
-    )
+    pd.testing.assert_frame_equal(study(BLOBS, k=[2, 5], **SAMPLED).clusters, whole.clusters, check_exact=True)
 
 
 @pytest.mark.parametrize(("settings", "size"), [({"metric": "manhattan"}, 100), ({"mds": "nonmetric"}, 40)])
@@ -77,8 +73,7 @@ def test_the_order_of_the_rows_changes_no_bit_above_the_sample_size(
     table, order = survey(250), np.random.default_rng(2).permutation(250)
     settings = {"method": METHOD_NAMES, "linkage": ["ward", "single"], "k": [3, 5], "additive": True}
     result, shuffled = (
-        study(rows, metric=metric, describe=["age"], **settings, **SAMPLED)
-        for rows in (table, table.take(order))
+        study(rows, metric=metric, describe=["age"], **settings, **SAMPLED) for rows in (table, table.take(order))
     )
     assert_same_but_for_order(result, shuffled, order)
 

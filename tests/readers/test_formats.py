@@ -55,16 +55,12 @@ def test_a_sheet_with_a_title_a_margin_and_numbers_as_text(members, tmp_path, as
 
 
 def test_true_numbers_in_a_sheet_are_not_taken_for_thousands(tmp_path):
-    pd.DataFrame({"a": [1.234, "NA", 2.125], "b": ["1,5", "2,5", "3,5"]}).to_excel(
-        tmp_path / "t.xlsx", index=False
-    )
+    pd.DataFrame({"a": [1.234, "NA", 2.125], "b": ["1,5", "2,5", "3,5"]}).to_excel(tmp_path / "t.xlsx", index=False)
     assert prepare(read_table(tmp_path / "t.xlsx")).cases.to_numpy().tolist() == [[1.234, 1.5], [2.125, 3.5]]
 
 
 def test_a_formula_error_is_refused_as_in_a_text_file(tmp_path):
-    pd.DataFrame({"a": [1, "#N/A", "#DIV/0!", 4], "b": [1, 5, 2, 3]}).to_excel(
-        tmp_path / "t.xlsx", index=False
-    )
+    pd.DataFrame({"a": [1, "#N/A", "#DIV/0!", 4], "b": [1, 5, 2, 3]}).to_excel(tmp_path / "t.xlsx", index=False)
     with pytest.raises(Refusal, match="Row 3 of column 'a' holds '#DIV/0!', which is not a number\\."):
         prepare(read_table(tmp_path / "t.xlsx"))
 
@@ -109,9 +105,7 @@ def test_spss_labels_and_missing_codes(members, tmp_path, assert_reads_as_member
     stored = [Column.model_validate_json(column.model_dump_json()) for column in prepared.columns]
     for other in (members, coded(members), table):
         assert replay(other, stored).values.loc[prepared.cases.index].equals(prepared.cases)
-    assert replay(table, prepare(members, accepts=["any"]).columns).values.equals(
-        replay(table, stored).values
-    )
+    assert replay(table, prepare(members, accepts=["any"]).columns).values.equals(replay(table, stored).values)
 
 
 def test_spss_measurement_levels(tmp_path):
@@ -152,9 +146,7 @@ FRAMES = {
     "categorical": lambda f: f.astype({"region": "category", "active": "category"}),
     "arrow dictionary": lambda f: f.astype({"region": pd.ArrowDtype(pa.dictionary(pa.int8(), pa.string()))}),
     "booleans": lambda f: f.assign(active=f.active == "yes"),
-    "nullable booleans": lambda f: f.assign(
-        active=(f.active == "yes").astype("boolean").mask(f.share.isna())
-    ),
+    "nullable booleans": lambda f: f.assign(active=(f.active == "yes").astype("boolean").mask(f.share.isna())),
     "decimals": lambda f: f.assign(income=[decimal.Decimal(str(x)) for x in f.income]),
     "sparse": lambda f: f.astype({"share": pd.SparseDtype(float)}),
     "repeated index": lambda f: f.set_axis([7] * len(f)),

@@ -77,9 +77,7 @@ def test_a_pam_refit_assigns_to_the_medoids_of_pam_on_those_drawn():
     _, batch = resampled(X, 3, options, "manhattan", [4])
     drawn = X[np.unique(draws(60, 4))]
     medoids = drawn[resampled(drawn, 3, options, "manhattan", [])[0]["medoid"].values]
-    assert np.array_equal(
-        same(batch["assigned"].values[0]), same(cdist(X, medoids, "cityblock").argmin(axis=1))
-    )
+    assert np.array_equal(same(batch["assigned"].values[0]), same(cdist(X, medoids, "cityblock").argmin(axis=1)))
 
 
 def jaccards(own, new):

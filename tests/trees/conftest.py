@@ -51,9 +51,7 @@ def fit():
     """Fits a tree for the column y of a frame; by default with no cross-validation."""
 
     def fitted(frame, **settings):
-        return fit_tree(
-            *_coded(frame), TreeSettings(**{"target": "y", "folds": 0, "prune": "none"} | settings)
-        )
+        return fit_tree(*_coded(frame), TreeSettings(**{"target": "y", "folds": 0, "prune": "none"} | settings))
 
     return fitted
 

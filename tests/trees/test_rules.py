@@ -27,9 +27,7 @@ def test_printed_rules_reproduce_the_predictions_of_complete_rows(seed, fit, cod
     fitted = fit(frame, cp=0.001)
     complete = frame.dropna()
     by_rules = fitted.leaves["prediction"].to_numpy()[leaf_by_rules(complete, fitted.leaves["rule"])]
-    np.testing.assert_array_equal(
-        by_rules, predict(fitted.model, coded(frame)[0])["predicted"][complete.index]
-    )
+    np.testing.assert_array_equal(by_rules, predict(fitted.model, coded(frame)[0])["predicted"][complete.index])
 
 
 def test_conditions_on_one_variable_are_merged(fit):

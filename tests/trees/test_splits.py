@@ -36,9 +36,7 @@ def test_classification_matches_scikit_learn(split, criterion, priors, fit, code
     y = pd.Series(np.array(list("pqr"))[np.digitize(signal, [-0.5, 0.7])])
     fitted = fit(x.assign(y=y), cp=0, max_depth=3, min_leaf=20, split=split, priors=priors)
     weights = {name: prior / (y == name).mean() for name, prior in priors.items()} or None
-    theirs = DecisionTreeClassifier(
-        criterion=criterion, max_depth=3, min_samples_leaf=20, class_weight=weights
-    )
+    theirs = DecisionTreeClassifier(criterion=criterion, max_depth=3, min_samples_leaf=20, class_weight=weights)
     assert predict(fitted.model, coded(x)[0])["predicted"].tolist() == theirs.fit(x, y).predict(x).tolist()
 
 
@@ -107,9 +105,7 @@ def test_a_large_offset_in_the_target_changes_no_split(fit):
 
 
 def test_the_first_of_tied_variables_splits(fit):
-    frame = pd.DataFrame(
-        {"x": np.repeat([0, 1], 15), "word": np.repeat(["u", "v"], 15), "y": np.repeat([2, 5], 15)}
-    )
+    frame = pd.DataFrame({"x": np.repeat([0, 1], 15), "word": np.repeat(["u", "v"], 15), "y": np.repeat([2, 5], 15)})
     assert fit(frame).leaves["rule"][0] == "x < 0.5"
     assert fit(frame[["word", "x", "y"]]).leaves["rule"][0] == "word is u"
 

@@ -26,9 +26,7 @@ class Assessed:
         stability = values.get("stability", pd.DataFrame(columns=list(unmeasured)).astype(unmeasured))
         blocks = pd.concat([values["blocks"], stability, values.get("f_tests")], axis=1)
         consensus = {"consensus": values["consensus"]} if "consensus" in values else {}
-        return cls(
-            values["solution"], blocks, values["figures"] | over_blocks(blocks, significance) | consensus
-        )
+        return cls(values["solution"], blocks, values["figures"] | over_blocks(blocks, significance) | consensus)
 
 
 @dataclass(frozen=True)

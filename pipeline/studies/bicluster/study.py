@@ -42,9 +42,7 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
     options = _options(settings)
     prepared, graph = _plan(table, options, settings, engine)
     ks = options.ks
-    recipe = solution_name(options, None) + (
-        f", k = {'..'.join(map(str, sorted({ks[0], ks[-1]})))}" if ks else ""
-    )
+    recipe = solution_name(options, None) + (f", k = {'..'.join(map(str, sorted({ks[0], ks[-1]})))}" if ks else "")
     n, p = prepared.cases.shape
     resampled = settings.checks.bootstrap if options.resampled else 0
     # Beside the fits there is the heatmap, and there are the batches of replicates.
@@ -53,9 +51,7 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
     return Outline([recipe], graph, resting_bytes(table) + at_once * COPIES_PER_TASK * 8 * n * p + trees)
 
 
-def _plan(
-    table: Table, options: BiclusterSettings, settings: Settings, engine: Engine
-) -> tuple[Prepared, Graph]:
+def _plan(table: Table, options: BiclusterSettings, settings: Settings, engine: Engine) -> tuple[Prepared, Graph]:
     data = settings.data.model_copy(update={"path": None})
     node = task("prepare", prepare, source(table), data, sort=False)
     prepared: Prepared = engine.trial(node)
@@ -75,9 +71,7 @@ def _options(settings: Settings) -> BiclusterSettings:
             "Use stability = true instead."
         )
     if options.resampled and not settings.checks.bootstrap:
-        raise Refusal(
-            f"{options.resampled[0]} = true needs replications, but checks.bootstrap = 0. Set at least 10."
-        )
+        raise Refusal(f"{options.resampled[0]} = true needs replications, but checks.bootstrap = 0. Set at least 10.")
     for key, given in {
         'data.kind = "dissimilarity"': settings.data.kind == "dissimilarity",
         'data.incomplete = "keep"': settings.data.incomplete == "keep",

@@ -92,9 +92,7 @@ def _notices(outcome: Outcome, options: BiclusterSettings) -> Iterator[Notice]:
     blocks, k = chosen.blocks, chosen.solution.attrs["k"]
     if blocks.empty:
         where = "" if sweep is None else " at any k"
-        yield Notice(
-            "no_blocks", f"{algorithm.title} found no block{where}. To find some, {algorithm.loosen}."
-        )
+        yield Notice("no_blocks", f"{algorithm.title} found no block{where}. To find some, {algorithm.loosen}.")
     elif k and len(blocks) < k:
         found = f"{algorithm.title} found {len(blocks)} of the {k} blocks asked for"
         yield Notice("fewer_blocks", f"{found}. Lower k, or {algorithm.loosen}.")
@@ -109,14 +107,10 @@ def _notices(outcome: Outcome, options: BiclusterSettings) -> Iterator[Notice]:
     if (overlap := chosen.figures["overlap"]) > HIGH_OVERLAP:
         everywhere = sweep is not None and sweep["high_overlap"].all()
         remedy = f"It is above {HIGH_OVERLAP} at every k: try another method" if everywhere else "Try fewer"
-        yield Notice(
-            "high_overlap", f"The blocks repeat each other: their average overlap is {overlap:.2f}. {remedy}."
-        )
+        yield Notice("high_overlap", f"The blocks repeat each other: their average overlap is {overlap:.2f}. {remedy}.")
     coverage = chosen.figures["cell_coverage"]
     if 0 < coverage < LOW_COVERAGE:
-        yield Notice(
-            "low_coverage", f"The blocks cover {coverage:.1%} of the cells, and say nothing of the rest."
-        )
+        yield Notice("low_coverage", f"The blocks cover {coverage:.1%} of the cells, and say nothing of the rest.")
     elif coverage > HIGH_COVERAGE:
         yield Notice(
             "high_coverage",

@@ -13,9 +13,7 @@ from partita.stages.bicluster.figures import profile_blocks
 from partita.stages.bicluster.overlap import overlaps
 
 
-def result_tables(
-    table: Table, prepared: Prepared, outcome: Outcome, overlap: bool
-) -> dict[str, pd.DataFrame]:
+def result_tables(table: Table, prepared: Prepared, outcome: Outcome, overlap: bool) -> dict[str, pd.DataFrame]:
     """The tables by name. All but the sweep describe the chosen solution."""
     solution = outcome.chosen.solution
     cases, variables = _marks(solution["rows"]), _marks(solution["columns"])
@@ -68,9 +66,7 @@ def _members(solution: xr.Dataset, ids: pd.Series | None) -> pd.DataFrame:
     return members.sort_values("bicluster", kind="stable", ignore_index=True)
 
 
-def heatmap_tables(
-    heatmap: xr.Dataset, solution: xr.Dataset, ids: pd.Series | None
-) -> dict[str, pd.DataFrame]:
+def heatmap_tables(heatmap: xr.Dataset, solution: xr.Dataset, ids: pd.Series | None) -> dict[str, pd.DataFrame]:
     """What is drawn, in drawing order.
 
     `heatmap` holds the values, with a column for each line of `heatmap_columns` and a line for each of

@@ -29,9 +29,7 @@ def _of_the_choice(finalist: Finalist) -> Iterator[Notice]:
         found = "picked no k" if suggested is None else f"gives k = {suggested}, which was not fitted"
         used = "the silhouette's" if pick.rule == "silhouette" else "the smallest"
         lacks_curve = pick.instead_of == "gap" and finalist.sweep.gap is None
-        remedy = (
-            "It needs checks.gap and a metric with means" if lacks_curve else "Widen k, or choose otherwise"
-        )
+        remedy = "It needs checks.gap and a metric with means" if lacks_curve else "Widen k, or choose otherwise"
         yield Notice(
             "rule_fallback",
             f"choose = {pick.instead_of} {found}, so {used} k = {pick.k} is used. {remedy}.",
@@ -68,8 +66,7 @@ def _of_the_fit(finalist: Finalist) -> Iterator[Notice]:
     if (share := finalist.indices.attrs["negative_share"]) > MISFIT_SHARE:
         yield Notice(
             "misfits",
-            f"{share:.0%} of the objects are nearer to another cluster than to their own. Try another k or "
-            "method.",
+            f"{share:.0%} of the objects are nearer to another cluster than to their own. Try another k or method.",
         )
 
 

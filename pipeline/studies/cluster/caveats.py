@@ -65,9 +65,7 @@ def withheld(study: Study) -> dict[str, str]:
         f"it needs every pair, so at most {EXACT_PAIRS_UP_TO:,} objects",
         "dunn",
     )
-    withhold(
-        figures and isnan(figures.cophenetic), "all dissimilarities or all heights are equal", "cophenetic"
-    )
+    withhold(figures and isnan(figures.cophenetic), "all dissimilarities or all heights are equal", "cophenetic")
     if verdict := chosen.sweep.verdict:
         withhold(verdict.reason, str(verdict.reason), "verdict")
     withhold(not verdict, SWITCHED_OFF, "verdict")

@@ -104,8 +104,7 @@ class Finalist:
     @property
     def is_unbalanced(self) -> bool:
         return bool(
-            self.sizes.min() < SMALL_SHARE * self.sizes.sum()
-            or self.sizes.max() > SIZE_RATIO * self.sizes.min()
+            self.sizes.min() < SMALL_SHARE * self.sizes.sum() or self.sizes.max() > SIZE_RATIO * self.sizes.min()
         )
 
     @property

@@ -36,9 +36,7 @@ def _survival(study: Study) -> pd.DataFrame | None:
     for other in study.finalists:
         if other is not study.chosen:
             best = jaccard(crosstab(own, other.labels_in_table_order())).max(axis=1)
-            parts.append(
-                pd.DataFrame({"solution": other.name, "cluster": study.numbering.numbers, "jaccard": best})
-            )
+            parts.append(pd.DataFrame({"solution": other.name, "cluster": study.numbering.numbers, "jaccard": best}))
     return pd.concat(parts, ignore_index=True) if parts else None
 
 
@@ -67,9 +65,7 @@ def details_of(study: Study) -> dict[str, pd.DataFrame | None]:
         "survival": _survival(study),
         "coassociation": _coassociation(study),
         "scree": _scree(study),
-        "leaf_order": None
-        if portrait.leaves is None
-        else pd.DataFrame({"leaf": study.subject.lines[portrait.leaves]}),
+        "leaf_order": None if portrait.leaves is None else pd.DataFrame({"leaf": study.subject.lines[portrait.leaves]}),
         "rules": portrait.rules.leaves if portrait.rules else None,
         "rule_nodes": portrait.rules.nodes if portrait.rules else None,
     }

@@ -105,9 +105,7 @@ def stop_if_none_left(dropped: list[Dropped], left: int) -> None:
         refuse_if_none_left([replace(each.candidate, objection=each.reason) for each in dropped])
 
 
-def find_spaces(
-    subject: Subject, candidates: list[Candidate], settings: Settings
-) -> dict[Candidate, Space | Dropped]:
+def find_spaces(subject: Subject, candidates: list[Candidate], settings: Settings) -> dict[Candidate, Space | Dropped]:
     """Each recipe's space. Recipes of one scale and metric share one."""
     spaces: dict[tuple[str, str | None], Space] = {}
     found: dict[Candidate, Space | Dropped] = {}
@@ -164,9 +162,7 @@ def cut_by_height(
             continue
         try:
             if (k := clusters_at(tree.values, height)) > MAX_K:
-                raise Refusal(
-                    f"height = {height:g} leaves {k:,} clusters, and the limit is {MAX_K:,}. Cut higher."
-                )
+                raise Refusal(f"height = {height:g} leaves {k:,} clusters, and the limit is {MAX_K:,}. Cut higher.")
         except Refusal as refusal:
             dropped.append(Dropped(entry.candidate, refusal))
         else:

@@ -36,18 +36,12 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
         field = open_field(table, settings, engine, holds)
     subject, height = field.subject, settings.cluster.height
     entries = field.entries if height is None else [_cut(entry, height, engine) for entry in field.entries]
-    named = (
-        None
-        if height is not None
-        else named_solution(settings.cluster.choose, [e.candidate for e in entries])
-    )
+    named = None if height is not None else named_solution(settings.cluster.choose, [e.candidate for e in entries])
     tasks: list[Any] = [subject.preparation, [entry.space.census for entry in entries]]
     finalists, guesses = [], []
     for entry in entries:
         sweep, choice = sweep_tasks(entry, settings), choice_for(entry, settings, named)
-        known = {
-            node: engine.peek(node) for node in nesting.find((sweep.fits, sweep.indices, sweep.gap), Node)
-        }
+        known = {node: engine.peek(node) for node in nesting.find((sweep.fits, sweep.indices, sweep.gap), Node)}
         is_swept = all(value is not None for value in known.values())
         finalist = Finalist(entry, nesting.replace(sweep, Node, known.get), choice)
         k = finalist.k if is_swept else choice if choice in entry.ks else entry.ks[0]

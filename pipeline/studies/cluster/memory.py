@@ -161,21 +161,15 @@ def map_bytes(space: Space, subject: Subject, settings: Settings) -> int:
     return spectrum_bytes(size, settings.checks.dimensions)
 
 
-def budget(
-    table: Table, subject: Subject, entries: Sequence[Entry], settings: Settings, memory: int
-) -> Budget:
+def budget(table: Table, subject: Subject, entries: Sequence[Entry], settings: Settings, memory: int) -> Budget:
     """What the study needs, from the shapes alone."""
     n, rounds = len(subject), []
     for wave in waves(entries, subject):
         matrices = sum(group[0].space.held_bytes for group in _by_space(wave))
         with_groundwork = sum(_held_bytes(group, subject) for group in _by_space(wave))
         rounds += [
-            Round(
-                matrices, [need for entry in wave for need in _sweep_needs(entry, subject, settings, memory)]
-            ),
-            Round(
-                with_groundwork, [need for entry in wave for need in _trust_needs(entry, subject, settings)]
-            ),
+            Round(matrices, [need for entry in wave for need in _sweep_needs(entry, subject, settings, memory)]),
+            Round(with_groundwork, [need for entry in wave for need in _trust_needs(entry, subject, settings)]),
             *(Round(matrices, list(_portrait_needs(entry, subject, settings))) for entry in wave),
         ]
     spaces = {entry.space for entry in entries}

@@ -31,9 +31,7 @@ def clustered_table(study: Study) -> pd.DataFrame:
     if study.names:
         added["cluster_name"] = pd.Series(study.clusters).map(study.names).astype("str").array
     added["cluster_silhouette"] = study.widths
-    added["cluster_confidence"] = (
-        np.full(len(subject), np.nan) if stability is None else stability["confidence"].values
-    )
+    added["cluster_confidence"] = np.full(len(subject), np.nan) if stability is None else stability["confidence"].values
     if subject.kind != "cases":
         return _with_keys(study, added)
     by_row = pd.DataFrame(added, index=subject.names - 1, copy=False).reindex(range(len(study.table.cells)))
@@ -79,9 +77,7 @@ def merges_table(study: Study) -> pd.DataFrame | None:
     merges, n = study.chosen.sweep.tree.values, len(study.subject)
     nodes = np.r_[study.subject.lines, np.arange(n, 2 * n - 1)]
     left, right = np.sort(nodes[merges[:, :2].astype(np.int64)], axis=1).T
-    return pd.DataFrame(
-        {"left": left, "right": right, "height": merges[:, 2], "size": merges[:, 3].astype(np.int64)}
-    )
+    return pd.DataFrame({"left": left, "right": right, "height": merges[:, 2], "size": merges[:, 3].astype(np.int64)})
 
 
 def dissimilarity_table(study: Study) -> pd.DataFrame | None:
@@ -90,8 +86,6 @@ def dissimilarity_table(study: Study) -> pd.DataFrame | None:
     subject = study.subject
     names = subject.names[subject.order]
     header = [str(name) for name in names]
-    table = pd.DataFrame(
-        study.portrait.matrix.values[np.ix_(subject.order, subject.order)], columns=header, copy=False
-    )
+    table = pd.DataFrame(study.portrait.matrix.values[np.ix_(subject.order, subject.order)], columns=header, copy=False)
     table.insert(0, free_name(subject.key_column, header), names)
     return table

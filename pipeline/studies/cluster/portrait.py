@@ -72,9 +72,7 @@ def ordination_tasks(space: Space, subject: Subject, settings: Settings) -> dict
     checks, nodes = settings.checks, {}
     if space.plotted_points:
         axes = task("ordination", principal_axes, space.plotted_points)
-        nodes["components"] = task(
-            "ordination", principal_components, space.plotted_points, checks.dimensions, axes
-        )
+        nodes["components"] = task("ordination", principal_components, space.plotted_points, checks.dimensions, axes)
     if checks.mds == "none":
         return nodes
     size = mapped_objects(space, subject, settings)
@@ -84,9 +82,7 @@ def ordination_tasks(space: Space, subject: Subject, settings: Settings) -> dict
         else task("dissimilarity", draw_sample, space.d, size, settings.seed, keep=False)
     )
     if space.metric.euclidean and size == len(subject):
-        start = task(
-            "ordination", scaling_from_components, nodes["components"], space.metric.whitens, checks.additive
-        )
+        start = task("ordination", scaling_from_components, nodes["components"], space.metric.whitens, checks.additive)
     else:
         start = task("ordination", classical_scaling, d, checks.dimensions, checks.additive)
     nodes["map"] = task("ordination", nonmetric_scaling, d, start) if checks.mds == "nonmetric" else start
@@ -108,13 +104,9 @@ def portrait_tasks(entry: Entry, k: int, numbers: Ints, settings: Settings) -> P
         )
         if settings.output.rules:
             arguments = subject.cases, space.columns, entry.fits[k], numbers, settings.seed
-            nodes["rules"] = task(
-                "rules", _rules, *arguments, settings.sample_limit if entry.is_sampled else None
-            )
+            nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if entry.is_sampled else None)
     if (measured := measured_objects(subject)) is not None:
-        nodes["widths"] = task(
-            "indices", _widths, space.on_demand, measured, indices_tasks(entry, subject)[k]
-        )
+        nodes["widths"] = task("indices", _widths, space.on_demand, measured, indices_tasks(entry, subject)[k])
     if settings.output.dissimilarity:
         nodes["matrix"] = task("dissimilarity", square_matrix, space.d, keep=False)
     return Portrait(**nodes)

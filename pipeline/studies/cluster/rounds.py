@@ -65,9 +65,7 @@ def open_field(table: Table, settings: Settings, engine: Engine, holds: ExitStac
 
 def _refuse_needless_names(settings: Settings, entries: Sequence[Entry]) -> None:
     most = max(entry.ks[-1] for entry in entries)
-    if not settings.output.match and (
-        beyond := [number for number in settings.output.names if number > most]
-    ):
+    if not settings.output.match and (beyond := [number for number in settings.output.names if number > most]):
         raise Refusal(
             f"output.names names cluster {listed(beyond)}, but no solution has more than {most} clusters. "
             "Remove the name, or raise k."
@@ -113,9 +111,7 @@ def _early_map(field: Field, settings: Settings) -> dict[str, Node]:
     entry = field.entries[0]
     if any(other.space is not entry.space for other in field.entries) or entry.census.distinct < 2:
         return {}
-    is_small = (
-        map_bytes(entry.space, field.subject, settings) <= 2 * WAVE_BYTES and field.subject.sampled is None
-    )
+    is_small = map_bytes(entry.space, field.subject, settings) <= 2 * WAVE_BYTES and field.subject.sampled is None
     return ordination_tasks(entry.space, field.subject, settings) if is_small else {}
 
 

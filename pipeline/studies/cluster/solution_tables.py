@@ -53,9 +53,7 @@ def clusters_table(study: Study) -> pd.DataFrame:
     for name, finalist, k in study.solutions():
         subject = finalist.subject
         ids = subject.prepared.ids if subject.prepared and subject.kind == "cases" else None
-        figures = {
-            key: finalist.sweep.indices[k][key].values for key in ("size", "silhouette", "wss", "medoid")
-        }
+        figures = {key: finalist.sweep.indices[k][key].values for key in ("size", "silhouette", "wss", "medoid")}
         if ids is not None:
             figures["medoid_id"] = ids.iloc[figures["medoid"]].astype("str").to_numpy()
         figures["medoid"] = subject.names[figures["medoid"]]

@@ -85,9 +85,7 @@ def _given_space(subject: Subject, metric: Metric, settings: Settings) -> Space:
     # The matrix came with the table, so a copy in the cache would save nothing.
     d = task("dissimilarity", given_dissimilarity, subject.matrix, keep=False)
     counted = task("dissimilarity", census, d, None, settings.sample_limit, settings.seed)
-    return Space(
-        subject, metric, (), len(subject), counted, d, d, _among_sample(d, subject, settings, keep=False)
-    )
+    return Space(subject, metric, (), len(subject), counted, d, d, _among_sample(d, subject, settings, keep=False))
 
 
 def _among_sample(d: Node, subject: Subject, settings: Settings, keep: bool) -> Node:
@@ -111,9 +109,7 @@ def lay_out(subject: Subject, candidate: Candidate, settings: Settings) -> Space
     keep = 8 * n * width <= WORTH_KEEPING
     # Only Gower tells the types apart, and any transform but presence would spoil 0/1 data.
     types = [column.type for column in columns] if metric.accepts == "any" else None
-    transform = (
-        "none" if metric.accepts == "binary" and cluster.transform != "presence" else cluster.transform
-    )
+    transform = "none" if metric.accepts == "binary" and cluster.transform != "presence" else cluster.transform
 
     def matrix(scale: Scale) -> Node:
         return task("prepare", analysis_matrix, cases, scale, transform, cluster.mode, types, keep=keep)

@@ -61,8 +61,4 @@ class Study:
     def names(self) -> dict[int, str]:
         """The user's names for the chosen clusters. One without a name is called by its number."""
         given = self.settings.output.names
-        return (
-            {int(c): given.get(int(c), f"Cluster {c}") for c in sorted(self.numbering.numbers)}
-            if given
-            else {}
-        )
+        return {int(c): given.get(int(c), f"Cluster {c}") for c in sorted(self.numbering.numbers)} if given else {}

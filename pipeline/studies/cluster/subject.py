@@ -88,9 +88,7 @@ def _refuse_unusable(table: Table, prepared: Prepared, settings: Settings) -> No
             )
 
 
-def find_subject(
-    table: Table, settings: Settings, candidates: Sequence[Candidate], engine: Engine
-) -> Subject:
+def find_subject(table: Table, settings: Settings, candidates: Sequence[Candidate], engine: Engine) -> Subject:
     """Run the prepare stage."""
     keep = 8 * table.cells.size <= WORTH_KEEPING
     kind: Kind
@@ -123,6 +121,4 @@ def find_subject(
         noun = "objects" if kind == "dissimilarity" else kind
         raise Refusal(f"There are {n} {noun} to cluster, and at least {LEAST_OBJECTS} are needed.")
     sampled = sample(n, settings.sample_limit, settings.seed)
-    return Subject(
-        kind, names, np.argsort(lines), sampled if len(sampled) < n else None, notices, node, **content
-    )
+    return Subject(kind, names, np.argsort(lines), sampled if len(sampled) < n else None, notices, node, **content)

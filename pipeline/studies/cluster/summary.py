@@ -69,8 +69,7 @@ def _input(study: Study) -> dict[str, Any]:
         "variables": len(space.columns),
         "cases": len(prepared.cases),
         "columns": {
-            c.name: gower_type(c.name, c.type, study.settings.gower) if gower else c.type
-            for c in space.columns
+            c.name: gower_type(c.name, c.type, study.settings.gower) if gower else c.type for c in space.columns
         },
         "excluded": {"rows": prepared.total_rows - len(prepared.cases), "columns": prepared.excluded_columns},
         "imputed": prepared.imputed,

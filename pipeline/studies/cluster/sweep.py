@@ -64,10 +64,7 @@ def indices_tasks(entry: Entry, subject: Subject) -> dict[int, Node]:
     parts = min(ceil(len(subject) * len(targets) / PAIRS_PER_TASK), MOST_PARTS)
     if parts == 1 and measured is None:
         return dict(zip(entry.ks, batched("indices", indices, fits, d), strict=True))
-    widths = [
-        batched("indices", silhouette_widths, fits, d, targets=part)
-        for part in np.array_split(targets, parts)
-    ]
+    widths = [batched("indices", silhouette_widths, fits, d, targets=part) for part in np.array_split(targets, parts)]
     items = list(zip(fits, zip(*widths, strict=True), strict=True))
     return dict(zip(entry.ks, batched("indices", _indices_of_parts, items, d), strict=True))
 
@@ -75,9 +72,7 @@ def indices_tasks(entry: Entry, subject: Subject) -> dict[int, Node]:
 def _profile_tasks(entry: Entry, subject: Subject) -> list[Node]:
     assert subject.prepared
     used = {column.name for column in entry.space.columns}
-    columns = [
-        c if c.name in used else c.model_copy(update={"role": "described"}) for c in subject.prepared.columns
-    ]
+    columns = [c if c.name in used else c.model_copy(update={"role": "described"}) for c in subject.prepared.columns]
     return batched("indices", profiles, list(entry.fits.values()), subject.profiled, columns)
 
 
@@ -90,9 +85,7 @@ def sweep_tasks(entry: Entry, settings: Settings) -> Sweep:
     }
     if entry.candidate.method.grows_tree:
         nodes["tree"] = entry.groundwork
-        nodes["tree_figures"] = task(
-            "indices", judge_tree, space.d, entry.groundwork, measured_objects(subject)
-        )
+        nodes["tree_figures"] = task("indices", judge_tree, space.d, entry.groundwork, measured_objects(subject))
     if subject.kind == "cases":
         nodes["profiles"] = dict(zip(entry.ks, _profile_tasks(entry, subject), strict=True))
     if subject.kind == "variables" and space.metric.signed and space.metric.has_means:
@@ -100,9 +93,7 @@ def sweep_tasks(entry: Entry, settings: Settings) -> Sweep:
     if space.sample_points and entry.census.distinct_in_sample > 1:
         if checks.tendency and subject.kind == "cases":
             nodes["hopkins"] = task("indices", hopkins, space.sample_points, settings.seed)
-            nodes["duda_hart"] = task(
-                "indices", duda_hart, space.sample_points, entry.check_fits(range(2, 3))[2]
-            )
+            nodes["duda_hart"] = task("indices", duda_hart, space.sample_points, entry.check_fits(range(2, 3))[2])
         if checks.verdict and subject.kind == "cases":
             nodes["verdict"] = verdict_task(space.sample_points, settings)
         if checks.gap:

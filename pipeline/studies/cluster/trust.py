@@ -49,9 +49,7 @@ def _resample_tasks(entry: Entry, k: int, subject: Subject, settings: Settings) 
     if assigns_by_neighbour(entry.options):
         pool = np.arange(len(subject)) if subject.sampled is None else subject.sampled
         shared["near"] = task("resampling", neighbours, d, pool)
-    return [
-        task("resampling", resample, d, *arguments, b, settings.resampling_seed, **shared) for b in batches
-    ]
+    return [task("resampling", resample, d, *arguments, b, settings.resampling_seed, **shared) for b in batches]
 
 
 def trust_tasks(entry: Entry, k: int, settings: Settings) -> Trust:
@@ -64,7 +62,5 @@ def trust_tasks(entry: Entry, k: int, settings: Settings) -> Trust:
         nodes["consensus"] = task("resampling", consensus, entry.fits[k], resamples, sampled)
         nodes["stability"] = task("resampling", stability, resamples)
     if subject.kind == "cases" and any(column.type != "numeric" for column in entry.space.columns):
-        nodes["category_split"] = task(
-            "indices", category_split, subject.cases, entry.space.columns, entry.fits[k]
-        )
+        nodes["category_split"] = task("indices", category_split, subject.cases, entry.space.columns, entry.fits[k])
     return Trust(**nodes)

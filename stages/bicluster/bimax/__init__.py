@@ -37,11 +37,8 @@ def _fit(a: Floats, settings: BiclusterSettings, seed: int) -> list[Blocks]:
         found, cut_again_at = first_met(high, *wanted)
         notices, cut_at = [FELL_BACK] if found else [], cut_at or cut_again_at
     return [
-        Blocks.of(found[:k], a.shape, [*notices, CUT_SHORT] if cut_at and k >= cut_at else notices)
-        for k in settings.ks
+        Blocks.of(found[:k], a.shape, [*notices, CUT_SHORT] if cut_at and k >= cut_at else notices) for k in settings.ks
     ]
 
 
-BIMAX = Algorithm(
-    "bimax", "BiMax", _fit, loosen="lower min_rows, min_columns or quantile", nested=True, random=False
-)
+BIMAX = Algorithm("bimax", "BiMax", _fit, loosen="lower min_rows, min_columns or quantile", nested=True, random=False)

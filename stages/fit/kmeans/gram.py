@@ -72,9 +72,7 @@ def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tu
     labels = np.zeros(n, np.uint32) if best is None else best[:n].copy()
     kept, nearest = np.zeros((k, n), np.float32), np.zeros(n, np.float32)
     choices = np.zeros(BLOCK, np.uint32)
-    improved, converged = _descend(
-        gram, clusters, picks, labels, best is not None, kept, nearest, choices, iterations
-    )
+    improved, converged = _descend(gram, clusters, picks, labels, best is not None, kept, nearest, choices, iterations)
     return (labels, converged) if improved else None
 
 
@@ -121,9 +119,7 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
 
 
 @_step
-def _choose(
-    gram: Gram, clusters: Clusters, first: int, count: Index, choices: Labels, costs: Singles
-) -> None:
+def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: Labels, costs: Singles) -> None:
     """Fill `choices` with the cluster in which each of `count` cases costs least."""
     _, norms, weights = gram
     labels, mass, squares, dots = clusters
@@ -134,9 +130,7 @@ def _choose(
         for lane in range(count):
             i = np.uint64(first + lane)
             own, weight = labels[i] == np.uint32(c), weights[i]
-            cost = (norms[i] * size - np.float32(2) * dots[c, i] + offset) / (
-                size + (-weight if own else weight)
-            )
+            cost = (norms[i] * size - np.float32(2) * dots[c, i] + offset) / (size + (-weight if own else weight))
             if own:
                 # Staying wins what rounding cannot decide, and a cluster keeps its last case.
                 cost = cost - ROUNDING * norms[i] if weight < size else np.float32(-np.inf)

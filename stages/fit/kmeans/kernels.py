@@ -305,9 +305,7 @@ def _draw(shares: Floats, weights: Singles, distances: Singles, uniform: float) 
 
 
 @_inline
-def _try_pair(
-    cases: Cases, pair: Singles, so_far: Singles, with_a: Singles, with_b: Singles
-) -> tuple[float, float]:
+def _try_pair(cases: Cases, pair: Singles, so_far: Singles, with_a: Singles, with_b: Singles) -> tuple[float, float]:
     """Each case's distance to its nearest seed, and their total, if either of a pair joined the seeds."""
     left_a = left_b = _all(np.float32(0))
     for block in range(len(cases.blocks)):
@@ -322,9 +320,7 @@ def _try_pair(
 
 
 @_entry
-def seed(
-    cases: Cases, uniforms: Floats, picks: Ints, pair: Singles, distances: Singles, shares: Floats
-) -> None:
+def seed(cases: Cases, uniforms: Floats, picks: Ints, pair: Singles, distances: Singles, shares: Floats) -> None:
     """Fill `picks` (start × k) by greedy k-means++: of a few drawn cases, the one that lowers W most.
 
     `uniforms` is start × k × an even number of draws. The four rows of `distances` take turns to hold the
@@ -468,9 +464,7 @@ def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Fl
 
 
 @_inline
-def _destination(
-    rows: Floats, i: Index, weight: float, own: Index, means: Floats, mass: Floats, rule: Rule
-) -> Index:
+def _destination(rows: Floats, i: Index, weight: float, own: Index, means: Floats, mass: Floats, rule: Rule) -> Index:
     """The cluster in which a case costs least."""
     if weight == 0 or (rule.online and weight == mass[own]):
         return own

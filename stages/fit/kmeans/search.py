@@ -126,9 +126,7 @@ class Search:
             labels, converged = found
             self.work.labels[: len(labels)] = labels
             rule, no_picks = self.rule._replace(warm_up=0), np.zeros((1, 0), np.int64)
-            kernels.descend(
-                self.packed.cases, self.work, self.best, no_picks, rule, self.iterations * converged
-            )
+            kernels.descend(self.packed.cases, self.work, self.best, no_picks, rule, self.iterations * converged)
 
     def _propose(self, count: int, rng: np.random.Generator) -> Ints:
         """Swaps of a centre for a case, drawn with odds of its part in W.

@@ -87,9 +87,7 @@ def normalised(x: Floats) -> tuple[Floats, int]:
     columns = np.asfortranarray(x)
     low, high = columns.min(axis=0), columns.max(axis=0)
     if not np.isfinite([low, high]).all():
-        raise Refusal(
-            "A tree needs finite values, and some are blank or infinite. Drop or fill in those rows."
-        )
+        raise Refusal("A tree needs finite values, and some are blank or infinite. Drop or fill in those rows.")
     # Subtracting a number within a factor of 2 is exact, and a column that spreads wider needs no moving.
     origin = np.where((high / 2 <= low) | (high <= low / 2), low, 0.0)
     power = frexp(np.maximum(high - origin, origin - low).max())[1] - 36

@@ -18,9 +18,7 @@ ROWS = 16
 
 
 @kernel(_nrt=False, fastmath={"nnan", "nsz"})
-def _extend(
-    paths: Floats, via: int, via_stop: int, steps: Floats, to: int, to_stop: int, out: Floats
-) -> None:
+def _extend(paths: Floats, via: int, via_stop: int, steps: Floats, to: int, to_stop: int, out: Floats) -> None:
     """out[i, j] = the least paths[i, h] + steps[h, j], for h from `via` and j from `to`."""
     for i in range(len(paths)):
         out[i, to:to_stop] = np.inf

@@ -46,9 +46,7 @@ register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind,
 
 def _instruction(result: Any, emit: Callable[..., Any]) -> Any:
     """A function of two vectors, for kernels, that compiles to `emit(do, a, b)`."""
-    return intrinsic(
-        lambda typing, a, b: (result(lanes, lanes), lambda context, do, _, args: emit(do, *args))
-    )
+    return intrinsic(lambda typing, a, b: (result(lanes, lanes), lambda context, do, _, args: emit(do, *args)))
 
 
 def _llvm(do: Any, name: str, result: Any, *args: Any) -> Any:
@@ -87,9 +85,7 @@ def _repeated(do: Any, value: Any) -> Any:
     return do.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-_all = intrinsic(
-    lambda typing, value: (lanes(types.float32), lambda context, do, _, args: _repeated(do, *args))
-)
+_all = intrinsic(lambda typing, value: (lanes(types.float32), lambda context, do, _, args: _repeated(do, *args)))
 
 
 def _address(context: Any, do: Any, kind: Any, array: Any, i: Any, j: Any) -> Any:
@@ -383,9 +379,7 @@ def _plant(centres: Floats, masses: Floats) -> Forest:
     n = len(centres)
     asked, changed = np.zeros((2, n), dtype=np.int64)
     bids = np.full((2 * n, 2), np.inf).view(np.int64)
-    return Forest(
-        centres, masses, asked, changed, bids, np.empty((n - 1, 2), dtype=np.int64), np.empty(n - 1)
-    )
+    return Forest(centres, masses, asked, changed, bids, np.empty((n - 1, 2), dtype=np.int64), np.empty(n - 1))
 
 
 def _boxed(forest: Forest) -> Boxes:

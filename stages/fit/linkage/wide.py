@@ -45,9 +45,7 @@ def _tile(typing: Any, rows: Any, panel: Any, out: Any) -> Any:
                 difference = do.fsub(repeated, others)
                 do.store(do.call(multiply_add, [difference, difference, do.load(total)]), total)
         for i, total in enumerate(sums):
-            do.store(
-                do.load(total), do.gep(do.bitcast(result.data, vector.as_pointer()), [index(i)]), align=8
-            )
+            do.store(do.load(total), do.gep(do.bitcast(result.data, vector.as_pointer()), [index(i)]), align=8)
 
     return types.void(rows, panel, out), emit
 

@@ -12,9 +12,7 @@ if TYPE_CHECKING:
     from partita.stages.dissimilarity.blocks import Dissimilarity
 
 
-def _partitions(
-    d: Dissimilarity, ks: Sequence[int], options: FitOptions, groundwork: None
-) -> list[Partition]:
+def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, groundwork: None) -> list[Partition]:
     from partita.stages.fit.kmeans import kmeans, kmeans_sampled, pack
     from partita.stages.streams import sample, stream
 

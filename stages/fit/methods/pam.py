@@ -20,9 +20,7 @@ def _groundwork(d: Dissimilarity, options: FitOptions) -> Screen | None:
     return screen(d) if options.sample_size is None or len(d) <= options.sample_size else None
 
 
-def _partitions(
-    d: Dissimilarity, ks: Sequence[int], options: FitOptions, shared: Screen | None
-) -> list[Partition]:
+def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, shared: Screen | None) -> list[Partition]:
     from partita.stages.fit.pam import pam, pam_sampled
 
     if options.sample_size is not None and len(d) > options.sample_size:

@@ -37,9 +37,7 @@ class Medoids:
     objective: float
 
 
-def pam(
-    d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among: Ints | None = None
-) -> list[Medoids]:
+def pam(d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among: Ints | None = None) -> list[Medoids]:
     """The partition at each of `ks`. None depends on which others are asked for.
 
     Parameters

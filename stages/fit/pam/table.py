@@ -122,9 +122,7 @@ def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, tabl
 
 
 @kernel()
-def apply_to_codes(
-    planes: Bytes, shift: int, changes: Words, weights: Words, sums: Words, table: Words
-) -> None:
+def apply_to_codes(planes: Bytes, shift: int, changes: Words, weights: Words, sums: Words, table: Words) -> None:
     """Make the changes at any shift."""
     while len(changes):
         run = _first_run(changes, weights)
