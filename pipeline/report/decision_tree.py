@@ -10,7 +10,7 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts.branches import branches, top_of
 from partita.pipeline.report.charts.colours import ACCENT, colour
 from partita.pipeline.report.charts.curves import course, curve
-from partita.pipeline.report.document import Document, Table, Text, Tile, Tiles, Withheld, section
+from partita.pipeline.report.document import Block, Document, Table, Text, Tile, Tiles, Withheld, section
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.references import Citations, methods_section
 from partita.pipeline.text.layout import counted, number
@@ -39,7 +39,7 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
         f"A {summary['tree']} tree from {counted(summary['objects'], 'row')} and "
         f"{counted(summary['variables'], 'variable')}, {_PRUNED[summary['prune']]}."
     )
-    answer = [Text(subject, "lead"), _tiles(summary), parts.warnings(summary["warnings"])]
+    answer: list[Block | None] = [Text(subject, "lead"), _tiles(summary), parts.warnings(summary["warnings"])]
     subtrees = parts.table("Subtrees", pruning, _SUBTREES, "pruning.csv", "Errors are relative to the root's.")
     sections = [
         section("Answer", [*answer, parts.left_out(summary["excluded"])]),

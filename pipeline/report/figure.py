@@ -1,6 +1,8 @@
 """One figure of a report, which also stands on its own in a notebook or a file."""
 
+import re
 from dataclasses import dataclass
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,6 +11,7 @@ from partita.pipeline.files.folder import replace_file
 from partita.schemas.errors import Refusal
 
 Spec = dict[str, Any]
+_GRADIENT = re.compile(r'(<linearGradient id="|<path [^>]*url\(#)gradient_\d+')
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +51,11 @@ class Figure:
     def _repr_svg_(self) -> str:
         import vl_convert
 
-        return vl_convert.vegalite_to_svg(self.spec, allowed_base_urls=[])
+        # Vega numbers gradients through the life of the process. A chart has at most one, in its legend: named
+        # after the drawing, it is the same each time, and differs from another figure's in the same notebook.
+        svg = vl_convert.vegalite_to_svg(self.spec, allowed_base_urls=[])
+        digest = sha256(_GRADIENT.sub(r"\1", svg).encode()).hexdigest()[:12]
+        return _GRADIENT.sub(rf"\1gradient_{digest}", svg)
 
     def __repr__(self) -> str:
         return f"<Figure {self.name!r}: {self.title}>"

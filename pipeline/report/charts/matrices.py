@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from partita.pipeline.report.charts.colours import SOFT, Shades, colour
 from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot, rounded, shaded
@@ -16,13 +17,13 @@ Headings = Sequence[int] | Sequence[str]
 """Numbers are those of clusters, and are drawn as badges."""
 
 
-def _left(headings: Headings, y: Floats, size: int) -> list[Spec]:
+def _left(headings: Headings, y: ArrayLike, size: int) -> list[Spec]:
     if isinstance(headings[0], str):
         return [names([str(each) for each in headings], 0, y, align="right", dx=-8)]
     return badges(map(int, headings), 0, y, dx=-14, size=size)
 
 
-def _top(headings: Headings, x: Floats, size: int) -> list[Spec]:
+def _top(headings: Headings, x: ArrayLike, size: int) -> list[Spec]:
     if isinstance(headings[0], str):
         return [names([str(each) for each in headings], x, 0, dy=-10)]
     return badges(map(int, headings), x, 0, dy=-14, size=size)
@@ -67,7 +68,7 @@ def matrix(cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shade
 
 def raster(values: Floats, shades: Shades, tips: Sequence[Sequence[str]] | None = None, offset: float = 18) -> Spec:
     """A layer with a cell for each value. They travel as one list a row, which is a tenth of the bytes."""
-    layer = marks("rect", x=0, x2=0, y=0, y2=0, **({} if tips is None else {"tooltip": ""}))
+    layer = marks("rect", None, x=0, x2=0, y=0, y2=0, **({} if tips is None else {"tooltip": ""}))
     rows = [{"y": y, "y2": y + 1, "fill": row} for y, row in enumerate(rounded(values))]
     for row, own in zip(rows, tips or (), strict=False):
         row["tooltip"] = own
