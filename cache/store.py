@@ -58,8 +58,12 @@ class Store:
         except Exception:  # Such as a class of the user's that has moved since.
             return MISSING
         if touch:
-            self._files.touch(token)
+            self.touch(token)
         return value
+
+    def touch(self, token: str) -> None:
+        """Note a use of the entry, which is then among the last to be dropped."""
+        self._files.touch(token)
 
     def save(self, token: str, value: object) -> None:
         if self._broken:

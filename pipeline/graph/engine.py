@@ -52,6 +52,7 @@ class Engine:
         self._held: dict[str, Any] = {}
         self._holds: Counter[str] = Counter()
         self._unwritten: dict[Node, Any] = {}
+        self._untouched: set[str] = set()
         self._counted: set[str] = set()
         self._lock = Lock()
         self._cleanup = ExitStack()
@@ -88,6 +89,8 @@ class Engine:
         while self._store and self._unwritten:
             node, value = self._unwritten.popitem()
             self._store.save(node.token, value)
+        while self._store and self._untouched:
+            self._store.touch(self._untouched.pop())
         return self._compute(nested, tolerate, workers, write=True)
 
     def trial(self, nested: Any, *, tolerate: bool = False, workers: int | None = None) -> Any:
@@ -131,7 +134,7 @@ class Engine:
         given: dict[str, Any] = {}
 
         def is_available(node: Node) -> bool:
-            if (value := self._look_up(node)) is MISSING:
+            if (value := self._look_up(node, write)) is MISSING:
                 return False
             if isinstance(value, Failed) and not tolerate:
                 raise value.error
@@ -156,13 +159,15 @@ class Engine:
                 run_on_threads(jobs, given, finished, tolerate, min(limit, self.resources.workers))
         return nesting.replace(nested, Node, self._answer)
 
-    def _look_up(self, node: Node) -> Any:
+    def _look_up(self, node: Node, write: bool) -> Any:
         if node.call is None:
             return node.content
         if (value := self._in_memory(node)) is MISSING and node.keep and self._store:
-            value = self._store.load(node.token)
+            value = self._store.load(node.token, touch=write)
             if value is not MISSING:
                 self._count(node, "cached")
+                if not write:
+                    self._untouched.add(node.token)
         return value
 
     def _in_memory(self, node: Node) -> Any:

@@ -267,6 +267,19 @@ def test_a_trial_is_written_only_by_the_next_compute(engine_for, tmp_path):
         assert [engine.peek(inner), engine.peek(outer)] == [1, -1]
 
 
+def test_a_trial_uses_an_entry_only_at_the_next_compute(engine_for, tmp_path):
+    node = task("read", abs, -1)
+    with engine_for() as engine:
+        engine.compute(node)
+    (entry,) = tmp_path.rglob("*.entry")
+    os.utime(entry, (1, 1))
+    with engine_for() as engine:
+        engine.trial(node)
+        assert entry.stat().st_mtime == 1
+        engine.compute([])
+        assert entry.stat().st_mtime > 1
+
+
 def test_the_graph_runs_on_plain_dask():
     log = Log()
     fits = batched("fit", scaled, [1, source(2)], log, task("s", abs, source(-10)))
