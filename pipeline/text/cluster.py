@@ -54,6 +54,11 @@ def _sizes(sizes: str, width: int) -> str:
     return textwrap.shorten(sizes, width, placeholder=" …")
 
 
+def _room(header: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
+    """The width that these columns leave for one more."""
+    return WIDTH - 2 - sum(2 + max(map(len, column)) for column in zip(header, *rows, strict=True))
+
+
 def _over_k(findings: Findings) -> str:
     summary, solutions = findings.summary, findings.tables["solutions"]
     suggested = summary["suggested"]
@@ -68,17 +73,16 @@ def _over_k(findings: Findings) -> str:
         picked = len(sweep) > 1 and rule != "elbow" and suggested[rule] == line["k"]
         return ("–" if pd.isna(line[figure]) else written(line[figure])) + ("*" if picked else " ")
 
+    header = ["k", *(COLUMNS[figure][0] + " " for figure in figures)]
     rows = [
-        [
-            f"{'>' if line['chosen'] else ''} {line['k']}",
-            *(cell(line, f) for f in figures),
-            _sizes(line["sizes"], 22),
-        ]
+        [f"{'>' if line['chosen'] else ''} {line['k']}", *(cell(line, f) for f in figures)]
         for _, line in shown.iterrows()
     ]
+    room = min(max(_room(header, rows), 10), 22)
+    rows = [[*row, _sizes(sizes, room)] for row, sizes in zip(rows, shown["sizes"], strict=True)]
     picks = ", ".join(f"{rule} {k}" for rule, k in suggested.items() if k is not None)
     return _lines(
-        grid(["k", *(COLUMNS[figure][0] + " " for figure in figures), "sizes"], rows, left=[len(figures) + 1]),
+        grid([*header, "sizes"], rows, left=[len(header)]),
         _rest(len(sweep), len(shown), "solutions.csv"),
         paragraph(f"Picks (*): {picks}.") if len(sweep) > 1 and picks else "",
     )
@@ -103,7 +107,7 @@ def _clusters(findings: Findings) -> str:
         ]
         for line in chosen.head(MOST_LINES).itertuples()
     ]
-    room = WIDTH - max(map(len, grid(header, rows).splitlines())) - 2
+    room = _room(header, rows)
     for row, cluster in zip(rows, chosen["cluster"], strict=False):
         parts = [str(part) for part in traits[cluster]] or ["near the average"]
         row.append(_fitting(parts, room, count_rest=not of_cases))
