@@ -9,14 +9,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from partita.pipeline.faults import misplaced, refusal_of
+from partita.pipeline.faults import STUDIES, misplaced, refusal_of
 from partita.pipeline.grid import expand
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS
 
 Tree = dict[str, Any]
-STUDIES = ("cluster", "bicluster", "decision_tree")
 READER_KEYS = ("sheet", "separator", "decimal", "encoding", "header_row", "footer_rows")
 _PATHS = (("data", "path"), ("output", "match"))
 _EITHER_OR = {"k": "height", "height": "k"}
@@ -97,10 +96,8 @@ def _keywords_as_tables(keywords: Mapping[str, Any], file: Tree) -> Tree:
     for key, value in keywords.items():
         if key in homes:
             tree = merged(tree, {homes[key]: {key: value}})
-        elif owners := [f"[{name}]" for name in STUDIES if key in SECTIONS[name].model_fields]:
-            raise Refusal(f"{key} is a setting of {owners[0]}, and this is a [{study}] study. Remove it.")
         else:
-            raise Refusal(misplaced(key, key) or unknown("setting", key, [*homes, *Settings.model_fields]))
+            raise Refusal(misplaced(key, key, study) or unknown("setting", key, [*homes, *Settings.model_fields]))
     return tree
 
 

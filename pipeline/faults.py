@@ -13,6 +13,12 @@ from partita.schemas.settings.analysis import SECTIONS
 from partita.schemas.settings.section import NOT_A_SWITCH, Section, plain
 from partita.stages.prepare.toml_text import setting, toml_key, toml_value
 
+STUDIES = {
+    "cluster": ("clustering", "--mode cases"),
+    "bicluster": ("biclustering", "--mode biclusters"),
+    "decision_tree": ("a decision tree", "a [decision_tree] table"),
+}
+"""Each study's table, with what it is called and how to ask for it."""
 _FAULTS_SHOWN = 3
 _CHARACTERS_SHOWN = 80
 _FORMS = {
@@ -33,13 +39,16 @@ _LENGTHS = {
 }
 
 
-def misplaced(name: str, key: str) -> str | None:
-    """Where `key` belongs, if it is a setting or a flag at all. `name` is how the user wrote it."""
+def misplaced(name: str, key: str, table: str) -> str | None:
+    """Where `key` belongs, if it is a setting or a flag at all. The user wrote it as `name`, for `table`."""
     if key in RESOURCE_KEYS:
         return f"{name} is not a setting, since it never changes a result. Use the flag --{key}."
     homes = [home for home, section in SECTIONS.items() if key in section.model_fields]
     if not homes and key not in Settings.model_fields:
         return None
+    if table in STUDIES and homes and homes[0] in STUDIES:
+        (this, _), (other, switch) = STUDIES[table], STUDIES[homes[0]]
+        return f"{key} is a setting of {other}, and {this} has none. Remove it, or switch to {other} with {switch}."
     place = f"under [{homes[0]}]" if homes else "at the top, above the first table"
     return f"The setting {name} is in the wrong place. Put {key} {place}."
 
@@ -79,7 +88,8 @@ def _of_a_table(error: ErrorDetails) -> str:
 
 def _worded(error: ErrorDetails, tree: Mapping[str, Any]) -> tuple[str, str]:
     """The setting at fault, and what is wrong with it."""
-    place, model, table = error["loc"], Settings, ""
+    model: type[Section] = Settings
+    place, table = error["loc"], ""
     if place and place[0] in SECTIONS:
         table = str(place[0])
         place, model, tree = place[1:], SECTIONS[table], tree[table]
@@ -89,7 +99,7 @@ def _worded(error: ErrorDetails, tree: Mapping[str, Any]) -> tuple[str, str]:
     name = f"{table}.{key}" if table else key
     if key not in model.model_fields:
         what = f"key in [{table}]:" if table else "key:"
-        return name, misplaced(name, key) or str(unknown(what, key, model.model_fields))
+        return name, misplaced(name, key, table) or str(unknown(what, key, model.model_fields))
     if key not in tree:
         return name, f"The setting {name} is needed.{_example(model, key)}"
     if name == "cluster.mode" and str(tree[key]).startswith("bicluster"):

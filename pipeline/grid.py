@@ -10,6 +10,7 @@ from partita.schemas.errors import Refusal, unknown
 from partita.schemas.limits import MAX_SOLUTIONS
 from partita.schemas.recipe import FitOptions, MetricOptions, Recipe
 from partita.schemas.settings import ClusterSettings, Settings
+from partita.schemas.settings.bicluster import METHOD_KEYS
 from partita.schemas.settings.cluster import Scale
 from partita.schemas.settings.data import COLUMN_KEYS
 from partita.stages.dissimilarity.metrics import metric_named
@@ -89,6 +90,9 @@ def _fit_options(settings: Settings, given: Any, method: Method, linkage: str | 
 
 def _refuse_contradictions(settings: Settings) -> None:
     cluster = settings.cluster
+    for method in cluster.method or ():
+        if isinstance(method, str) and method in METHOD_KEYS:
+            raise Refusal(f'method = "{method}" finds biclusters. Add --mode biclusters, or put it under [bicluster].')
     for linkage in cluster.linkage or ():
         if linkage not in LINKAGES:
             raise unknown("linkage", linkage, LINKAGES)
