@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from partita.cache.installation import installation
-from partita.pipeline.files.manifest import FORMAT, MODEL, sha256
+from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, sha256
 from partita.pipeline.grid import expand
+from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
 
 if TYPE_CHECKING:
@@ -56,6 +57,18 @@ def input_record(path: Path | None) -> dict[str, Any]:
     if path is None:
         return {"path": None, "sha256": None}
     return {"path": os.fspath(path.absolute()), "sha256": sha256(path) if path.is_file() else None}
+
+
+def check_record(manifest: dict[str, Any], folder: Path) -> None:
+    """Refuse a manifest that has lost the account of its run."""
+    match manifest:
+        case {
+            "settings": {"data": dict(), "cluster": {"method": list() | None}},
+            "input": {"path": str() | None, "sha256": str() | None},
+            "versions": dict(),
+        }:
+            return
+    raise Refusal(f"{folder / MANIFEST} is damaged: it does not say how the run was made. Run the analysis again.")
 
 
 def manifest_of(settings: Settings, given: dict[str, Any], counts: dict[str, dict[str, Any]]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from partita.cache.installation import installation
 from partita.pipeline.configure import validated
-from partita.pipeline.files.manifest import MANIFEST, read_manifest
+from partita.pipeline.files.manifest import read_manifest
 from partita.pipeline.jobs import Job
-from partita.pipeline.manifest import input_record
+from partita.pipeline.manifest import check_record, input_record
 from partita.pipeline.resources import Resources
 from partita.pipeline.text.layout import page, paragraph
 from partita.schemas.errors import Refusal
@@ -34,19 +34,15 @@ class Verification:
 
 
 def _settings(manifest: dict[str, Any], folder: Path, table: Path | None) -> Settings:
-    try:
-        record, path = manifest["settings"], table or manifest["input"]["path"]
-        methods = record["cluster"]["method"] or ()
-        record["data"]["path"] = path
-    except (KeyError, TypeError):
-        raise Refusal(f"{folder / MANIFEST} is damaged: it does not say how the run was made.") from None
+    check_record(manifest, folder)
+    record, path = manifest["settings"], table or manifest["input"]["path"]
     if path is None or manifest["input"]["sha256"] is None:
         raise Refusal(f"{folder} was made from data in memory, so it cannot be repeated. Run it from a file.")
-    if not all(isinstance(method, str) for method in methods):
+    if not all(isinstance(method, str) for method in record["cluster"]["method"] or ()):
         raise Refusal(f"{folder} was made with a scikit-learn clusterer, which only its script can repeat.")
     if not Path(path).is_file():
         raise Refusal(f"The input {path} is not there. If it has moved, name it with --table.")
-    return validated(record)
+    return validated(record | {"data": record["data"] | {"path": path}})
 
 
 def verify_folder(folder: Path, resources: Resources, table: Path | None = None) -> Verification:
@@ -56,7 +52,7 @@ def verify_folder(folder: Path, resources: Resources, table: Path | None = None)
     changes = []
     if input_record(settings.data.path)["sha256"] != manifest["input"]["sha256"]:
         changes.append(f"The input {settings.data.path} has changed since the run.")
-    then = manifest.get("versions", {})
+    then = manifest["versions"]
     changes += [
         f"The version of {name} was {then.get(name)} and is now {now}."
         for name, now in installation().items()

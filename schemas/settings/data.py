@@ -68,6 +68,12 @@ class DataSettings(Section):
                 raise ValueError(f"a range runs upwards: write [{high:g}, {low:g}] for {name!r}")
         return ranges
 
+    @field_validator("recode")
+    @classmethod
+    def _keys_are_text(cls, recode: dict[str, dict[Value, Value]]) -> dict[str, dict[Value, Value]]:
+        """As in TOML and JSON, so that a run is the same when it is repeated from its manifest."""
+        return {name: {str(old): new for old, new in pairs.items()} for name, pairs in recode.items()}
+
     @field_validator("separator")
     @classmethod
     def _can_separate(cls, separator: str | None) -> str | None:
