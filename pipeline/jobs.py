@@ -51,7 +51,7 @@ class Job:
             findings = self._study().conduct(self._table(), self.settings, engine)
         if self.settings.output.escape_formulas:
             _warn_of_formulas(findings)
-        index = getattr(self.data, "index", None)
+        index: Any = getattr(self.data, "index", None)
         if hasattr(index, "to_frame") and not _is_plain(index):
             given["index_names"] = [name if isinstance(name, int | None) else str(name) for name in index.names]
             levels = index.set_names([f"level_{level}" for level in range(index.nlevels)])

@@ -2,16 +2,19 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
 from partita.pipeline.files.csv_tables import write_csv
 from partita.pipeline.files.folder import replace_file
 from partita.pipeline.files.manifest import MANIFEST, MODEL, read_manifest, sha256
+from partita.pipeline.manifest import check_record
+from partita.pipeline.new_rows import inherited, reading
 from partita.pipeline.readers import read_chunks
 from partita.pipeline.studies.annotate import annotated
 from partita.pipeline.text.layout import counted
@@ -21,7 +24,9 @@ from partita.schemas.prepared import Column
 from partita.schemas.settings import DataSettings
 from partita.schemas.table import Table
 from partita.stages.placement.place import placer
+from partita.stages.prepare.frames import coded_frame
 from partita.stages.prepare.replay import replay
+from partita.stages.prepare.toml_text import setting
 
 CELLS_AT_ONCE = 1_000_000
 NO_MODEL = "Variable mode, a given matrix and biclustering have none."
@@ -66,6 +71,8 @@ class Predictor:
         try:
             self._assign = _assigner(model)
             self.columns = [Column.model_validate(column) for column in model["columns"]]
+            # What a metric has learned is first read when it is used.
+            self._assign(coded_frame({column.name: np.full(1, np.nan) for column in self.columns}, np.arange(1)))
         except ValidationError as invalid:
             first = invalid.errors()[0]
             raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
@@ -96,23 +103,28 @@ class Predictor:
         ]
 
 
-def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) -> list[str]:
-    """Write the rows at `data.path` with their predictions to `out`. Returns lines that say how it went."""
+def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) -> Iterator[str]:
+    """Write the rows at `data.path` with their predictions to `out`. Yields lines that say how it goes."""
     assert data.path is not None
-    is_run = (location / MANIFEST).is_file()
-    names = [MANIFEST, *read_manifest(location)["files"]] if is_run else [MODEL]
+    manifest = read_manifest(location) if (location / MANIFEST).is_file() else None
+    if manifest:
+        check_record(manifest, location)
+    names = [MANIFEST, *manifest["files"]] if manifest else [MODEL]
     for given in (data.path, location, *(location / name for name in names)):
         if out.is_file() and given.is_file() and out.samefile(given):
             raise Refusal(f"Writing to {out} would replace {given}. Give --out another name.")
     predictor = Predictor(read_model(location))
-    chunks = read_chunks(data.path, data, max(CELLS_AT_ONCE // max(len(predictor.columns), 10), 1))
+    if from_run := inherited(manifest, data):
+        yield f"Reading with the run's {', '.join(setting(*each) for each in from_run.items())}; --set overrides."
+    rows = max(CELLS_AT_ONCE // max(len(predictor.columns), 10), 1)
+    chunks = read_chunks(data.path, reading(data, from_run, predictor.columns), rows)
     # The first chunk shows a missing column before anything is written.
     first = predictor.predict(next(chunks))
     with replace_file(out) as file:
         write_csv(first, file, escape=escape)
         for chunk in chunks:
             write_csv(predictor.predict(chunk), file, escape=escape, header=False)
-    lines = [f"Wrote {counted(predictor.rows, 'row')} to {out}."]
+    yield f"Wrote {counted(predictor.rows, 'row')} to {out}."
     if predictor.unplaced:
-        lines.append(f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value.")
-    return lines + predictor.unseen_notes()
+        yield f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value."
+    yield from predictor.unseen_notes()

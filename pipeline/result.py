@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from partita.pipeline import new_rows
 from partita.pipeline.configure import READER_KEYS, configure_only
 from partita.pipeline.files.datatree import to_datatree
 from partita.pipeline.files.folder import write_folder
@@ -89,13 +90,14 @@ class Result:
         new
             A DataFrame, a 2-D array or a path. Columns match by name. A DataFrame keeps its index.
         **reading
-            Settings for the reader, such as `sheet` or `encoding`.
+            Settings for the reader, such as `sheet` or `encoding`. They win over the run's own.
         """
         if self.findings.model is None:
             raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
         predictor = Predictor(self.findings.model)
-        data = configure_only(None, reading, READER_KEYS).data
-        predicted = predictor.predict(read_table(Path(new) if isinstance(new, PathLike) else new, data))
+        given = configure_only(Path(new) if isinstance(new, str | PathLike) else None, reading, READER_KEYS).data
+        data = new_rows.reading(given, new_rows.inherited(self.manifest, given), predictor.columns)
+        predicted = predictor.predict(read_table(given.path or new, data))
         for note in predictor.unseen_notes():
             warnings.warn(note, stacklevel=2)
         return predicted.set_axis(new.index) if isinstance(new, pd.DataFrame) else predicted

@@ -55,6 +55,8 @@ class ClusterModel(BaseModel):
             raise ValueError("the scaling and the points do not have one value for each column")
         if len(c.clusters) != len(c.points):
             raise ValueError("the points do not have one cluster each")
+        if any(all(value is None for value in point) if self.keeps_blanks else None in point for point in c.points):
+            raise ValueError("a point lacks its values")
         return self
 
 

@@ -39,7 +39,7 @@ def _job(arguments: Namespace) -> Job:
     for name, form in SETTING_FLAGS.items():
         if (value := getattr(arguments, name)) is not None:
             keywords[name] = _words(value) if "," in form and "," in value else value
-    cache = False if arguments.no_cache else arguments.cache
+    cache = None if arguments.no_cache else arguments.cache
     resources = Resources.resolve(**_resources(arguments), cache=cache)
     return Job(configure(arguments.source, keywords), resources)
 

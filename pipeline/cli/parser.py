@@ -10,6 +10,7 @@ from partita.pipeline.resources import DEFAULT_CACHE
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS
+from partita.schemas.settings.section import Section
 
 SETTING_FLAGS = {
     "columns": "a,b,c",
@@ -49,7 +50,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _help_for(setting: str) -> str:
-    models = (Settings, *SECTIONS.values())
+    models: list[type[Section]] = [Settings, *SECTIONS.values()]
     return str(next(model.model_fields[setting] for model in models if setting in model.model_fields).description)
 
 
@@ -113,7 +114,7 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("folder", type=Path, help="The run's folder, or its model.json.")
     predict.add_argument("table", type=Path, help="The new rows. Columns match by name.")
     predict.add_argument("--out", type=Path, required=True, metavar="FILE", help="The CSV file to write.")
-    _add_set(predict, "A setting of the reader, such as data.sheet=2.")
+    _add_set(predict, "A setting of the reader, such as data.sheet=2. It wins over the run's own.")
 
     verify = command("verify", "Repeat a finished run without the cache, and compare each file.")
     verify.add_argument("folder", type=Path, help="The run's folder.")

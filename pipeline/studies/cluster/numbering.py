@@ -43,7 +43,10 @@ def earlier_run(folder: Path, table: Table, engine: Engine) -> Earlier:
     if model.get("kind") != "clusters":
         raise Refusal(f"output.match names {folder}, which is not a clustering. Name the folder of one.")
     node = task("model", _earlier_clusters, source(table), source(model))
-    engine.trial(node)
+    try:
+        engine.trial(node)
+    except Refusal as refusal:
+        raise Refusal(f"The run in {folder}, which output.match names, cannot label these rows. {refusal}") from None
     return Earlier(node, sorted(set(model["centres"]["clusters"])))
 
 
