@@ -13,5 +13,5 @@ print(planned)
 graph = planned.graph  # Nothing has been fitted yet.
 print(Counter(key.partition("-")[0] for key in graph))
 
-fits = dask.threaded.get(graph, [key for key in graph if key.startswith("fit-")])
-print(sorted(fit.attrs["k"] for fit in fits))
+fits = dask.threaded.get(graph, [key for key in graph if key.startswith("fit-") and not key.endswith("-batch")])
+print("Fitted k:", sorted(fit.attrs["k"] for fit in fits))

@@ -29,6 +29,7 @@ class Plan:
     def graph(self) -> dict[str, Any]:
         """The dask graph, which any dask scheduler can run. Keys start with their stage's name.
 
+        A task whose key ends in `-batch` gives several values at once, and each has a key of its own too.
         Resampling depends on the k that the sweep picks. Unless `choose` or the cache settles that, the graph
         resamples the smallest k.
         """
