@@ -1,0 +1,87 @@
+"""Each warning of the cluster study, on a table that earns it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from partita.schemas.notices import CODES
+
+OF_OTHER_STUDIES = list(CODES)[list(CODES).index("no_splits") :]
+
+
+def noise(rows, columns):
+    return np.random.default_rng(0).normal(size=(rows, columns))
+
+
+def with_cells(frame, column, rows, value):
+    frame.loc[rows, column] = value
+    return frame
+
+
+def reversed_item(shops):
+    return shops.assign(thrift=30 - shops["spend"] + noise(60, 1)[:, 0] / 9)
+
+
+def bent_matrix(shops):
+    names = list("abcd")
+    return pd.DataFrame([[0, 1, 9, 4], [1, 0, 1, 4], [9, 1, 0, 4], [4, 4, 4, 0]], index=names, columns=names)
+
+
+def as_it_is(shops):
+    return shops
+
+
+CASES = {
+    "no_evidence": (lambda _: noise(60, 3), {"verdict": 19}, "single peak"),
+    "suspect_code": (lambda s: with_cells(s, "spend", [3, 9], 999), {}, "missing = { spend = [999] }"),
+    "imputed": (lambda s: with_cells(s, "spend", range(5), None), {"incomplete": "impute"}, "spend"),
+    "rows_dropped": (lambda s: with_cells(s, "visits", range(8), None), {}, "visits"),
+    "levels_merged": (lambda s: with_cells(s, "region", [0], "North"), {"metric": "gower"}, "North"),
+    "category_split": (as_it_is, {"metric": "gower", "weights": {"region": 9}}, "region"),
+    "reverse_keyed": (reversed_item, {"mode": "variables", "metric": "correlation"}, "abscorrelation"),
+    "not_converged": (
+        lambda _: noise(300, 3),
+        {"iterations": 1, "starts": 1, "swaps": 0, "algorithm": "lloyd"},
+        "cluster.iterations",
+    ),
+    "weak_structure": (lambda _: noise(60, 12), {}, "0.25"),
+    "range_edge": (as_it_is, {"k": "2..3"}, "k = 3"),
+    "unbalanced": (lambda s: s.head(52), {}, "from 2 to 30"),
+    "misfits": (lambda _: noise(60, 2), {"linkage": "single", "k": 8}, "%"),
+    "unstable": (lambda _: noise(60, 12), {"k": 6, "bootstrap": 10}, "0.60"),
+    "low_agreement": (lambda _: noise(60, 12), {"k": 6, "bootstrap": 10, "linkage": "complete"}, "Rand"),
+    "linkage_geometry": (as_it_is, {"linkage": "ward", "metric": "manhattan"}, "average"),
+    "inversions": (as_it_is, {"linkage": "centroid"}, "ward"),
+    "tied_cut": (
+        lambda _: np.indices((4, 4)).reshape(2, -1).T,
+        {"linkage": "single", "scale": "none"},
+        "k = 3",
+    ),
+    "canberra_signs": (as_it_is, {"metric": "canberra", "scale": "zscore"}, "Canberra"),
+    "not_metric": (bent_matrix, {"kind": "dissimilarity", "k": 2}, "9"),
+    "rule_fallback": (as_it_is, {"k": "2..4", "choose": "gap"}, "checks.gap"),
+    "cells_escaped": (lambda s: with_cells(s, "region", [0], "=1+1"), {}, "escape_formulas"),
+}
+
+
+def test_every_code_has_a_case():
+    assert {*CASES, *OF_OTHER_STUDIES} == set(CODES)
+
+
+@pytest.mark.parametrize("code", CASES)
+def test_a_warning_is_given_and_shown(shops, study, code):
+    table, keywords, words = CASES[code]
+    result = study(table(shops), **{"k": 3, "tendency": False} | keywords)
+    [warning] = [warning for warning in result.summary["warnings"] if warning["code"] == code]
+    assert words in warning["message"]
+    assert warning["solution"] in (None, result.summary["chosen"])
+    assert f"\n  {code}: " in repr(result)
+
+
+def test_plain_groups_earn_none(shops, study):
+    assert study(shops, k="2..4", gap=5, bootstrap=10, verdict=19).summary["warnings"] == []
+
+
+def test_a_k_outside_the_range_falls_back_on_the_silhouette(shops, study):
+    summary = study(shops, k="2..4", choose=7).summary
+    assert (summary["k"], [warning["code"] for warning in summary["warnings"]]) == (3, ["rule_fallback"])

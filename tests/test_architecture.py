@@ -1,0 +1,81 @@
+"""Who may import what."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+MAY_IMPORT = {
+    "schemas": {"schemas"},
+    "stages": {"stages", "schemas"},
+    "cache": {"cache"},
+    "pipeline": {"pipeline", "stages", "schemas", "cache"},
+}
+SCHEDULING = {"dask", "distributed", "joblib", "threading", "multiprocessing", "concurrent", "subprocess"}
+FILES_AND_TERMINAL = {"os", "pathlib", "shutil", "tempfile", "logging", "argparse", "rich"}
+
+
+def nodes(folder):
+    paths = sorted((ROOT / folder).rglob("*.py"))
+    assert paths
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            yield path.relative_to(ROOT).as_posix(), node
+
+
+def imports(folder):
+    """Each file with each dotted name that it imports, split at the dots. A relative one starts with ""."""
+    for path, node in nodes(folder):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            origin = f"{'.' * node.level}{node.module or ''}." if isinstance(node, ast.ImportFrom) else ""
+            yield from ((path, f"{origin}{alias.name}".split(".")) for alias in node.names)
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_a_folder_imports_only_those_below_it_and_by_their_full_names(folder):
+    assert [
+        (path, name)
+        for path, name in imports(folder)
+        if name[0] in ("", *MAY_IMPORT) or (name[0] == "partita" and name[1] not in MAY_IMPORT[folder])
+    ] == []
+
+
+@pytest.mark.parametrize("folder", ["schemas", "stages"])
+def test_only_the_pipeline_schedules(folder):
+    scheduling = [(path, name) for path, name in imports(folder) if name[0] in SCHEDULING]
+    assert [(path, name) for path, name in scheduling if name != ["threading", "RLock"]] == []  # A lock starts nothing.
+
+
+def test_stages_know_nothing_of_files_or_the_terminal():
+    assert [(path, name) for path, name in imports("stages") if name[0] in FILES_AND_TERMINAL] == []
+    calls = [(path, node.func) for path, node in nodes("stages") if isinstance(node, ast.Call)]
+    assert [path for path, called in calls if getattr(called, "id", None) in ("open", "print", "input")] == []
+
+
+def is_kernel(node):
+    return isinstance(node, ast.FunctionDef) and any(
+        ast.unparse(decorator).startswith("kernel(") for decorator in node.decorator_list
+    )
+
+
+def test_a_kernel_calls_nothing_from_another_file():
+    """Numba's disk cache would not notice an edit there."""
+    borrowed = {(path, name[-1]) for path, name in imports("stages") if name[0] == "partita"}
+    kernels = [(path, node) for path, node in nodes("stages") if is_kernel(node)]
+    assert kernels
+    called = {
+        (path, node.func.id)
+        for path, kernel in kernels
+        for statement in kernel.body
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
+    }
+    assert called & borrowed == set()
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_every_folder_is_a_typed_package(folder):
+    assert (ROOT / folder / "py.typed").exists()
+    parents = {path.parent for path in (ROOT / folder).rglob("*.py")}
+    assert [parent for parent in parents if not (parent / "__init__.py").exists()] == []
