@@ -1,0 +1,17 @@
+"""Writes the folders of a new format: `python tests/stored/make.py`, once, when the format is released.
+
+Copy shops.csv, which is made up, and the analysis files to `format-N` first. A stored folder is never written again.
+"""
+
+from pathlib import Path
+
+from partita.pipeline import run
+from partita.pipeline.files.manifest import FORMAT
+
+if __name__ == "__main__":
+    for analysis in sorted(Path(__file__).with_name(f"format-{FORMAT}").glob("*.toml")):
+        if not (folder := analysis.with_suffix("")).exists():
+            result = run(analysis, cache=False, quiet=True)
+            # A run records where its input was, which here is nobody's business.
+            result.manifest["input"]["path"] = result.manifest["settings"]["data"]["path"] = "../shops.csv"
+            result.write(folder)

@@ -1,0 +1,60 @@
+"""Folders in every released format still open and predict. If one does not, write a migration: never a new folder."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import xarray as xr
+
+from partita.pipeline import load, run
+from partita.pipeline.cli import main
+from partita.pipeline.files.manifest import FORMAT
+
+HERE = Path(__file__).parent
+PLANTED = [1] * 18 + [2] * 12 + [3] * 6
+
+
+def stored(*names):
+    folders = [HERE / f"format-{number}" / name for number in range(1, FORMAT + 1) for name in names]
+    return pytest.mark.parametrize("folder", folders, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+
+
+every_folder = stored("clusters", "gower", "biclusters", "tree")
+
+
+@every_folder
+def test_a_folder_loads_whole(folder, tmp_path):
+    result = load(folder)
+    assert result.summary == json.loads((folder / "summary.json").read_bytes())
+    assert result.tables.keys() == {path.stem for path in folder.glob("*.csv")}
+    assert repr(result)
+    assert result.figures
+    result.write(tmp_path)
+    for path in folder.iterdir():
+        if path.name not in ("manifest.json", "results.nc"):
+            assert (tmp_path / path.name).read_bytes() == path.read_bytes(), path.name
+
+
+@stored("clusters", "biclusters", "tree")
+def test_xarray_opens_the_same_tree(folder):
+    with xr.open_datatree(folder / "results.nc") as tree:
+        assert tree.identical(load(folder).data)
+
+
+@stored("clusters", "gower", "tree")
+def test_a_model_predicts_what_its_run_wrote(folder, tmp_path):
+    name, column = ("predicted", "predicted") if folder.name == "tree" else ("clustered", "cluster")
+    written, table = pd.read_csv(folder / f"{name}.csv")[column], folder.with_name("shops.csv")
+    assert written.nunique() == 3
+    for model in (folder, folder / "model.json"):
+        assert main(["predict", str(model), str(table), "--out", str(tmp_path / "placed.csv")]) == 0
+        pd.testing.assert_series_equal(pd.read_csv(tmp_path / "placed.csv")[column], written)
+    assert load(folder).predict(table)[column].dropna().tolist() == written.dropna().tolist()
+
+
+@stored("clusters", "gower")
+def test_a_new_wave_takes_its_numbers(folder):
+    wave = pd.read_csv(folder.with_name("shops.csv"))[15:]
+    result = run(wave, k=3, match=folder, gap=0, bootstrap=0, verdict=0, cache=False, quiet=True)
+    assert result.labels.tolist() == PLANTED[15:]
