@@ -36,7 +36,7 @@ def prepare_matrix(table: Table | pd.DataFrame) -> CheckedMatrix:
 
     Examples
     --------
-    >>> lower = pd.DataFrame([["c"], ["a", 3], ["b", 4, 5]], columns=["name", "c", "a"])
+    >>> lower = pd.DataFrame({"name": ["c", "a", "b"], "c": [None, 3, 4], "a": [None, None, 5]})
     >>> prepare_matrix(lower).matrix.values.tolist()
     [[0.0, 5.0, 3.0], [5.0, 0.0, 4.0], [3.0, 4.0, 0.0]]
     """
