@@ -34,6 +34,7 @@ def prepare(
     presence: bool = False,
     sort: bool = True,
     spare: Collection[str] = (),
+    has_metric: bool = True,
 ) -> PreparedCases:
     """Clean a table, choose its variables and rows, and sort the cases by their values.
 
@@ -51,6 +52,8 @@ def prepare(
         Sorting makes every later result independent of the order of the rows. False keeps the table's order.
     spare
         Columns that are always analysed, such as a decision tree's target.
+    has_metric
+        Whether the analysis has a metric to choose, so that messages may offer another.
 
     Returns
     -------
@@ -68,7 +71,7 @@ def prepare(
     """
     table = as_table(table, data)
     _check_table(table, data, spare)
-    needs = Needs(accepts, presence, spare)
+    needs = Needs(accepts, presence, spare, has_metric)
     selection = select(table, data, needs)
     if data.footer_rows is None:
         totals.refuse_sums([each.numbers for each in selection.analysed if each.column.type == "numeric"])
@@ -133,12 +136,12 @@ def _rows_and_constants(
     rows: int,
 ) -> tuple[Bools, dict[str, str]]:
     """The rows that stay, and the columns that go because they are constant on those rows."""
-    _check_variables(list(values), excluded)
+    _check_variables(list(values), excluded, needs)
     kept = incomplete.rows_kept(values, data.incomplete, rows)
     _check_cases(values, kept)
     constant = dict.fromkeys(_constants(columns, values, kept, needs), "constant")
     varying = {name: column for name, column in values.items() if name not in constant}
-    _check_variables(list(varying), {**constant, **excluded})
+    _check_variables(list(varying), {**constant, **excluded}, needs)
     if constant and data.incomplete == "keep":
         kept = incomplete.rows_kept(varying, data.incomplete, rows)
     return kept, constant
@@ -152,13 +155,14 @@ def _constants(columns: Mapping[str, Column], values: Mapping[str, Floats], kept
             yield name
 
 
-def _check_variables(names: Sequence[str], excluded: Mapping[str, str]) -> None:
+def _check_variables(names: Sequence[str], excluded: Mapping[str, str], needs: Needs) -> None:
     if len(names) >= 2:
         return
     found = f"only {names[0]!r} is usable" if names else "no column is usable"
     if excluded:
         reasons = listed((f"{name} ({reason})" for name, reason in excluded.items()), 6)
-        remedy = f"Left out: {reasons}. Name the variables in `columns`, or choose a metric that can use them."
+        other = ", or choose a metric that can use them" if needs.has_metric else ""
+        remedy = f"Left out: {reasons}. Name the variables in `columns`{other}."
     else:
         remedy = "Name more in `columns` or, if the file's cells were not told apart, set `separator`."
     raise Refusal(f"An analysis needs at least 2 variables, but {found}. {remedy}")

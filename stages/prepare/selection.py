@@ -12,6 +12,8 @@ from partita.schemas.table import Table
 from partita.stages.prepare.exclusions import reason_to_leave_out
 from partita.stages.prepare.variables import Variable, examine
 
+_RECODE = "a `recode` to numbers"
+
 
 @dataclass(frozen=True)
 class Needs:
@@ -20,6 +22,7 @@ class Needs:
     accepts: Collection[Accepts]
     presence: bool
     spare: Collection[str]
+    has_metric: bool
 
 
 @dataclass
@@ -72,16 +75,17 @@ def _unusable(variable: Variable, needs: Needs) -> str | None:
     if column.usable_by(needs.accepts, needs.presence):
         return None
     if column.type == "binary":
-        return "yes/no, which needs the metric gower, jaccard or matching"
+        return f"yes/no, which needs {'the metric gower, jaccard or matching' if needs.has_metric else _RECODE}"
     if column.type == "numeric":
         return 'numbers other than 0 and 1, which need another metric or transform = "presence"'
     if column.type == "ordinal":
         return "ordered categories, which need a metric such as gower or euclidean"
+    as_numbers = f"{'the metric gower or ' if needs.has_metric else ''}a place in `numeric`"
     if variable.looks_like == "codes":
-        return "codes with leading zeros, which need the metric gower or a place in `numeric`"
+        return f"codes with leading zeros, which need {as_numbers}"
     if column.labels or not np.isnan(variable.numbers).all():
-        return "coded categories, which need the metric gower or a place in `numeric`"
-    return "categories, which need the metric gower"
+        return f"coded categories, which need {as_numbers}"
+    return f"categories, which need {'the metric gower' if needs.has_metric else _RECODE}"
 
 
 def _check_named(variable: Variable, rows: int, needs: Needs) -> None:
@@ -95,6 +99,6 @@ def _check_named(variable: Variable, rows: int, needs: Needs) -> None:
         )
     if name not in needs.spare and (reason := _unusable(variable, needs)):
         raise Refusal(
-            f"No recipe can use the column {name!r}: it holds {reason}. To profile the clusters by it, "
+            f"The analysis cannot use the column {name!r}: it holds {reason}. To profile the groups by it, "
             "move it from `columns` to `describe`."
         )

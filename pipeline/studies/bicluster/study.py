@@ -2,7 +2,6 @@
 
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import source, task
-from partita.pipeline.studies.bicluster.cases import prepare_numbers
 from partita.pipeline.studies.bicluster.graph import Graph, build, matrix_node
 from partita.pipeline.studies.bicluster.outcomes import Outcome
 from partita.pipeline.studies.bicluster.summary import solution_name, summarize
@@ -16,6 +15,7 @@ from partita.schemas.settings import BiclusterSettings, Settings
 from partita.schemas.table import Table
 from partita.stages.bicluster.fit import ALGORITHMS, check_size
 from partita.stages.bicluster.heatmap import heatmap_bytes
+from partita.stages.prepare.cases import prepare
 
 COPIES_PER_TASK = 6
 """The most arrays of the matrix's size that a task holds at once."""
@@ -53,7 +53,7 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
 
 def _plan(table: Table, options: BiclusterSettings, settings: Settings, engine: Engine) -> tuple[Prepared, Graph]:
     data = settings.data.model_copy(update={"path": None})
-    node = task("prepare", prepare_numbers, source(table), data)
+    node = task("prepare", prepare, source(table), data, sort=False, has_metric=False)
     prepared: Prepared = engine.trial(node)
     n, p = prepared.cases.shape
     check_size(n, p, options)
