@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from partita.pipeline.report import parts
-from partita.pipeline.report.charts.blocks import Side, heatmap, outlined
+from partita.pipeline.report.charts.blocks import MOST_NAMED, Side, heatmap, outlined
 from partita.pipeline.report.charts.colours import DIVERGING, Shades
 from partita.pipeline.report.charts.curves import course, curve
 from partita.pipeline.report.document import (
@@ -113,9 +113,11 @@ def _answer(findings: Findings) -> Iterator[Block | None]:
     )
     if summary["blocks"]:
         yield Tiles(list(_tiles(summary)))
-        yield Cards(list(_cards(findings)))
-        yield Text(parts.thinned(MOST_CARDS, summary["blocks"], "blocks", "biclusters.csv"), "note")
     yield parts.warnings(summary["warnings"])
+    if summary["blocks"]:
+        yield Cards(list(_cards(findings)))
+        note = parts.thinned(MOST_CARDS, summary["blocks"], "blocks", "biclusters.csv")
+        yield Text(parts.sentences("Each variable has its mean in the block, in the original units.", note), "note")
     yield parts.left_out(summary["excluded"])
 
 
@@ -165,9 +167,10 @@ def _heatmap(findings: Findings) -> Figure | Withheld:
     caption = parts.sentences(
         count and "Each block is outlined in its colour, in pieces where its members are not neighbours.",
         count < summary["blocks"] and f"Only the first {count} are outlined; the rest would hide the cells.",
-        (rows.tree is not None or columns.tree is not None) and "A tree is Ward's, on Euclidean distances.",
+        (rows.tree is not None or columns.tree is not None) and "Trees are by Ward's linkage.",
         len(cases) < summary["objects"] and f"{len(cases)} evenly spaced cases of {summary['objects']:,} are shown.",
         len(kept) < p and f"{len(kept)} evenly spaced variables of {p:,} are shown.",
+        len(kept) > MOST_NAMED and "There are too many variables to name.",
         not drawn["tooltips"] and "There are too many cells for tooltips.",
     )
     shades = Shades(_units(summary).capitalize(), drawn["low"], drawn["high"], DIVERGING)
@@ -200,6 +203,7 @@ def _sweep(sweep: pd.DataFrame, summary: Summary) -> Iterator[Block]:
     yield parts.table(
         "Each k", sweep.assign(chosen=sweep["suggested"]), columns | {"reason": ("Failed", str)}, "sweep.csv"
     )
+    yield Text("In the curves, a band marks the suggested k." if k else "", "note")
     figures, lines = [], sweep.set_index("k")
     for name, (title, form) in _CURVES.items():
         if name in lines and lines[name].count() > 1:
@@ -213,9 +217,11 @@ def _sweep(sweep: pd.DataFrame, summary: Summary) -> Iterator[Block]:
                 guide=_GUIDES.get(name),
                 shares=form is percent,
             )
-            figures.append(
-                Figure(name, title, "The ring marks the best." if best else "", course(lines[name], title), spec)
+            caption = parts.sentences(
+                best and "The ring marks the best.",
+                name in _GUIDES and f"Share of the blocks; the line is at {percent(_GUIDES[name])}.",
             )
+            figures.append(Figure(name, title, caption, course(lines[name], title), spec))
     yield Panels(figures)
 
 

@@ -14,6 +14,7 @@ from partita.pipeline.report.document import Block, Document, Table, Text, Tile,
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.references import Citations, methods_section
 from partita.pipeline.text.layout import counted, number
+from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
 
 Summary = Mapping[str, Any]
@@ -39,15 +40,31 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
         f"A {summary['tree']} tree from {counted(summary['objects'], 'row')} and "
         f"{counted(summary['variables'], 'variable')}, {_PRUNED[summary['prune']]}."
     )
-    answer: list[Block | None] = [Text(subject, "lead"), _tiles(summary), parts.warnings(summary["warnings"])]
+    answer: list[Block | None] = [
+        Text(_predictors(findings), "lead"),
+        Text(subject),
+        _tiles(summary),
+        parts.warnings(summary["warnings"]),
+    ]
     subtrees = parts.table("Subtrees", pruning, _SUBTREES, "pruning.csv", "Errors are relative to the root's.")
     sections = [
-        section("Answer", [*answer, parts.left_out(summary["excluded"])]),
+        section(
+            "Answer",
+            [*answer, parts.left_out(summary["excluded"], f"no {summary['target']}, or nothing to predict it from")],
+        ),
         section("The tree", [_tree(findings), _leaves(findings)]),
         section("Pruning", [_pruning(pruning, summary), subtrees]),
         methods_section(partial(_methods, summary, manifest["settings"]["decision_tree"]), manifest),
     ]
     return Document("Decision tree", parts.source_name(manifest), f"What predicts {summary['target']}", sections)
+
+
+def _predictors(findings: Findings) -> str:
+    if findings.model is None:
+        return ""
+    columns, nodes = findings.model["columns"], findings.model["nodes"]
+    used = dict.fromkeys(columns[node["splits"][0]["variable"]]["name"] for node in nodes if node["children"])
+    return f"The tree splits on {listed(used, 8)}." if used else "The tree has no split."
 
 
 def _tiles(summary: Summary) -> Tiles:
@@ -74,7 +91,7 @@ def tree_figure(
         return Withheld(name, title, parts.NOT_STORED if nodes is None else "it has no split")
     top, leaves = top_of(nodes), int(nodes["leaf"].sum())
     caption = parts.sentences(
-        "Start at the left and follow the conditions that a row meets. A disc grows with its rows.",
+        "Start at the left and follow the conditions that a row meets. Larger discs hold more rows.",
         len(top) < len(nodes)
         and f"Only the first {top['depth'].max()} splits on each path are drawn. All {leaves:,} leaves are in {file}.",
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from partita.pipeline.report.figure import Figure
+from partita.pipeline.report.lettering import widest
 from partita.schemas.errors import Refusal, unknown
 
 
@@ -71,6 +72,12 @@ class Card:
 class Cards:
     cards: Sequence[Card]
 
+    @property
+    def columns(self) -> int:
+        """How many stand side by side: fewer if their lines are long, or if that leaves none alone in a row."""
+        is_wordy = widest(trait for card in self.cards for trait in card.traits) > 60
+        return 2 if is_wordy or len(self.cards) in (1, 2, 4) else 3
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -86,6 +93,15 @@ class Panels:
     """Figures side by side, as far as the page is wide."""
 
     figures: Sequence[Figure | Withheld]
+
+    @property
+    def withheld(self) -> dict[str, list[str]]:
+        """The titles of the missing figures, by their reason."""
+        titles: dict[str, list[str]] = {}
+        for each in self.figures:
+            if isinstance(each, Withheld):
+                titles.setdefault(each.reason, []).append(each.title)
+        return titles
 
 
 Block = Text | Withheld | Table | Tiles | Cards | Listing | Panels | Figure

@@ -10,18 +10,22 @@
     const chart = figure.querySelector(".chart");
     const spec = JSON.parse(figure.querySelector("script").textContent);
     const { leastWidth, mostWidth, equalAxes, dense, cuts } = spec.usermeta;
-    const room = chart.clientWidth;
-    spec.params.find(({ name }) => name === "labelWidth").value = Math.min(260, 0.32 * room);
+    const { clientWidth: room, role, ariaLabel } = chart;
+    const spare = Math.max(150, room - leastWidth - 70);
+    spec.params.find(({ name }) => name === "labelWidth").value = Math.min(280, 0.32 * room, spare);
     views.get(figure)?.finalize();
     // `ast` interprets expressions, since the page's policy forbids compiling them.
     const options = { ast: true, actions: false, defaultStyle: false, renderer: dense ? "canvas" : "svg" };
     const { view } = await vegaEmbed(chart, spec, options);
     views.set(figure, view);
+    // Vega puts a label of its own in the place of the text alternative.
+    Object.assign(chart, { role, ariaLabel, ariaRoleDescription: null });
 
-    // Only now is it known how much the axes and labels take.
-    const margins = chart.querySelector(".marks").getBoundingClientRect().width - spec.width;
-    const width = Math.floor(Math.max(leastWidth, Math.min(mostWidth, room - margins - 2)));
-    if (width !== spec.width) {
+    // Only now is it known how much the axes and labels take. Those of a narrower chart may stick out further.
+    for (let pass = 0; pass < 3; pass++) {
+      const margins = chart.querySelector(".marks").getBoundingClientRect().width - view.width();
+      const width = Math.floor(Math.max(leastWidth, Math.min(mostWidth, room - margins - 2)));
+      if (width >= view.width() && (pass || width === view.width())) break;
       const height = equalAxes ? (spec.height * width) / spec.width : spec.height;
       await view.width(width).height(height).resize().runAsync();
     }
@@ -35,7 +39,7 @@
     const readout = element("output");
     const controls = element("div", { className: "cut" });
     slider.ariaLabel = "Number of clusters";
-    controls.append(slider, readout);
+    controls.append(slider, readout, element("span", { textContent: "Drag the dashed line or the slider." }));
     figure.querySelector(".cut")?.remove();
     figure.append(controls);
 
@@ -83,6 +87,9 @@
     for (const figure of figures) {
       await draw(figure).catch(console.error);
       await new Promise((resolve) => setTimeout(resolve)); // The page stays responsive meanwhile.
+    }
+    for (const box of document.querySelectorAll(".scroll")) {
+      box.classList.toggle("overflowing", box.scrollWidth > box.clientWidth + 2);
     }
     document.body.dataset.drawn = drawnAt;
   }

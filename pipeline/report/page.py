@@ -7,7 +7,8 @@ from jinja2 import Environment, StrictUndefined
 
 from partita.pipeline.report.charts.colours import colour, ink_on
 from partita.pipeline.report.document import Document
-from partita.pipeline.report.parts import asset
+from partita.pipeline.report.lettering import numbers_apart
+from partita.pipeline.report.parts import asset, joined
 
 SCRIPTS = ("vendor/vega.min.js", "vendor/vega-lite.min.js", "vendor/vega-embed.min.js", "page.js")
 
@@ -25,7 +26,8 @@ def render(document: Document) -> str:
         "allow_nan": False,
         "separators": (",", ":"),
     }
-    environment.globals |= {"colour": colour, "ink_on": ink_on, "kind_of": lambda part: type(part).__name__}
+    environment.globals |= {helper.__name__: helper for helper in (colour, ink_on, joined, numbers_apart)}
+    environment.globals["kind_of"] = lambda part: type(part).__name__
     # The builds end in a pointer to a source map, which a browser's developer tools would try to fetch.
     script = "\n".join(asset(name).partition("//# sourceMappingURL=")[0] for name in SCRIPTS)
     return environment.from_string(asset("page.html.jinja")).render(

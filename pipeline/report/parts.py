@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from pathlib import PureWindowsPath
+from textwrap import shorten
 from typing import Any
-from unicodedata import east_asian_width
 
 import pandas as pd
 
 from partita.pipeline.report.document import Cell, Listing, Table
 from partita.pipeline.text.layout import amount, counted, number
+from partita.schemas.bands import Bands
 from partita.schemas.errors import listed
 
 MOST_ROWS = 60
-MOST_SIZES = 5
+_SIZES_WIDTH = 17
 NOT_STORED = "its data is kept only in results.nc, which this result was saved without"
 
 Format = Callable[[Any], str | Cell]
@@ -31,7 +32,13 @@ def whole(value: Any) -> str:
 
 
 def short(value: Any) -> str:
-    return number(value, 2)
+    return "–" if pd.isna(value) else f"{value:z,.2f}"
+
+
+def banded(value: float, bands: Bands) -> str:
+    """Two decimals, or more where rounding would carry the figure into another band than its word's."""
+    digits = next((d for d in range(2, 6) if bands.word(round(value, d)) == bands.word(value)), 6)
+    return f"{value:z.{digits}f}"
 
 
 def percent(share: Any) -> str:
@@ -40,30 +47,27 @@ def percent(share: Any) -> str:
         return "–"
     if 0 < share < 0.001:
         return "<0.1%"
+    if 0.999 < share < 1:
+        return ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def value(measure: Any) -> str:
-    return "–" if pd.isna(measure) else amount(measure)
+    """An amount that keeps its trailing zeros, so that a column of them reads evenly."""
+    if pd.isna(measure):
+        return "–"
+    return f"{measure:#.3g}".rstrip(".") if 0 < abs(measure) < 100 else amount(measure)
 
 
 def sizes(texts: pd.Series) -> list[str]:
     """The first few of each solution's cluster sizes, on one line."""
-    shown = (text.split()[:MOST_SIZES] + ["…"] * (text.count(" ") >= MOST_SIZES) for text in texts.fillna(""))
-    return ["\N{NO-BREAK SPACE}·\N{NO-BREAK SPACE}".join(each) for each in shown]
+    lines = (" ".join(f"{int(size):,}" for size in text.split()) for text in texts.fillna(""))
+    short_lines = (shorten(line, _SIZES_WIDTH, placeholder=" …") for line in lines)
+    return [line.replace(" ", "\N{NO-BREAK SPACE}·\N{NO-BREAK SPACE}") for line in short_lines]
 
 
 def badge(group: Any) -> Cell:
     return Cell(group=int(group))
-
-
-def clipped(text: object, most: int = 120) -> str:
-    return str(text) if len(str(text)) <= most else str(text)[: most - 1] + "…"
-
-
-def letters(text: str) -> int:
-    """The width of a text, in which an East Asian character counts twice."""
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def joined(phrases: Iterable[object]) -> str:
@@ -116,11 +120,11 @@ def warnings(notices: Iterable[Mapping[str, Any]]) -> Listing | None:
     return listing("Warnings", entries, "warnings")
 
 
-def left_out(excluded: Mapping[str, Any]) -> Listing | None:
-    entries = [(f"{counted(excluded['rows'], 'row')}:", "incomplete")] if excluded["rows"] else []
+def left_out(excluded: Mapping[str, Any], why_rows: str = "incomplete") -> Listing | None:
+    entries = [(f"{counted(excluded['rows'], 'row')}:", why_rows)] if excluded["rows"] else []
     for reason in dict.fromkeys(excluded["columns"].values()):
         names = (name for name, why in excluded["columns"].items() if why == reason)
-        entries.append((f"{listed(names, 30)}:", reason))
+        entries.append((f"{listed(names, 30)}:", reason.replace("`", "")))
     return listing("Left out", entries)
 
 

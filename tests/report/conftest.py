@@ -9,6 +9,8 @@ from partita.pipeline import run
 
 MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 TYPED = ["</script>", "<img src=x>", "$x_1$", "a.b[0]", "{{x}}", "__proto__", "<!--<script>", "顧客満足度"]
+TYPED += ['C:\\new "a"', "it's &amp;"]
+LONG = "顧客満足度の総合評価スコア（過去十二か月の平均値）" * 2
 QUICK = {"gap": 0, "bootstrap": 10, "verdict": 0, "starts": 3, "swaps": 0}
 OFF = QUICK | {"bootstrap": 0, "tendency": False, "mds": "none", "output": {"rules": False}}
 
@@ -16,8 +18,10 @@ OFF = QUICK | {"bootstrap": 0, "tendency": False, "mds": "none", "output": {"rul
 def _typed_table():
     rng = np.random.default_rng(0)
     groups = np.arange(36) % 3
-    table = pd.DataFrame(rng.normal(size=(36, 8)) + 5 * (groups[:, None] == np.arange(8) % 3), columns=TYPED)
-    return table.assign(constructor=np.array(TYPED)[groups + 3], id=[f"<b>{TYPED[i % 8]}{i}" for i in range(36)])
+    table = pd.DataFrame(rng.normal(size=(36, 10)) + 5 * (groups[:, None] == np.arange(10) % 3), columns=TYPED)
+    return table.assign(
+        constructor=np.array(TYPED)[[0, 5, 8]][groups], id=[f"<b>{TYPED[i % 10]}{i}" for i in range(36)]
+    )
 
 
 def _runs(examples):
@@ -59,6 +63,19 @@ def _runs(examples):
     }
 
 
+def _stress_runs():
+    rng = np.random.default_rng(2)
+    groups = np.arange(500) % 50
+    wide = pd.DataFrame(rng.normal(size=(500, 300)) + 2 * rng.normal(size=(50, 300))[groups]).add_prefix(LONG)
+    named = {"source": wide.assign(id=[f"{LONG}{i}" for i in range(500)]), "id": "id"}
+    names = {"names": {group: f"{LONG}{group}" for group in range(1, 51)}, "rules": False}
+    lattice = pd.DataFrame({"x": np.arange(3001) // 50, "y": np.arange(3001) % 50})
+    return {
+        "crowded": named | QUICK | {"linkage": "ward", "k": "49..51", "choose": 50, "output": names},
+        "tied": OFF | {"source": lattice, "scale": "none", "linkage": "single", "k": 2},
+    }
+
+
 def pytest_generate_tests(metafunc):
     if "kind" in metafunc.fixturenames:
         metafunc.parametrize("kind", list(_runs(metafunc.config.rootpath / "examples")))
@@ -67,7 +84,7 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="session")
 def result_of(examples):
     """The result of each kind of run, made when it is first needed."""
-    runs = _runs(examples)
+    runs = _runs(examples) | _stress_runs()
     return cache(lambda kind: run(**runs[kind], cache=False, quiet=True, workers=1))
 
 

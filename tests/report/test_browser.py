@@ -39,6 +39,8 @@ def opened(browser, result_of, tmp_path):
             page.goto(path.as_uri())
             page.wait_for_selector("body[data-drawn]")
             assert page.locator(".chart svg").count() == len(result.figures)
+            alts = [page.locator(f"figure#{name} .chart").get_attribute("aria-label") for name in result.figures]
+            assert alts == [figure.alt for figure in result.figures.values()]
             yield page
         assert events == [path.as_uri()]
 
@@ -73,8 +75,10 @@ def test_the_users_text_appears_as_typed_and_does_nothing(opened, typed):
     with opened("typed") as page:
         assert set(typed) <= set(page.locator("#profiles svg text").all_text_contents())
         assert [text for text in typed if text in page.locator("section").first.inner_text()] == typed
-        page.mouse.move(*middle(page.locator("#map .mark-symbol path").first))
-        assert page.locator("#vg-tooltip-element.visible").inner_text().startswith("<b>")
+        page.mouse.move(*middle(page.locator("#map .mark-symbol path").nth(1)))
+        name, cluster = page.locator("#vg-tooltip-element.visible").inner_text().splitlines()
+        assert name.startswith("<b>")
+        assert cluster == "Cluster 1: </script>"
         assert page.locator("img, #vg-tooltip-element *").count() == 0
 
 
@@ -82,6 +86,13 @@ def test_the_users_text_appears_as_typed_and_does_nothing(opened, typed):
 def test_it_fits_a_phone(opened, name):
     with opened(name, width=375) as page:
         assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_long_names_stay_distinct_beside_fifty_clusters(opened):
+    with opened("crowded") as page:
+        labels = [text for text in page.locator("#profiles svg text").all_text_contents() if "…" in text]
+        assert len(set(labels)) == 40
+        assert page.locator("#profiles .overflowing").count() == 0
 
 
 def test_a_figure_can_be_saved_from_the_page(opened):

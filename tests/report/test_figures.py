@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.cluster import hierarchy
 
 from partita.pipeline.report.charts import maps
 from partita.pipeline.report.charts.colours import colour, shape
-from partita.pipeline.report.charts.dendrogram import MOST_TIPS, crown_of, dendrogram
+from partita.pipeline.report.charts.dendrogram import MOST_NAMED, MOST_TIPS, crown_of, dendrogram
 
 
 def data(figure, mark):
@@ -31,6 +32,13 @@ def test_figures_are_saved_as_svg_and_png(result_of, tmp_path, typed):
     assert figure._repr_svg_() == (tmp_path / "a.svg").read_text(encoding="utf-8")
 
 
+def test_figures_in_one_notebook_keep_their_own_gradients(result_of):
+    svgs = [result_of("typed").figure(name)._repr_svg_() for name in ("profiles", "consensus")]
+    defined = [re.findall(r'<linearGradient id="(.*?)"', svg) for svg in svgs]
+    assert defined == [re.findall(r"url\(#(.*?)\)", svg) for svg in svgs]
+    assert len({name for (name,) in defined}) == 2
+
+
 def test_what_cannot_be_had_is_refused(result_of, tmp_path):
     result = result_of("gower")
     with pytest.raises(ValueError, match="no means under Gower"):
@@ -49,14 +57,14 @@ def test_the_users_text_is_only_ever_a_value(result_of, name, typed):
             for layer in figure.spec["layer"]
         ]
         structure = json.dumps(figure.spec | {"layer": layers}, ensure_ascii=False)
-        assert not [text for text in typed if text in structure]
+        assert not [text for text in typed if json.dumps(text, ensure_ascii=False)[1:-1] in structure]
 
 
 def test_a_cluster_has_one_colour_everywhere(result_of):
     seen = set()
     for figure in result_of("ward").figures.values():
         discs = [layer for layer in data(figure, "circle") if "dx" in layer]
-        digits = [layer for layer in data(figure, "text") if "dx" in layer]
+        digits = [layer for layer in data(figure, "text") if "dy" in layer]
         for disc, digit in zip(discs, digits, strict=True):
             seen |= set(zip(digit["text"], disc["color"], strict=True))
     assert seen == {(group, colour(group)) for group in (1, 2, 3)}
@@ -67,7 +75,7 @@ def test_the_profile_heatmap_shows_z_scores_and_original_means(result_of, exampl
     result = result_of("kmeans")
     table = pd.read_csv(examples / "penguins.csv")[list(result.summary["columns"])].dropna()
     z = ((table - table.mean()) / table.std()).groupby(result.labels).mean()
-    (cells,) = data(result.figure("profiles"), "rect")
+    _, cells = data(result.figure("profiles"), "rect")
     np.testing.assert_allclose(cells.pivot(index="x", columns="y", values="fill"), z, atol=1e-3)
     assert f"{table['body_mass_g'][result.labels == 2].mean():,.0f}" in cells["tooltip"].iloc[-1]
 
@@ -109,7 +117,7 @@ def test_the_crown_has_the_order_and_the_cuts_of_the_whole_tree(n):
         assert sorted(sizes) == sorted(expected)
 
 
-@pytest.mark.parametrize(("height", "tips"), [(1.0, MOST_TIPS), (0.0, 2)])
+@pytest.mark.parametrize(("height", "tips"), [(1.0, MOST_NAMED), (0.0, 2)])
 def test_a_chain_of_tied_merges_is_drawn_from_the_top(height, tips):
     n = 3001
     chain = np.column_stack([np.arange(1, n), np.r_[0, n : 2 * n - 2], np.full(n - 1, height), np.arange(2, n + 1)])

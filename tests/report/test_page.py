@@ -2,7 +2,10 @@ import html
 import re
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from partita.pipeline import load, run
 from partita.pipeline.report import document_of, page_of
@@ -81,6 +84,7 @@ def test_a_grid_lists_its_finalists_and_what_was_skipped(result_of):
 
 def test_a_withheld_figure_gives_its_reason(result_of):
     assert "The biplot is not shown: there are no means under Gower's coefficient." in prose(result_of("gower"))
+    assert "Elbow, Gap, Calinski–Harabasz and Hartigan are not shown" in prose(result_of("gower"))
     assert "Stability is not shown: switched off." in prose(result_of("off"))
 
 
@@ -90,6 +94,21 @@ def test_it_holds_no_unused_column_and_no_folder(result_of, examples):
     assert "penguins.csv" in text
     assert "Torgersen" not in text
     assert str(examples) not in text
+
+
+@pytest.mark.parametrize(
+    "study",
+    [
+        {"linkage": "ward", "k": 2, "gap": 0, "bootstrap": 10},
+        {"mode": "biclusters"},
+        {"decision_tree": {"target": "b"}},
+    ],
+)
+def test_an_excluded_column_leaves_none_of_its_values(study):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)), columns=list("abc"))
+    table = table.assign(email=[f"private{i}" for i in range(30)], salary=987_654_321.0 + np.arange(30))
+    text = page(run(table, exclude=["email", "salary"], **study, cache=False, quiet=True))
+    assert not re.search(r"private\d|987,?654,?3", text)
 
 
 @pytest.mark.parametrize("name", ["typed", "sweep", "typed_tree"])
@@ -109,3 +128,30 @@ def test_a_million_rows_are_thinned_and_say_so(result_of, repeated):
     text = page(repeated(result_of("kmeans"), 3000))
     assert len(text.encode()) < 2_000_000
     assert "of the 1,026,000, thinned evenly in each cluster" in text
+
+
+def test_many_rows_clusters_variables_and_long_names_at_once_stay_small(result_of, repeated):
+    text = page(repeated(result_of("crowded"), 20))
+    assert len(text.encode()) < 5_000_000
+    for thinning in ("40 of the 300 variables", "20 of the 300 variables", "5,000 of the 10,000", "400 branches"):
+        assert thinning in text
+
+
+def test_tied_merges_are_thinned_and_the_cut_is_called_arbitrary(result_of):
+    text = prose(result_of("tied"))
+    assert "70 branches, equally spaced, stand for 3,001 rows" in text
+    assert "merges of equal height" in text
+    assert "merges of equal height" not in prose(result_of("ward"))
+
+
+def test_survival_is_counted_over_the_other_finalists(result_of):
+    result = result_of("grid")
+    labels, chosen = result.tables["labels"].dropna(), result.summary["chosen"]
+    others = [name for name in result.solutions.query("finalist")["solution"] if name != chosen]
+    assert all(adjusted_rand_score(labels[chosen], labels[name]) > 0.9 for name in others)
+    assert "of the 2 other finalists, 2 match clusters 1 and 2." in prose(result)
+
+
+def test_a_tree_names_the_variables_that_it_splits_on(examples):
+    result = run(examples / "penguins-tree.toml", cache=False, quiet=True)
+    assert "The tree splits on flipper_length_mm, bill_length_mm." in prose(result)

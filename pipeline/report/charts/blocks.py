@@ -11,12 +11,12 @@ from partita.pipeline.report.charts.colours import SOFT, Shades, colour
 from partita.pipeline.report.charts.marks import Axis, key, marks, names, plot
 from partita.pipeline.report.charts.matrices import raster, runs
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.parts import clipped, letters
+from partita.pipeline.report.lettering import clipped, widest
 from partita.pipeline.text.layout import amount
 from partita.schemas.arrays import Floats, Ints
 
 MOST_OUTLINES = 4000
-_MOST_NAMED = 60
+MOST_NAMED = 60
 _MOST_VECTOR_CELLS = 20_000
 _TREE_PIXELS, _LONGEST = 60, 170
 
@@ -82,20 +82,20 @@ def heatmap(values: Floats, rows: Side, columns: Side, shades: Shades, tooltips:
     (n, p), count = values.shape, outlined(rows, columns)
     width, height = (
         float(np.clip(46 * p, 240, 760)),
-        float(np.clip(13 * n, 200, 780 if n <= _MOST_NAMED else 640)),
+        float(np.clip(13 * n, 200, 780 if n <= MOST_NAMED else 640)),
     )
     left = 0 if rows.tree is None else -_TREE_PIXELS * p / width
     top = 0 if columns.tree is None else -_TREE_PIXELS * n / height
-    under = min(_LONGEST, 6.5 * max(map(letters, columns.names))) if p <= _MOST_NAMED else 0
+    under = min(_LONGEST, 6.5 * widest(columns.names)) if p <= MOST_NAMED else 0
     layers = [
         raster(values, shades, _tips(values, rows, columns) if tooltips else None, 18 + under),
-        *_outlines(rows, columns, count, 2 if p <= _MOST_NAMED else 1),
+        *_outlines(rows, columns, count, 2 if p <= MOST_NAMED else 1),
         *_tree(rows.tree, "y", "x", left),
         *_tree(columns.tree, "x", "y", top),
     ]
     if count:
         layers += key("Blocks", range(1, count + 1), 0, top)
-    if p <= _MOST_NAMED:
+    if p <= MOST_NAMED:
         layers.append(
             names(
                 columns.names,
@@ -105,11 +105,11 @@ def heatmap(values: Floats, rows: Side, columns: Side, shades: Shades, tooltips:
                 align="right",
                 dx=-6,
                 fontSize=11,
-                limit=_LONGEST,
+                room=_LONGEST,
             )
         )
-    if n <= _MOST_NAMED:
-        layers.append(names(rows.names, p, np.arange(n) + 0.5, align="left", dx=6, fontSize=11, limit=120))
+    if n <= MOST_NAMED:
+        layers.append(names(rows.names, p, np.arange(n) + 0.5, align="left", dx=6, fontSize=11, room=120))
     size = width * (1 - left / p), height * (1 - top / n)
-    least = max(240, 14 * p * (p <= _MOST_NAMED))
+    least = max(240, 14 * p * (p <= MOST_NAMED))
     return plot(layers, Axis(left, p), Axis(n, top), size, least, dense=values.size > _MOST_VECTOR_CELLS)

@@ -11,12 +11,13 @@ import pandas as pd
 from partita.pipeline.report.charts.colours import FAINT, SOFT
 from partita.pipeline.report.charts.marks import Axis, marks, names, plot
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.parts import letters, percent
+from partita.pipeline.report.lettering import end_of, letters, numbers_apart, start_of, widest
+from partita.pipeline.report.parts import percent
 from partita.pipeline.text.layout import counted
 
 MOST_DEPTH = 6
 MOST_ENDS = 32
-_ROOM, _LETTER = 760, 5.7
+_ROOM, _LETTER = 720, 5.7
 
 
 def top_of(nodes: pd.DataFrame) -> pd.DataFrame:
@@ -27,12 +28,16 @@ def top_of(nodes: pd.DataFrame) -> pd.DataFrame:
 
 def _wrapped(condition: str, pixels: float) -> list[str]:
     """At most two lines. The end holds the threshold, so it is the middle that gives way."""
-    room = int((pixels - 20) / _LETTER * len(condition) / letters(condition))
-    lines = textwrap.wrap(re.sub(r"(?<=[<=]) (?=\S+$)", "\N{NO-BREAK SPACE}", condition), room, break_on_hyphens=False)
-    if len(lines) <= 2:
+    room = int((pixels - 20) / _LETTER)
+    if letters(condition) <= room:
+        return [condition]
+    words = re.sub(r"(?<=[<=]) (?=\S+$)", "\N{NO-BREAK SPACE}", condition)
+    lines = textwrap.wrap(words, room * len(condition) // letters(condition), break_on_hyphens=False)
+    if len(lines) <= 2 and widest(lines) <= room:
         return lines
-    rest = condition[room:]
-    return [condition[:room], rest if len(rest) <= room else "…" + rest[1 - room :]]
+    first = start_of(condition, room)
+    rest = condition[len(first) :]
+    return [first, rest if letters(rest) <= room else "…" + end_of(rest, room - 1)]
 
 
 def _facts(node: Any, is_end: bool) -> str:
@@ -56,8 +61,9 @@ def branches(nodes: pd.DataFrame, label: Callable[[Any], str], colour: Callable[
     nodes["label"] = [label(prediction) for prediction in nodes["prediction"]]
     nodes["facts"] = [_facts(node, node.is_end) for node in nodes.itertuples()]
     nodes["tip"] = (nodes["condition"] + "\n" + nodes["label"] + "\n" + nodes["facts"]).str.lstrip()
-    edges, ends, step = nodes.iloc[1:], nodes[nodes["is_end"]], min(230, _ROOM // depth)
-    conditions = [_wrapped(edge.condition, step * (edge.x - edge.from_x)) for edge in edges.itertuples()]
+    edges, ends = nodes.iloc[1:], nodes[nodes["is_end"]]
+    step = min(max(110, round(_LETTER * widest(edges["condition"])) + 30), _ROOM // depth)
+    conditions = [_wrapped(numbers_apart(edge.condition), step * (edge.x - edge.from_x)) for edge in edges.itertuples()]
 
     line = {"color": FAINT, "strokeWidth": 1.5, "strokeCap": "round"}
     above = {
@@ -84,6 +90,6 @@ def branches(nodes: pd.DataFrame, label: Callable[[Any], str], colour: Callable[
         marks("text", above, x=edges["from_x"], y=edges["y"], text=conditions, tooltip=edges["tip"]),
         discs,
         names(ends["label"].tolist(), dy=-7, fontWeight="bold", **beside),
-        names(ends["facts"].tolist(), dy=7, fontSize=11, color=SOFT, limit=0, **beside),
+        names(ends["facts"].tolist(), room=_ROOM, dy=7, fontSize=11, color=SOFT, **beside),
     ]
     return plot(layers, Axis(0, depth), Axis(len(ends) - 0.5, -0.7), (step * depth, 42 * len(ends)), step * depth)

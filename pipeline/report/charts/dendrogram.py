@@ -15,6 +15,7 @@ from partita.schemas.arrays import Floats, Ints
 MOST_TIPS = 400
 MOST_NAMED = 70
 _MOST_SIZES = 12
+_LEAST_HEIGHTS = 10
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,19 @@ class Crown:
     def tips(self) -> int:
         return len(self.children) + 1
 
+    def is_tied_at(self, k: int) -> bool:
+        """Whether the cut into `k` undoes one merge and keeps another of the same height."""
+        return 1 < k < self.tips and bool(self.heights[-k] == self.heights[1 - k])
+
 
 def crown_of(merges: pd.DataFrame, order: Ints | None, k: int) -> Crown:
     """The top of a linkage matrix, with its tips in the `order` of all the leaves, if there is one."""
     children, n = merges[["left", "right"]].to_numpy(), len(merges) + 1
     # In a large tree, identical objects would spend the tips on a flat line.
     distinct = n if n <= MOST_NAMED else int((merges["height"] > 0).sum()) + 1
-    first = 2 * n - max(min(distinct, MOST_TIPS), k, 2)
+    # Tied merges make a comb, and one with many teeth is a solid block.
+    is_comb = merges["height"].tail(MOST_TIPS).nunique() < _LEAST_HEIGHTS
+    first = 2 * n - max(min(distinct, MOST_NAMED if is_comb else MOST_TIPS), k, 2)
     ranks = np.arange(n) if order is None else np.argsort(order)
 
     def leaf_under(node: int) -> int:
@@ -68,9 +75,12 @@ def _cut(x: Floats, sizes: Ints, appears: Ints, splits: Ints) -> list[Spec]:
     grip = marks("rule", {"color": "transparent", "strokeWidth": 22}, y=0) | {"name": "cut"}
     handle = marks("text", {"align": "left", "dx": 5, "fontWeight": "bold"}, x=x.max() + 0.5, y=0, text="cut")
     early = appears <= _MOST_SIZES
+    # Of sizes that would run into each other, every second one is raised.
+    before = {"window": [{"op": "lag", "field": "x", "as": "before"}, {"op": "row_number", "as": "place"}]}
+    raised = "datum.place % 2 == 0 && scale('x', datum.x) - scale('x', datum.before) < 40 ? -21 : -9"
     counts = marks(
         "text",
-        {"align": "left", "dx": 4, "dy": -9, "fontSize": 11, "fontWeight": "bold"},
+        {"align": "left", "dx": 4, "dy": {"expr": raised}, "fontSize": 11, "fontWeight": "bold"},
         x=x[early],
         y=0,
         text=[f"{size:,}" for size in sizes[early]],
@@ -80,7 +90,7 @@ def _cut(x: Floats, sizes: Ints, appears: Ints, splits: Ints) -> list[Spec]:
     at_cut = {"calculate": "cut", "as": "y"}
     crossing = {"filter": f"k <= {_MOST_SIZES} && datum.appears <= k && k < datum.splits"}
     return [
-        counts | {"transform": [crossing, at_cut]},
+        counts | {"transform": [crossing, before | {"sort": [{"field": "x"}]}, at_cut]},
         *(each | {"transform": [at_cut]} for each in (line, handle, grip)),
     ]
 
@@ -133,7 +143,7 @@ def dendrogram(crown: Crown, clusters: Ints, k: int, labels: list[str], title: s
     strip, depth = _strip(groups[:m], 19 if k <= 20 else 15, width / m)
     layers = [*_branches(crown, x, parent, colours, labels), *strip, *_cut(x, crown.sizes, appears, splits)]
     if is_named:
-        layers.append(names(labels, x[:m], 0, angle=270, align="right", dx=-depth, fontSize=11, limit=170))
+        layers.append(names(labels, x[:m], 0, angle=270, align="right", dx=-depth, fontSize=11, room=150))
     cuts = {
         "levels": levels.tolist(),
         "heights": heights.tolist(),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.report.charts.colours import FAINT, SOFT, colour
+from partita.pipeline.report.charts.colours import FAINT, colour
 from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, plot
 from partita.pipeline.report.figure import Spec
 
@@ -85,16 +85,17 @@ def ribbons(flows: pd.DataFrame, chosen: int) -> Spec:
     k, cluster = np.array(list(bars)).T
     x, top, size, colours = map(np.array, zip(*bars.values(), strict=True))
     height, middle, is_chosen = float(np.clip(20 * ks[-1], 280, 900)), top + size / 2, k == chosen
-    is_labelled = ~is_chosen & (size * height / total > 13)
+    is_labelled = size * height / total > 13
     tips = [f"Cluster {c} at k = {at}\n{bar.size:,} members" for (at, c), bar in bars.items()]
-    counts = {"align": "left", "dx": 8, "fontSize": 10, "color": SOFT}
+    counts = {"align": "left", "dx": {"expr": "datum.dx"}, "fontSize": 10}
     layers = [
         _ribbons(flows, bars, chosen),
         marks("rect", x=x - _HALF_BAR, x2=x + _HALF_BAR, y=top, y2=top + size, color=colours, tooltip=tips),
         marks(
             "text",
             counts,
-            x=x[is_labelled],
+            x=x[is_labelled] + _HALF_BAR,
+            dx=np.where(is_chosen, 9, 3)[is_labelled],
             y=middle[is_labelled],
             text=[f"{n:,}" for n in size[is_labelled]],
         ),
@@ -102,4 +103,4 @@ def ribbons(flows: pd.DataFrame, chosen: int) -> Spec:
         *badges(cluster[is_chosen], x[is_chosen], middle[is_chosen], size=20 if chosen <= 20 else 15),
     ]
     width = min(WIDTH + 40, 170 * len(ks))
-    return plot(layers, Axis(-0.2, len(ks) - 0.8), Axis((1 + _GAPS) * total, 0), (width, height), 42 * len(ks))
+    return plot(layers, Axis(-0.2, len(ks) - 0.8), Axis((1 + _GAPS) * total, 0), (width, height), 40 * len(ks))

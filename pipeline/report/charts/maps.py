@@ -11,12 +11,13 @@ import pandas as pd
 from partita.pipeline.report.charts.colours import INK, SOFT, colour, shape
 from partita.pipeline.report.charts.marks import Axis, badges, key, marks, plot
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.parts import clipped, letters
+from partita.pipeline.report.lettering import clipped, letters
 from partita.schemas.arrays import Floats, Ints
 
 MOST_POINTS = 5000
 LEAST_OF_A_CLUSTER = 20
 MOST_LABELS = 40
+_MOST_NAMES = 15
 _WIDTH, _HEIGHTS = 760, (300, 520)
 _LETTER, _LINE, _LONGEST = 6.3, 12, 24
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
@@ -29,7 +30,8 @@ class Cloud(NamedTuple):
     points: Floats
     clusters: Ints
     labels: Sequence[str]
-    tips: Sequence[str]
+    titles: Mapping[int, str]
+    """Each cluster's, for the tooltips."""
 
 
 def evenly(clusters: Ints) -> Ints:
@@ -64,16 +66,18 @@ class _Frame:
 
     def labels(self, points: Floats, texts: Sequence[str], gap: float = 8, **style: object) -> list[Spec]:
         """Labels on the outer side of their points if there is room, the furthest from the centre first."""
-        pixels = points * self.size[0] / (self.x.end - self.x.start)
+        scale = self.size[0] / (self.x.end - self.x.start)
+        pixels = points * scale
         short = np.array([clipped(text, _LONGEST) for text in texts], dtype=object)
         # Boxes as a middle and half a size. The points come first, so that no label hides one.
         taken = np.column_stack([pixels, np.full_like(pixels, 3)])
-        sides = np.full(len(points), -1)
+        sides, y_axis = np.full(len(points), -1), self.x.start * scale
         for i in np.argsort(-np.hypot(*points.T), kind="stable")[:MOST_LABELS]:
             half = np.array([_LETTER * letters(short[i]), _LINE]) / 2
             for side in np.argsort(-_SIDES @ pixels[i], kind="stable"):
                 middle = pixels[i] + _SIDES[side] * (half + gap)
-                if (np.abs(taken[:, :2] - middle) > taken[:, 2:] + half).any(axis=1).all():
+                is_free = (np.abs(taken[:, :2] - middle) > taken[:, 2:] + half).any(axis=1).all()
+                if is_free and middle[0] - half[0] > y_axis:
                     taken, sides[i] = np.vstack([taken, [*middle, *half]]), side
                     break
         layers = []
@@ -87,10 +91,10 @@ class _Frame:
 
 
 def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
-    """A layer for each cluster, so that its colour and shape are written once."""
-    points, clusters, _, tips = cloud
+    """A layer for each cluster, so that its colour, shape and title are written once."""
+    points, clusters, labels, titles = cloud
     size = float(np.clip(900 / np.sqrt(len(points)), 13, 90))
-    layers, texts = [], np.array(tips, dtype=object)
+    layers, texts = [], np.array(labels, dtype=object)
     for group in np.unique(clusters).tolist():
         style = {
             "filled": True,
@@ -100,16 +104,23 @@ def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
             "shape": shape(group),
         }
         own = clusters == group
-        layers.append(marks("point", style, x=points[own, 0], y=points[own, 1], tooltip=texts[own]))
+        layer = marks("point", style, x=points[own, 0], y=points[own, 1], tooltip=texts[own])
+        layer["data"]["values"][0]["title"] = titles[group]
+        layer["transform"] = [
+            {"window": [{"op": "first_value", "field": "title", "as": "cluster"}]},
+            {"calculate": "datum.tooltip + '\\n' + datum.cluster", "as": "tooltip"},
+        ]
+        layers.append(layer)
     return layers
 
 
 def _middles(cloud: Cloud, names: Mapping[int, str], frame: _Frame) -> list[Spec]:
     middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median()
-    named = middles.loc[[group for group in middles.index if names.get(group)]]
+    is_roomy = len(middles) <= _MOST_NAMES
+    named = middles.loc[[group for group in middles.index if names.get(group) and is_roomy]]
     return [
         *frame.labels(named.to_numpy(), [names[group] for group in named.index], gap=14, fontWeight="bold"),
-        *badges(middles.index, middles[0], middles[1], size=24 if len(middles) <= 15 else 17),
+        *badges(middles.index, middles[0], middles[1], size=24 if is_roomy else 17),
     ]
 
 

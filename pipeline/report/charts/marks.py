@@ -15,10 +15,9 @@ from numpy.typing import ArrayLike
 
 from partita.pipeline.report.charts.colours import FAINT, GRID, INK, SOFT, Shades, colour, ink_on
 from partita.pipeline.report.figure import Spec
+from partita.pipeline.report.lettering import letters
 
 WIDTH = 860
-LABEL_WIDTH = {"expr": "labelWidth"}
-"""The room for a name beside a chart, which the page narrows on a phone."""
 
 _KEY_ROW = 10
 _POSITIONS = ("x", "y", "x2", "y2")
@@ -101,9 +100,18 @@ def shaded(layer: Spec, shades: Shades, offset: float = 18) -> Spec:
     return layer | {"encoding": layer["encoding"] | {"fill": fill}}
 
 
-def names(texts: Sequence[str], x: Any, y: Any, **style: Any) -> Spec:
-    """Labels that are cut short where room is lacking, and whole in their tooltips."""
-    return marks("text", {"limit": LABEL_WIDTH, **style}, x=x, y=y, text=texts, tooltip=texts)
+def names(texts: Sequence[str], x: Any, y: Any, room: float | str = "labelWidth", **style: Any) -> Spec:
+    """Labels that lose their middles to fit in about `room` pixels, and are whole in their tooltips.
+
+    The default is a parameter, which the page narrows on a phone.
+    """
+    letter = 0.48 * style.get("fontSize", 12)
+    pitch = [round(letter * letters(text) / len(text), 1) if text else letter for text in texts]
+    layer = marks(
+        "text", {"limit": {"expr": f"1.25 * {room}"}, **style}, x=x, y=y, text=texts, tooltip=texts, pitch=pitch
+    )
+    fitted = f"truncate(datum.text, floor({room} / datum.pitch), 'center', '…')"
+    return layer | {"transform": [{"calculate": fitted, "as": "text"}]}
 
 
 def badges(groups: Iterable[int], x: Any, y: Any, dx: Any = 0, dy: Any = 0, size: int = 20) -> list[Spec]:
@@ -152,7 +160,7 @@ def plot(
         "width": width,
         "height": height,
         "layer": drawn,
-        "params": [{"name": "labelWidth", "value": 260}],
+        "params": [{"name": "labelWidth", "value": 280}],
         "config": _CONFIG,
         "usermeta": {"leastWidth": min(round(least_width), width), "mostWidth": width, **page},
     }

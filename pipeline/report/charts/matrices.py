@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from partita.pipeline.report.charts.colours import SOFT, Shades, colour
+from partita.pipeline.report.charts.colours import SOFT, WASH, Shades, colour
 from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot, rounded, shaded
 from partita.pipeline.report.figure import Spec
 from partita.schemas.arrays import Floats, Ints
@@ -50,6 +50,7 @@ def matrix(cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shade
         tooltip=cells["tooltip"],
     )
     layers = [
+        marks("rect", {"color": WASH}, x=0, x2=len(columns), y=0, y2=len(rows)),
         shaded(boxes, shades),
         *_left(rows, middles, size),
         *_top(columns, np.arange(len(columns)) + 0.5, size),
@@ -58,8 +59,9 @@ def matrix(cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shade
         inks = [shades.ink(fill) for fill in cells["fill"]]
         layers.append(marks("text", x=x + 0.5, y=y + 0.5, text=cells["text"], color=inks, tooltip=cells["tooltip"]))
     if margin:
-        style = {"color": SOFT} if is_written else {"color": SOFT, "align": "left"}
-        layers.append(marks("text", style, x=count - 0.5, y=[-0.55, *middles], text=["All", *margin]))
+        style: Spec = {"color": SOFT} if is_written else {"color": SOFT, "align": "left"}
+        layers.append(marks("text", style | {"dy": -14}, x=count - 0.5, y=0, text="All"))
+        layers.append(marks("text", style, x=count - 0.5, y=middles, text=list(margin)))
     longest = max(map(len, cells["text"]), default=0)
     least = count * (max(26, 7 * longest + 6) if is_written else 14)
     width = max(least, min(WIDTH - 200, 120 * count))

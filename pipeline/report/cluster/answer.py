@@ -6,12 +6,15 @@ import pandas as pd
 
 from partita.pipeline.report import parts
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.document import Block, Card, Cards, Text, Tile, Tiles
+from partita.pipeline.report.document import Block, Card, Cards, Table, Text, Tile, Tiles
+from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text import sentences
 from partita.pipeline.text.layout import counted
 from partita.schemas.bands import AGREEMENT, SILHOUETTE, STABILITY
 
+MOST_CARDS = 12
 MOST_MEMBERS = 12
+_FACTS = {"stability": STABILITY, "silhouette": SILHOUETTE}
 
 
 def headline(view: View) -> str:
@@ -25,12 +28,13 @@ def blocks(view: View) -> Iterator[Block | None]:
     summary = view.summary
     has_verdict = summary["verdict"]["clustered"] is not None
     yield Text(sentences.verdict(summary), "lead" if has_verdict else "")
-    yield Text(parts.sentences(sentences.subject(summary), sentences.choice(summary), sentences.matching(summary)))
+    yield Text(parts.sentences(sentences.subject(summary), f"The method was {view.method}, using {view.units}."))
+    yield Text(parts.sentences(sentences.choice(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"]))
-    traits = sentences.traits(view.findings)
-    yield Cards([_card(view, line, traits[line["cluster"]]) for line in view.clusters.to_dict("records")])
-    yield Text(view.only_some, "note")
+    yield _clusters(view)
+    if view.of_cases and view.k > 1:
+        yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
     yield parts.left_out(summary["excluded"])
     notes = filter(None, [sentences.sampling(summary), *summary["notes"]])
     yield parts.listing("Notes", (("", note) for note in notes))
@@ -48,18 +52,41 @@ def _tiles(view: View) -> Iterator[Tile]:
         ("Consensus", view.summary["consensus"]["ari"], AGREEMENT),
     ):
         if view.k > 1 and pd.notna(figure):
-            yield Tile(label, parts.short(figure), bands.word(figure))
+            yield Tile(label, parts.banded(figure, bands), bands.word(figure))
+
+
+def _clusters(view: View) -> Cards | Table:
+    clusters, traits = view.clusters, sentences.traits(view.findings)
+    if view.k <= MOST_CARDS:
+        return Cards([_card(view, line, traits[line["cluster"]]) for line in clusters.to_dict("records")])
+    lines = clusters.assign(
+        label=[view.cell(group) for group in view.groups],
+        share=clusters["size"] / view.summary["objects"],
+        traits=["; ".join(clipped(each, 60) for each in _first(view, traits[group], 3)) for group in view.groups],
+    )
+    columns: parts.Columns = {
+        "label": ("Cluster", str),
+        "size": ("Size", parts.whole),
+        "share": ("Share", parts.percent),
+        **{figure: (figure.capitalize(), parts.short) for figure in _FACTS},
+        "traits": ("What most sets it apart" if view.of_cases else "Members", str),
+    }
+    caption = parts.sentences("Colours repeat after ten clusters, so go by the numbers.", view.only_some)
+    return parts.table("The clusters at a glance", lines, columns, "clusters.csv", caption)
+
+
+def _first(view: View, traits: list[str], most: int) -> list[str]:
+    """The leading traits, or the first members and how many are left."""
+    rest = [f"and {len(traits) - most:,} more"] if len(traits) > most and not view.of_cases else []
+    return [*map(str, traits[:most]), *rest] or ["near the average"]
 
 
 def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     cluster, size = int(line["cluster"]), int(line["size"])
-    share = size / view.summary["objects"]
-    shown = [str(trait) for trait in traits[:MOST_MEMBERS]] or ["near the average"]
-    if len(traits) > MOST_MEMBERS:
-        shown.append(f"and {len(traits) - MOST_MEMBERS:,} more")
+    share, shown = size / view.summary["objects"], _first(view, traits, MOST_MEMBERS)
     facts = [
-        (figure.capitalize(), f"{line[figure]:.2f}, {bands.word(line[figure])}")
-        for figure, bands in (("stability", STABILITY), ("silhouette", SILHOUETTE))
+        (figure.capitalize(), f"{parts.banded(line[figure], bands)}, {bands.word(line[figure])}")
+        for figure, bands in _FACTS.items()
         if view.k > 1 and pd.notna(line[figure])
     ]
     title = view.given_name(cluster) or view.name(cluster)

@@ -50,7 +50,7 @@ CRITERIA = (
         "hartigan",
         "Hartigan",
         "Index",
-        f"The first k at or below {HARTIGAN_THRESHOLD}.",
+        f"First to fall to {HARTIGAN_THRESHOLD}.",
         parts.value,
         HARTIGAN_THRESHOLD,
     ),
@@ -63,10 +63,19 @@ def blocks(view: View) -> Iterator[Block]:
         yield _table(view, "")
     else:
         yield Text(_agreement(view), "lead")
-        yield _table(view, "Each rule's pick is marked, and the chosen k is shaded. WSS is the within sum of squares.")
+        yield _table(view, _legend(view))
         yield Text("In the curves, a ring marks the rule's pick and a band the chosen k.", "note")
         yield Panels([_curve(view, criterion) for criterion in CRITERIA])
         yield _flows(view)
+
+
+def _legend(view: View) -> str:
+    gap = view.summary["suggested"]["gap"]
+    return parts.sentences(
+        "Each rule's pick is marked, and the chosen k is shaded.",
+        gap and gap not in view.sweep["k"].tolist() and f"Gap's pick, {gap}, is not among these.",
+        view.sweep["wss"].notna().any() and "WSS is the within sum of squares.",
+    )
 
 
 def _agreement(view: View) -> str:

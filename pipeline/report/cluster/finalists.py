@@ -12,6 +12,7 @@ from partita.pipeline.report.charts.matrices import matrix
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Listing, Table, Text, Withheld
 from partita.pipeline.report.figure import Figure
+from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text.layout import counted
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
@@ -50,7 +51,7 @@ def _table(view: View, finalists: pd.DataFrame, ari: dict[tuple[str, str], float
         ],
     )
     columns: parts.Columns = {
-        "letter": ("", parts.clipped),
+        "letter": ("", clipped),
         "solution": ("Finalist", str),
         "sizes": ("Sizes", str),
         "stability": ("Stability", parts.short),
@@ -81,14 +82,21 @@ def _agreement(finalists: pd.DataFrame, ari: dict[tuple[str, str], float]) -> Fi
     return Figure("agreement", "Agreement between the finalists", caption, alt, spec)
 
 
+def _found_again(survival: pd.DataFrame) -> str:
+    times = (survival["jaccard"] >= SURVIVES).groupby(survival["cluster"]).sum()
+    phrases = [
+        f"{count or 'none'} match{'es' * (count < 2)} cluster{'s' * (len(own) > 1)} {parts.joined(own.index)}"
+        for count, own in times.groupby(times)
+    ]
+    others = counted(survival["solution"].nunique(), "other finalist")
+    return f"At {SURVIVES} or more, of the {others}, {'; '.join(reversed(phrases))}."
+
+
 def _survival(view: View, others: pd.DataFrame) -> Figure | Withheld:
     title, survival = "Which clusters survive the other recipes", view.findings.details.get("survival")
     if survival is None:
         return view.withheld("survival", title)
-    worst = survival.groupby("cluster")["jaccard"].min()
-    lasting = worst.index[worst >= SURVIVES]
-    which = f"cluster {listed(lasting)}" if len(lasting) else "none"
-    found = f"Found again by every recipe, at {SURVIVES} or more: {which}."
+    found = _found_again(survival[survival["solution"] != view.summary["chosen"]])
     lines = survival[survival["solution"].isin(others["solution"]) & survival["cluster"].isin(view.groups)]
     cells = lines.assign(
         row=pd.Index(others["solution"]).get_indexer(lines["solution"]),

@@ -26,7 +26,6 @@ _ALGORITHMS = {
     "macqueen": "MacQueen 1967",
 }
 _METRIC_WORKS = {"gower": ["Gower 1971"], "braycurtis": ["Bray & Curtis 1957"]}
-_LINKAGE_NAMES = {"ward": "Ward's", "mcquitty": "McQuitty's"}
 _INDICES = {
     "silhouette": ("the mean silhouette width", "Rousseeuw 1987"),
     "calinski_harabasz": ("the Calinski–Harabasz index", "Caliński & Harabasz 1974"),
@@ -45,9 +44,9 @@ _SAMPLED = {
     "mds": "the map",
 }
 _CHOSEN_BY = {
-    "named": "was named in advance",
-    "stability": "was, lopsided solutions and mere category splits aside, the most stable",
-    "first": "was the first",
+    "named": "was the analyst's choice",
+    "stability": "was the most stable, preferring solutions that were neither lopsided nor mere category splits",
+    "first": "was the first listed",
 }
 
 
@@ -90,15 +89,13 @@ def _dissimilarity(view: View, cite: Citations) -> str:
 def _method(view: View, cite: Citations) -> str:
     recipe, options = view.summary["recipe"], view.settings["cluster"]
     if linkage := recipe["linkage"]:
-        work = "Ward 1963" if linkage == "ward" else "Lance & Williams 1967"
-        name = _LINKAGE_NAMES.get(linkage, linkage)
-        return f"agglomerative hierarchical clustering with {name} linkage{cite(work)}"
+        return view.method + cite("Ward 1963" if linkage == "ward" else "Lance & Williams 1967")
     if recipe["method"] == "pam":
-        return f"partitioning around medoids{cite('Kaufman & Rousseeuw 1990')}"
+        return view.method + cite("Kaufman & Rousseeuw 1990")
     if recipe["method"] != "kmeans":
-        return f"the scikit-learn estimator {recipe['method']}"
+        return view.method
     text = (
-        f"k-means{cite(_ALGORITHMS[options['algorithm']])}, keeping the best of "
+        f"{view.method}{cite(_ALGORITHMS[options['algorithm']])}, keeping the best of "
         f"{counted(options['starts'], 'k-means++ start')}{cite('Arthur & Vassilvitskii 2007')}"
     )
     return (
@@ -140,9 +137,9 @@ def _grid(view: View, cite: Citations) -> str:
     if fitted == 1:
         return ""
     return (
-        f"This recipe {_CHOSEN_BY[view.summary['chosen_by']]} of {fitted} combinations of scaling, method, "
-        "dissimilarity and linkage, whose solutions were compared by the adjusted Rand "
-        f"index{cite('Hubert & Arabie 1985')}."
+        f"In all, {fitted} combinations of scaling, method, dissimilarity and linkage were fitted, and compared by "
+        f"the adjusted Rand index{cite('Hubert & Arabie 1985')}; the one reported "
+        f"{_CHOSEN_BY[view.summary['chosen_by']]}."
     )
 
 

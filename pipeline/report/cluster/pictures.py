@@ -19,12 +19,6 @@ from partita.stages.fit.linkage.records import LINKAGES
 
 MOST_ARROWS = 12
 MOST_COMPONENTS = 20
-_UNITS = {
-    "zscore": " on z-scores",
-    "range": " on values scaled to 0–1",
-    "robust": " on robust z-scores",
-    "none": "",
-}
 
 
 def blocks(view: View) -> Iterator[Block]:
@@ -50,16 +44,18 @@ def _dendrogram(view: View) -> Figure:
     cophenetic, inversions = view.solution["cophenetic"], int(view.solution["inversions"])
     is_rooted = LINKAGES[recipe["linkage"]].geometric and not metric.squared
     caption = parts.sentences(
-        f"{recipe['linkage'].capitalize()} linkage. Heights are in units of "
-        f"{metric.title}{_UNITS[recipe['scale']]}" + (": the square root of the criterion." if is_rooted else "."),
+        f"{recipe['linkage'].capitalize()} linkage. Heights are in units of {view.units}"
+        + (": the square root of the criterion." if is_rooted else "."),
         has_optimal_order(view) and "Leaves are in the order that keeps neighbours closest.",
-        np.isfinite(cophenetic) and f"Cophenetic correlation {cophenetic:.2f} ({COPHENETIC.word(cophenetic)}).",
+        n > EXACT_LEAVES and f"Above {EXACT_LEAVES:,} leaves their order is not optimised.",
+        np.isfinite(cophenetic)
+        and f"Cophenetic correlation {parts.banded(cophenetic, COPHENETIC)} ({COPHENETIC.word(cophenetic)}).",
         inversions
         and f"The tree has {counted(inversions, 'inversion')}, where a merge is lower than the one before; "
         "those drawn have a red ring.",
         crown.tips < n
         and f"Only the top is drawn: {crown.tips} branches, equally spaced, stand for {n:,} {view.noun}s.",
-        "Drag the cut to see the sizes that it gives.",
+        crown.is_tied_at(view.k) and "The cut falls among merges of equal height, so others would do as well.",
     )
     clusters = tables["labels"][view.summary["chosen"]].to_numpy()
     labels = view.object_names(crown.leaves[: crown.tips])
@@ -75,13 +71,11 @@ def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
     clusters = ordination["cluster"].to_numpy()
     kept = placed[maps.evenly(clusters[placed])]
     places = ordination.iloc[kept].reindex(columns=[f"{prefix}1", f"{prefix}2"], fill_value=0.0).to_numpy(float)
-    names = view.object_names(kept)
-    titles = {group: parts.clipped(view.name(group), 36) for group in np.unique(clusters[kept]).tolist()}
-    tips = [f"{name}\n{titles[group]}" for name, group in zip(names, clusters[kept].tolist(), strict=True)]
+    titles = {group: view.name(group) for group in np.unique(clusters[kept]).tolist()}
     note = f"Shown are {len(kept):,} of the {len(placed):,}, thinned evenly in each cluster." * (
         len(kept) < len(placed)
     )
-    return maps.Cloud(places, clusters[kept], names, tips), note
+    return maps.Cloud(places, clusters[kept], view.object_names(kept), titles), note
 
 
 def _fit(view: View) -> str:

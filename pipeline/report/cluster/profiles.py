@@ -1,6 +1,7 @@
 """What the clusters are like: their profiles, the variables that separate them, and their rules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,8 +13,9 @@ from partita.pipeline.report.charts.colours import ACCENT, DIVERGING, FAINT, Sha
 from partita.pipeline.report.charts.matrices import MOST_WRITTEN, matrix
 from partita.pipeline.report.cluster.view import ONE_CLUSTER, View
 from partita.pipeline.report.decision_tree import tree_figure
-from partita.pipeline.report.document import Block, Cell, Table, Text, Withheld
+from partita.pipeline.report.document import Block, Cell, Table, Withheld
 from partita.pipeline.report.figure import Figure
+from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text.sentences import standardised_profiles
 from partita.schemas.errors import listed
 
@@ -55,8 +57,8 @@ def _profiles(view: View) -> Iterator[Block]:
         what = "levels" if of_levels else "variables"
         caption = parts.sentences(
             "Colour is the distance from the whole sample, in standard deviations.",
-            "Numbers are each cluster's share at that level." if of_levels else "Numbers are in the original units.",
-            view.k > MOST_WRITTEN and "Point at a cell to see its own.",
+            ("Each number is " if view.k <= MOST_WRITTEN else "Point at a cell for ")
+            + ("the cluster's share at that level." if of_levels else "the mean in the original units."),
             role == "described" and "These columns had no part in forming the clusters.",
             parts.thinned(
                 shown["line"].nunique(),
@@ -81,7 +83,7 @@ def _headings(lines: pd.DataFrame, most: int) -> tuple[list[str], list[str]]:
     first = lines.drop_duplicates("line")
     if first["level"].isna().all():
         return first["variable"].tolist(), [parts.value(mean) for mean in first["overall"]]
-    labels = [f"{parts.clipped(line.variable, most)}: {line.level}" for line in first.itertuples()]
+    labels = [f"{clipped(line.variable, most)}: {line.level}" for line in first.itertuples()]
     return labels, [parts.percent(share) for share in first["overall"]]
 
 
@@ -98,7 +100,7 @@ def _heatmap(view: View, lines: pd.DataFrame, name: str, title: str, caption: st
     (labels, overall), (texts, details) = _headings(lines, 22), _entries(lines)
     z = lines["z"].fillna(0)
     tips = [
-        f"{parts.clipped(view.name(cluster), 40)}\n{parts.clipped(labels[row], 60)}\n{detail}, z = {each:+.2f}"
+        f"Cluster {cluster}\n{clipped(labels[row], 48)}\n{detail}, z = {each:+.2f}"
         for cluster, row, detail, each in zip(lines["cluster"], lines["row"], details, z, strict=True)
     ]
     column = pd.Index(view.groups).get_indexer(lines["cluster"])
@@ -180,11 +182,17 @@ def _rules(view: View) -> Iterator[Block]:
     if view.k == 1 or "rules" not in details:
         yield view.withheld("rules", "The tree of rules", otherwise=ONE_CLUSTER if view.k == 1 else parts.NOT_STORED)
         return
-    yield tree_figure("rules", details["rule_nodes"], view.name, colour, "rules.txt")
-    if len(details["rules"]) == 1:
+
+    def label(cluster: int) -> str:
+        """The number stands first, where the shortening of a long name spares it."""
+        return f"{cluster} · {given}" if (given := view.given_name(cluster)) else view.name(cluster)
+
+    tree = tree_figure("rules", details["rule_nodes"], label, colour, "rules.txt")
+    if isinstance(tree, Withheld):
+        yield tree
         return
-    quality = f"In cross-validation these rules put {accuracy:.1%} of the rows in their own cluster."
-    yield Text(parts.sentences(quality, view.sample_note("rules")))
+    quality = f"In cross-validation the rules put {accuracy:.1%} of the rows in their own cluster."
+    yield replace(tree, caption=parts.sentences(quality, view.sample_note("rules"), tree.caption))
     columns: parts.Columns = {
         "cluster": ("Cluster", parts.badge),
         "rule": ("Rule", str),

@@ -112,7 +112,7 @@ def _consensus(view: View) -> Figure | Withheld:
             f"{c.n:,} of cluster {c.cluster} in consensus cluster {c.consensus_cluster}" for c in counts.itertuples()
         ],
     )
-    agreement = f"Adjusted Rand index {ari:.2f} ({AGREEMENT.word(ari)})."
+    agreement = f"Adjusted Rand index {parts.banded(ari, AGREEMENT)} ({AGREEMENT.word(ari)})."
     caption = parts.sentences(
         "The chosen clusters (rows) against those that the resamples agree on (columns).",
         agreement,
@@ -127,10 +127,8 @@ def _coassociation(view: View) -> Figure | Withheld:
     title, pairs = "The co-association map", view.findings.details.get("coassociation")
     if pairs is None:
         return view.withheld("coassociation", title, "consensus")
-    n, ambiguous = (
-        isqrt(len(pairs)),
-        f"{parts.percent(view.summary['consensus']['pac'])} of all pairs are ambiguous (PAC).",
-    )
+    n, pac = isqrt(len(pairs)), parts.percent(view.summary["consensus"]["pac"])
+    ambiguous = f"Pairs that are together in 10% to 90% of the resamples make up {pac} (PAC)."
     caption = parts.sentences(
         f"How often two {view.noun}s fall in one cluster. Sharp squares mean firm clusters.",
         ambiguous,

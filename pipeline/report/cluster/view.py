@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from partita.pipeline.report.document import Cell, Withheld
-from partita.pipeline.report.parts import NOT_STORED, clipped
+from partita.pipeline.report.lettering import clipped
+from partita.pipeline.report.parts import NOT_STORED
 from partita.schemas.arrays import Ints
 from partita.schemas.findings import Findings
 from partita.schemas.recipe import MetricOptions
@@ -18,6 +19,9 @@ from partita.stages.dissimilarity.record import Metric
 MOST_CLUSTERS = 60
 """Of more, a figure with a place for each shows the first."""
 ONE_CLUSTER = "it needs at least 2 clusters"
+_UNITS = {"zscore": " on z-scores", "range": " on values scaled to 0–1", "robust": " on robust z-scores", "none": ""}
+_LINKAGES = {"ward": "Ward's", "mcquitty": "McQuitty's"}
+_METHODS = {"kmeans": "k-means", "pam": "partitioning around medoids"}
 _NOUNS = {"cases": "row", "variables": "variable", "dissimilarity": "object"}
 
 
@@ -45,6 +49,20 @@ class View:
 
     def metric(self, name: str | None) -> Metric:
         return metric_named(name, MetricOptions(self.settings["cluster"]["minkowski_p"]))
+
+    @property
+    def units(self) -> str:
+        """The chosen dissimilarity, and the scale that it was measured on."""
+        recipe = self.summary["recipe"]
+        return self.metric(recipe["metric"]).title + _UNITS[recipe["scale"]]
+
+    @property
+    def method(self) -> str:
+        """The chosen method in words."""
+        method, linkage = self.summary["recipe"]["method"], self.summary["recipe"]["linkage"]
+        if linkage:
+            return f"agglomerative hierarchical clustering with {_LINKAGES.get(linkage, linkage)} linkage"
+        return _METHODS.get(method, f"the scikit-learn estimator {method}")
 
     def own(self, table: str) -> pd.DataFrame:
         """The chosen solution's lines of a table."""
