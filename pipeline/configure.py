@@ -30,8 +30,7 @@ def _parsed(text: str, where: str) -> Tree:
         line = lines[int(at[1]) - 1] if at else text.strip().rpartition("\n")[2]
         raise Refusal(
             f"{where} is not valid TOML: {error}.\n  {line.strip()[:100]}\nGive each key and table once. "
-            "Text and "
-            'ranges need straight quotes ("2..10"), and a path with backslashes needs single ones.'
+            'Text and ranges need straight quotes ("2..10"), and a path with backslashes needs single ones.'
         ) from None
 
 

@@ -17,6 +17,11 @@ class Bands:
     def word(self, value: float) -> str:
         return next((word for bound, word in self.steps if value >= bound), self.below)
 
+    def figure(self, value: float) -> str:
+        """Two decimals, or more where rounding would carry the figure into another band than its word's."""
+        digits = next((d for d in range(2, 6) if self.word(round(value, d)) == self.word(value)), 6)
+        return f"{value:z.{digits}f}"
+
 
 SILHOUETTE = Bands(((0.70, "strong"), (0.50, "reasonable"), (0.25, "weak")), "no substantial structure")
 STABILITY = Bands(((0.85, "highly stable"), (0.75, "stable"), (0.60, "doubtful")), "not to be trusted")

@@ -13,7 +13,7 @@ CODES = {
     "not_converged": "The best k-means start was still moving at `iterations`.",
     "weak_structure": "No k reaches a silhouette of 0.25.",
     "range_edge": "The chosen k is the largest of a range.",
-    "unbalanced": "A cluster has under 5% of the objects, or the largest is over 10 times the smallest.",
+    "unbalanced": "The smallest cluster is under a tenth of the largest, or under both 5% and half an equal share.",
     "misfits": "More than 10% of the silhouettes are negative.",
     "unstable": "A cluster's mean Jaccard index over the resamples is under 0.60.",
     "low_agreement": "The consensus partition's adjusted Rand index is under 0.65.",

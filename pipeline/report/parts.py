@@ -10,7 +10,6 @@ import pandas as pd
 
 from partita.pipeline.report.document import Cell, Listing, Table
 from partita.pipeline.text.layout import amount, counted, number
-from partita.schemas.bands import Bands
 from partita.schemas.errors import listed
 
 MOST_ROWS = 60
@@ -33,12 +32,6 @@ def whole(value: Any) -> str:
 
 def short(value: Any) -> str:
     return "–" if pd.isna(value) else f"{value:z,.2f}"
-
-
-def banded(value: float, bands: Bands) -> str:
-    """Two decimals, or more where rounding would carry the figure into another band than its word's."""
-    digits = next((d for d in range(2, 6) if bands.word(round(value, d)) == bands.word(value)), 6)
-    return f"{value:z.{digits}f}"
 
 
 def percent(share: Any) -> str:

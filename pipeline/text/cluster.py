@@ -103,7 +103,7 @@ def _clusters(findings: Findings) -> str:
         [
             f"{line.cluster} {_cut(summary['names'].get(str(line.cluster), ''), 24)}".strip(),
             f"{line.size:,}",
-            *([f"{line.stability:.2f} {STABILITY.word(line.stability)}"] if is_resampled else []),
+            *([f"{STABILITY.figure(line.stability)} {STABILITY.word(line.stability)}"] if is_resampled else []),
         ]
         for line in chosen.head(MOST_LINES).itertuples()
     ]
@@ -131,7 +131,7 @@ def _finalists(findings: Findings) -> str:
         [
             line.solution,
             number(line.stability, 2),
-            "chosen" if line.chosen else f"{ari[line.solution]:.2f} {AGREEMENT.word(ari[line.solution])}",
+            "chosen" if line.chosen else f"{AGREEMENT.figure(ari[line.solution])} {AGREEMENT.word(ari[line.solution])}",
             _sizes(line.sizes, 20),
         ]
         for line in finalists.head(MOST_FINALISTS).itertuples()

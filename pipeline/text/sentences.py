@@ -70,7 +70,9 @@ def quality(findings: Findings) -> str:
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
         ("Agreement with the resamples' consensus", findings.summary["consensus"]["ari"], AGREEMENT),
     )
-    return " ".join(f"{name} {value:.2f} ({bands.word(value)})." for name, value, bands in figures if pd.notna(value))
+    return " ".join(
+        f"{name} {bands.figure(value)} ({bands.word(value)})." for name, value, bands in figures if pd.notna(value)
+    )
 
 
 def tendency(summary: Summary) -> str:
@@ -80,7 +82,7 @@ def tendency(summary: Summary) -> str:
     p = "< 0.001" if tests["duda_hart_p"] < 0.001 else f"= {tests['duda_hart_p']:.3f}"
     return (
         f"Hopkins {tests['hopkins']:.2f} ± {tests['hopkins_sd']:.2f} ({HOPKINS.word(tests['hopkins'])}), "
-        f"Duda–Hart p {p}. Skew or ties alone raise the one, and correlation alone sets off the other."
+        f"Duda–Hart p {p}. Skew or correlation alone can set these off."
     )
 
 

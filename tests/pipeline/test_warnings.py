@@ -82,6 +82,11 @@ def test_plain_groups_earn_none(shops, study):
     assert study(shops, k="2..4", gap=5, bootstrap=10, verdict=19).summary["warnings"] == []
 
 
+def test_many_equal_clusters_are_not_unbalanced(study):
+    places = np.indices((5, 5)).reshape(2, -1).T.repeat(4, axis=0)
+    assert study(100 * places + noise(100, 2), k=25).summary["warnings"] == []
+
+
 def test_a_k_outside_the_range_falls_back_on_the_silhouette(shops, study):
     summary = study(shops, k="2..4", choose=7).summary
     assert (summary["k"], [warning["code"] for warning in summary["warnings"]]) == (3, ["rule_fallback"])

@@ -21,6 +21,6 @@ def test_a_number_is_kept_apart_from_a_right_to_left_name(text):
 
 
 def test_rounding_does_not_mislead():
-    assert [parts.banded(each, SILHOUETTE) for each in (0.497, 0.503, -0.001)] == ["0.497", "0.50", "0.00"]
+    assert [SILHOUETTE.figure(each) for each in (0.497, 0.503, -0.001)] == ["0.497", "0.50", "0.00"]
     assert [parts.percent(each) for each in (0.9996, 1.0, 0.0004, 0.0)] == [">99.9%", "100%", "<0.1%", "0%"]
     assert [parts.value(each) for each in (15.0, 99.96, 0.0, 4202.0)] == ["15.0", "100", "0", "4,202"]

@@ -52,7 +52,7 @@ def _tiles(view: View) -> Iterator[Tile]:
         ("Consensus", view.summary["consensus"]["ari"], AGREEMENT),
     ):
         if view.k > 1 and pd.notna(figure):
-            yield Tile(label, parts.banded(figure, bands), bands.word(figure))
+            yield Tile(label, bands.figure(figure), bands.word(figure))
 
 
 def _clusters(view: View) -> Cards | Table:
@@ -85,7 +85,7 @@ def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     cluster, size = int(line["cluster"]), int(line["size"])
     share, shown = size / view.summary["objects"], _first(view, traits, MOST_MEMBERS)
     facts = [
-        (figure.capitalize(), f"{parts.banded(line[figure], bands)}, {bands.word(line[figure])}")
+        (figure.capitalize(), f"{bands.figure(line[figure])}, {bands.word(line[figure])}")
         for figure, bands in _FACTS.items()
         if view.k > 1 and pd.notna(line[figure])
     ]

@@ -49,7 +49,7 @@ def _dendrogram(view: View) -> Figure:
         has_optimal_order(view) and "Leaves are in the order that keeps neighbours closest.",
         n > EXACT_LEAVES and f"Above {EXACT_LEAVES:,} leaves their order is not optimised.",
         np.isfinite(cophenetic)
-        and f"Cophenetic correlation {parts.banded(cophenetic, COPHENETIC)} ({COPHENETIC.word(cophenetic)}).",
+        and f"Cophenetic correlation {COPHENETIC.figure(cophenetic)} ({COPHENETIC.word(cophenetic)}).",
         inversions
         and f"The tree has {counted(inversions, 'inversion')}, where a merge is lower than the one before; "
         "those drawn have a red ring.",

@@ -60,8 +60,7 @@ def _of_the_fit(finalist: Finalist) -> Iterator[Notice]:
         yield Notice(
             "unbalanced",
             f"The clusters range from {finalist.sizes.min():,} to {finalist.sizes.max():,} objects. A very "
-            "small "
-            'one may hold outliers: look at its members, and consider a transform or scale = "robust".',
+            'small one may hold outliers: look at its members, and consider a transform or scale = "robust".',
         )
     if (share := finalist.indices.attrs["negative_share"]) > MISFIT_SHARE:
         yield Notice(

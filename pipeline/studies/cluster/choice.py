@@ -103,9 +103,9 @@ class Finalist:
 
     @property
     def is_unbalanced(self) -> bool:
-        return bool(
-            self.sizes.min() < SMALL_SHARE * self.sizes.sum() or self.sizes.max() > SIZE_RATIO * self.sizes.min()
-        )
+        # With many clusters, even equal ones have a small share.
+        small = min(SMALL_SHARE * self.sizes.sum(), self.sizes.mean() / 2)
+        return bool(self.sizes.min() < small or self.sizes.max() > SIZE_RATIO * self.sizes.min())
 
     @property
     def is_suspect(self) -> bool:
