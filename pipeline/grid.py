@@ -100,7 +100,7 @@ def _refuse_contradictions(settings: Settings) -> None:
         defaults = ClusterSettings()
         needless = [
             *(f"cluster.{key}" for key in _OF_TABLES if getattr(cluster, key) != getattr(defaults, key)),
-            *(f"data.{key}" for key in COLUMN_KEYS if key != "id" and settings.data.named_in(key)),
+            *(f"data.{key}" for key in COLUMN_KEYS if key != "id" and getattr(settings.data, key)),
         ]
         if needless:
             raise Refusal(f"{needless[0]} does not apply to a given dissimilarity matrix. Remove it.")

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ from partita.stages.prepare.replay import replay
 from partita.stages.prepare.toml_text import setting
 
 CELLS_AT_ONCE = 1_000_000
+MANY_UNUSUAL, FEW_ROWS = 0.1, 2
 NO_MODEL = "Variable mode, a given matrix and biclustering have none."
 
 
@@ -78,7 +79,7 @@ class Predictor:
             raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
         except (KeyError, TypeError, ValueError, IndexError) as error:
             raise _damaged("The model", error) from None
-        self.rows = self.unplaced = 0
+        self.rows = self.unplaced = self.unusual = 0
         self.unseen: dict[str, Counter[str]] = defaultdict(Counter)
 
     def added_columns(self, table: Table) -> pd.DataFrame:
@@ -87,6 +88,7 @@ class Predictor:
         added = self._assign(replayed.values)
         self.rows += len(added)
         self.unplaced += int(added.iloc[:, 0].isna().sum())
+        self.unusual += int(added["cluster_unusual"].sum()) if "cluster_unusual" in added else 0
         for name, levels in replayed.unseen.items():
             self.unseen[name].update(levels)
         return added
@@ -95,12 +97,27 @@ class Predictor:
         """The table as typed, then the added columns."""
         return annotated(table, self.added_columns(table))
 
-    def unseen_notes(self) -> list[str]:
-        return [
-            f"{name} has levels that the model has not seen, which match nothing: "
-            f"{listed(f'{level} ({count:,})' for level, count in levels.most_common())}."
-            for name, levels in self.unseen.items()
-        ]
+    def cautions(self) -> Iterator[str]:
+        """Signs that the rows so far are not like those that the model was made from."""
+        for column in self.columns:
+            if levels := self.unseen.get(column.name):
+                effect = "match nothing" if column.type == "nominal" else "count as blanks"
+                counts = listed(f"{level} ({count:,})" for level, count in levels.most_common())
+                yield f"{column.name} has levels that the model has not seen, which {effect}: {counts}."
+        placed = self.rows - self.unplaced
+        if self.unusual > max(MANY_UNUSUAL * placed, FEW_ROWS):
+            yield (
+                f"{self.unusual:,} of {placed:,} rows are unusual, against 1% of the clustered ones. Check that "
+                "the columns are in the same units as then."
+            )
+
+
+def _check_output(out: Path, inputs: Iterable[Path]) -> None:
+    for given in inputs:
+        if out.is_file() and given.is_file() and out.samefile(given):
+            raise Refusal(f"Writing to {out} would replace {given}. Give --out another name.")
+    if out.suffix.lower() not in ("", ".csv", ".txt"):
+        raise Refusal(f"The predictions are a CSV file, which {out.name} is no name for. End --out in .csv.")
 
 
 def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) -> Iterator[str]:
@@ -110,9 +127,8 @@ def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) ->
     if manifest:
         check_record(manifest, location)
     names = [MANIFEST, *manifest["files"]] if manifest else [MODEL]
-    for given in (data.path, location, *(location / name for name in names)):
-        if out.is_file() and given.is_file() and out.samefile(given):
-            raise Refusal(f"Writing to {out} would replace {given}. Give --out another name.")
+    clustered = [Path(manifest["input"]["path"])] if manifest and manifest["input"]["path"] else []
+    _check_output(out, [data.path, location, *(location / name for name in names), *clustered])
     predictor = Predictor(read_model(location))
     if from_run := inherited(manifest, data):
         yield f"Reading with the run's {', '.join(setting(*each) for each in from_run.items())}; --set overrides."
@@ -127,4 +143,4 @@ def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) ->
     yield f"Wrote {counted(predictor.rows, 'row')} to {out}."
     if predictor.unplaced:
         yield f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value."
-    yield from predictor.unseen_notes()
+    yield from predictor.cautions()

@@ -98,7 +98,7 @@ class Result:
         given = configure_only(Path(new) if isinstance(new, str | PathLike) else None, reading, READER_KEYS).data
         data = new_rows.reading(given, new_rows.inherited(self.manifest, given), predictor.columns)
         predicted = predictor.predict(read_table(given.path or new, data))
-        for note in predictor.unseen_notes():
+        for note in predictor.cautions():
             warnings.warn(note, stacklevel=2)
         return predicted.set_axis(new.index) if isinstance(new, pd.DataFrame) else predicted
 

@@ -7,6 +7,7 @@ CODES = {
     "suspect_code": "A value such as 99, 999 or −9 stands far from the rest of its column.",
     "imputed": "More than 5% of a column was filled in.",
     "rows_dropped": "More than 10% of the rows were incomplete.",
+    "columns_dropped": "Over two thirds of the columns are of a type that the analysis cannot use.",
     "levels_merged": "Levels that differ only by letter case were taken as one.",
     "category_split": "One or two categorical variables nearly give the partition.",
     "reverse_keyed": "In variable mode, a variable's strongest correlation is below −0.3.",

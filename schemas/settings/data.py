@@ -15,6 +15,9 @@ COLUMN_KEYS = (
 )  # fmt: skip
 """The settings that name columns."""
 
+EVERY_COLUMN = "*"
+"""Stands for all columns in `missing`, `valid` and `recode`."""
+
 _NOT_BOTH = (("columns", "exclude"), ("columns", "describe"), ("columns", "id"))
 
 
@@ -40,11 +43,11 @@ class DataSettings(Section):
     ordinal: dict[str, tuple[Value, ...]] = Field(default={}, examples=[{"size": ["S", "M", "L"], "rating": []}])
     """Ordered categories with their levels in order; [] for numeric order."""
     missing: dict[str, Several[Value]] = Field(default={}, examples=[{"age": [999]}])
-    """Codes that mean "no value"."""
+    """Codes that mean "no value". Here, in `valid` and in `recode`, "*" stands for every column."""
     valid: dict[str, tuple[float, float]] = Field(default={}, examples=[{"spend": [0, 49.99]}])
     """Closed ranges. A value outside its range is missing."""
     recode: dict[str, dict[Value, Value]] = Field(default={}, examples=[{"branch": {"1": "Riverside"}}])
-    """Values to replace, before anything else is done."""
+    """Values to replace, before anything else is done. "" stands for a blank."""
     incomplete: Literal["drop", "impute", "keep"] = "drop"
     """Rows with blanks are dropped, filled in with the median or commonest level, or kept (Gower only)."""
     sheet: str | int | None = Field(default=None, examples=["Wave 2"])
@@ -101,4 +104,6 @@ class DataSettings(Section):
     def named_in(self, key: str) -> tuple[str, ...]:
         """The column names under one of `COLUMN_KEYS`."""
         value = getattr(self, key)
+        if key in ("missing", "valid", "recode"):
+            return tuple(name for name in value if name != EVERY_COLUMN)
         return (value,) if isinstance(value, str) else tuple(value or ())

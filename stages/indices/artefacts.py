@@ -51,8 +51,8 @@ def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice 
     return Notice(
         "category_split",
         f"The clusters nearly repeat {' and '.join(names)}: knowing that removes {removed[names]:.0%} of the "
-        "errors in guessing a row's cluster. To find anything new, move it to data.describe, or lower its "
-        "weight in gower.weights.",
+        "errors in guessing a row's cluster. To find anything new, move it to data.describe, or, under Gower, "
+        "lower its weight in gower.weights.",
     )
 
 
@@ -62,13 +62,18 @@ def reverse_keyed(x: Matrix) -> Notice | None:
     centred = x.values - x.values.mean(axis=1, keepdims=True)
     length = np.linalg.norm(centred, axis=1, keepdims=True)
     unit = centred / np.where(length > 0, length, 1)
-    strongest = np.empty(len(unit))
+    strongest, balance = np.empty((2, len(unit)))
     for start in range(0, len(unit), 256):
         r = unit[start : start + 256] @ unit.T
         np.fill_diagonal(r[:, start:], 0)
         strongest[start : start + 256] = r[np.arange(len(r)), np.abs(r).argmax(axis=1)]
-    if not len(names := x["object"].values[strongest < REVERSED_BELOW]):
+        balance[start : start + 256] = np.sign(np.where(np.abs(r) > -REVERSED_BELOW, r, 0)).sum(axis=1)
+    opposed = strongest < REVERSED_BELOW
+    if not opposed.any():
         return None
+    # A reversed item's closest partner is opposed too, but agrees with the rest of its scale.
+    against_most = opposed & (balance < 0)
+    names = x["object"].values[against_most if against_most.any() else opposed]
     return Notice(
         "reverse_keyed",
         f"The strongest correlation of {listed(names)} is negative, as with a reversed item, and this metric "

@@ -19,7 +19,7 @@ from partita.stages.prepare.frames import as_table, coded_frame
 from partita.stages.prepare.identifiers import checked_names
 from partita.stages.prepare.matrix import looks_like_matrix
 from partita.stages.prepare.selection import Needs, Selection, check_names, select
-from partita.stages.prepare.suspects import suspect_notice
+from partita.stages.prepare.suspects import suspect_notices
 
 _DEFAULTS = DataSettings()
 _NUMERIC: tuple[Accepts, ...] = ("numeric",)
@@ -96,7 +96,7 @@ def prepare(
         total_rows=rows,
         excluded_columns={name: excluded[name] for name in table.cells if name in excluded},
         imputed=imputed,
-        notices=tuple(filter(None, (*notices, dropped, incomplete.imputed_notice(imputed, rows)))),
+        notices=tuple(filter(None, (*notices, selection.notice, dropped, incomplete.imputed_notice(imputed, rows)))),
     )
 
 
@@ -113,13 +113,13 @@ def _check_table(table: Table, data: DataSettings, spare: Collection[str]) -> No
         totals.refuse_labelled_totals(table.cells)
 
 
-def _code(selection: Selection) -> tuple[dict[str, Column], dict[str, Floats], list[Notice | None]]:
-    columns, values, notices = {}, {}, []
-    for variable in (*selection.analysed, *selection.described):
+def _code(selection: Selection) -> tuple[dict[str, Column], dict[str, Floats], list[Notice]]:
+    columns, values, variables = {}, {}, (*selection.analysed, *selection.described)
+    ranked = (each for each in variables if each.column.type in ("numeric", "ordinal"))
+    notices = list(suspect_notices((each.column.name, each.numbers) for each in ranked))
+    for variable in variables:
         name = variable.column.name
         columns[name], values[name], merged = variable.coded()
-        if variable.column.type == "numeric" or (variable.column.type == "ordinal" and not variable.column.levels):
-            notices.append(suspect_notice(name, variable.numbers))
         if merged:
             groups = listed((" = ".join(map(repr, group)) for group in merged), 5)
             message = f"In column {name!r}, levels that differ only by letter case were taken as one: {groups}."

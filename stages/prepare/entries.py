@@ -127,6 +127,8 @@ def clean_entries(cells: pd.Series, column: Column) -> Entries:
 
 def _replaced(entries: Entries, replacements: Mapping[str, str]) -> Entries:
     places = entries.find(replacements)
+    if "" in replacements:
+        places[~entries.filled] = list(replacements).index("")
     new = text_of(value.strip() or None for value in replacements.values())
     return Entries(
         pc.if_else(places >= 0, new.take(places.clip(0)), entries.text),

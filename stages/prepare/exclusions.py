@@ -22,7 +22,8 @@ _SURELY_ID = re.compile(
 )
 _PERHAPS_ID = re.compile(
     r"unnamed \d+|index level \d+|(.* )?(no|nr|num|number|key|code|ref|serial|phone|seqn)|index|row|obs"
-    r"|case|record|subject|respondent|participant|patient|member|customer|account"
+    r"|case|record|subject|respondent|participant|patient|member|customer|account|client|user|employee|student"
+    r"|household|site|plot|quadrat|transect|station|sample"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|dob)|date .*")
 

@@ -48,7 +48,7 @@ def dropped_notice(values: Mapping[str, Floats], kept: Bools) -> Notice | None:
         "rows_dropped",
         f"{dropped} of {len(kept)} rows ({dropped / len(kept):.0%}) were incomplete and were dropped. Most "
         f"blanks are in {costliest(blank_counts(values))}. Leave such columns out, or set "
-        'incomplete = "impute".',
+        'incomplete = "impute". If a blank means 0, add recode = { "*" = { "" = 0 } }.',
     )
 
 

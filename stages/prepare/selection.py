@@ -2,16 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from statistics import mode
 
 import numpy as np
 
 from partita.schemas.errors import Refusal, unknown
+from partita.schemas.notices import Notice
 from partita.schemas.prepared import Accepts
 from partita.schemas.settings.data import COLUMN_KEYS, DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.exclusions import reason_to_leave_out
+from partita.stages.prepare.totals import total_column
 from partita.stages.prepare.variables import Variable, examine
 
+MOSTLY = 2
+"""It earns a warning if the columns that cannot be used are over this many times the rest."""
 _RECODE = "a `recode` to numbers"
 
 
@@ -30,6 +35,7 @@ class Selection:
     analysed: list[Variable] = field(default_factory=list)
     described: list[Variable] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)
+    notice: Notice | None = None
 
 
 def check_names(table: Table, data: DataSettings, spare: Collection[str] = ()) -> None:
@@ -49,7 +55,7 @@ def check_names(table: Table, data: DataSettings, spare: Collection[str] = ()) -
 
 def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
     """Sort the table's columns into analysed, described and left out, keeping their order."""
-    selection = Selection()
+    selection, unusable = Selection(), []
     named = {*(data.columns or ()), *needs.spare}
     for name, cells in table.cells.items():
         if name in data.describe:
@@ -62,11 +68,30 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
             selection.analysed.append(variable)
         elif data.columns is None:
             variable = examine(name, cells, data, table.declared.get(name))
-            if reason := reason_to_leave_out(variable, len(cells), data) or _unusable(variable, needs):
+            if reason := reason_to_leave_out(variable, len(cells), data):
                 selection.excluded[name] = reason
+            elif reason := _unusable(variable, needs):
+                selection.excluded[name] = reason
+                unusable.append(reason)
             else:
                 selection.analysed.append(variable)
+    # A total may be what a decision tree is to predict, and is no harm among its predictors.
+    if not named:
+        _leave_out_total(selection)
+    if len(unusable) > MOSTLY * len(selection.analysed):
+        selection.notice = Notice(
+            "columns_dropped",
+            f"Only {len(selection.analysed)} of {len(selection.analysed) + len(unusable)} columns were used. Most "
+            f"of the rest hold {mode(unusable)}.",
+        )
     return selection
+
+
+def _leave_out_total(selection: Selection) -> None:
+    numbers = {each.column.name: each.numbers for each in selection.analysed if each.column.type != "nominal"}
+    if total := total_column(numbers):
+        selection.excluded[total] = "the sum of the other columns"
+        selection.analysed = [each for each in selection.analysed if each.column.name != total]
 
 
 def _unusable(variable: Variable, needs: Needs) -> str | None:

@@ -1,7 +1,7 @@
-"""Notices a row of totals at the foot of a table, which would otherwise be a cluster of its own."""
+"""Notices totals: a last row, which would be a cluster of its own, or a column, which would count twice."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -16,6 +16,7 @@ _LABEL = re.compile(
     r"|totals? (of|for|\().*",
     re.IGNORECASE,
 )
+_COLUMN_LABEL = re.compile(r"total|totaal|gesamt|(?<![a-z])sum(me)?(?![a-z])", re.IGNORECASE)
 
 
 def refuse_labelled_totals(cells: pd.DataFrame) -> None:
@@ -43,6 +44,15 @@ def refuse_sums(columns: Sequence[Floats]) -> None:
         telling = [column for column in compress(columns, flags) if (np.abs(column) > 0).sum() > 4]
         if len(telling) >= max(2, len(columns) / 2):
             raise _refusal(rows - foot.shape[1] + offset, rows, "holds the sums of the other rows")
+
+
+def total_column(columns: Mapping[str, Floats]) -> str | None:
+    """The column that is called a total, and is the sum of three or more others, which are all the rest."""
+    for name in filter(_COLUMN_LABEL.search, columns if len(columns) > 3 else ()):
+        rest = sum(np.nan_to_num(values) for other, values in columns.items() if other != name)
+        if np.allclose(np.nan_to_num(columns[name]), rest, rtol=1e-3, atol=0):
+            return name
+    return None
 
 
 def _refusal(position: int, rows: int, sign: str) -> Refusal:

@@ -9,7 +9,7 @@ import pandas as pd
 from partita.schemas.arrays import Floats
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.prepared import Column
-from partita.schemas.settings.data import DataSettings
+from partita.schemas.settings.data import EVERY_COLUMN, DataSettings
 from partita.schemas.table import Declared
 from partita.stages.prepare import faults
 from partita.stages.prepare.entries import Entries, arrow_text, clean_entries, clean_numbers
@@ -88,13 +88,15 @@ def _with(column: Column, **changes: Any) -> Column:
 
 
 def _rules(name: str, data: DataSettings, declared: Declared) -> Column:
+    recode = data.recode.get(EVERY_COLUMN, {}) | data.recode.get(name, {})
+    missing = (*data.missing.get(EVERY_COLUMN, ()), *data.missing.get(name, ()))
     return Column(
         name=name,
         role="described" if name in data.describe else "clustered",
-        recode={spell(old): spell(new) for old, new in data.recode.get(name, {}).items()},
-        missing=(*map(spell, data.missing.get(name, ())), *declared.missing),
+        recode={spell(old): spell(new) for old, new in recode.items()},
+        missing=(*map(spell, missing), *declared.missing),
         missing_ranges=declared.missing_ranges,
-        valid=data.valid.get(name),
+        valid=data.valid.get(name, data.valid.get(EVERY_COLUMN)),
         labels=declared.labels,
     )
 
@@ -103,12 +105,13 @@ def _as_declared(cells: pd.Series, column: Column, declared: Declared) -> Variab
     """The categories that an SPSS or Stata file marks, by measurement level or by labelling them all."""
     if declared.measure == "scale" or not (declared.labels or cells.dtype.kind in "iuf"):
         return None
+    entries = clean_entries(cells, column)
+    is_labelled = entries.find([*column.labels, *column.recode.values()])[entries.filled] >= 0
+    # A scale with only some points labelled, such as its ends, is spaced by its numbers.
+    if declared.measure != "nominal" and cells.dtype.kind in "iuf" and not is_labelled.all():
+        return None
     if declared.measure == "ordinal":
         return _ordinal(cells, column, _own_order(cells, column))
-    entries = clean_entries(cells, column)
-    is_labelled = entries.find(column.labels)[entries.filled] >= 0
-    if declared.measure is None and cells.dtype.kind in "iuf" and not is_labelled.all():
-        return None
     return _categories(entries, column)
 
 

@@ -238,3 +238,14 @@ def test_names_follow_the_clusters(shops, study):
     assert result.clustered["cluster_name"].tolist() == result.predict(shops)["cluster_name"].tolist() == expected
     assert "3 Bulk" in repr(result)
     assert "names cluster 4, which the chosen solution does not have" in repr(result)
+
+
+@pytest.mark.parametrize(("out", "words"), [("shops.csv", "would replace"), ("placed.xlsx", "End --out in .csv")])
+def test_the_output_is_neither_the_clustered_table_nor_misnamed(fitted, shops, refused, out, words):
+    shops.to_csv("new.csv", index=False)
+    assert words in refused(f"predict out new.csv --out {out}")
+
+
+def test_rows_in_other_units_are_remarked_on(fitted, shops):
+    with pytest.warns(UserWarning, match="60 of 60 rows are unusual"):
+        fitted.predict(shops.assign(spend=shops["spend"] * 100))

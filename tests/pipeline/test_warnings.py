@@ -36,6 +36,11 @@ CASES = {
     "suspect_code": (lambda s: with_cells(s, "spend", [3, 9], 999), {}, "missing = { spend = [999] }"),
     "imputed": (lambda s: with_cells(s, "spend", range(5), None), {"incomplete": "impute"}, "spend"),
     "rows_dropped": (lambda s: with_cells(s, "visits", range(8), None), {}, "visits"),
+    "columns_dropped": (
+        lambda _: np.hstack([noise(60, 5), noise(60, 2) > 0]),
+        {"metric": "jaccard"},
+        "Only 2 of 7 columns",
+    ),
     "levels_merged": (lambda s: with_cells(s, "region", [0], "North"), {"metric": "gower"}, "North"),
     "category_split": (as_it_is, {"metric": "gower", "weights": {"region": 9}}, "region"),
     "reverse_keyed": (reversed_item, {"mode": "variables", "metric": "correlation"}, "abscorrelation"),
@@ -76,6 +81,13 @@ def test_a_warning_is_given_and_shown(shops, study, code):
     assert words in warning["message"]
     assert warning["solution"] in (None, result.summary["chosen"])
     assert f"\n  {code}: " in repr(result)
+
+
+def test_only_the_reversed_item_is_named(study):
+    errors = noise(200, 4)
+    items = pd.DataFrame(errors[:, :1] * [1, 1, -1] + errors[:, 1:] * [0.8, 0.3, 0.3], columns=["a", "b", "reversed"])
+    warnings = study(items, mode="variables", metric="correlation", k=2).summary["warnings"]
+    assert warnings[0]["message"].startswith("The strongest correlation of reversed is")
 
 
 def test_plain_groups_earn_none(shops, study):

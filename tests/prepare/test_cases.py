@@ -159,3 +159,29 @@ def test_replay_refuses_a_missing_column_and_a_stray_cell():
         replay(pd.DataFrame({"spend": [1], "Visits": [2]}), columns)
     with pytest.raises(Refusal, match="Row 101 of column 'spend' holds 'lots'"):
         replay(Table(pd.DataFrame({"spend": ["lots"], "visits": [2]}), first_row=101), columns)
+
+
+COUNTS = pd.DataFrame({"oak": [0, 3, 0, 7, 2], "elm": [4, 0, 0, 2, 2], "ash": [2, 5, 3, 0, 0]})
+
+
+def test_blanks_can_stand_for_zero_in_every_column():
+    sparse = COUNTS.mask(COUNTS == 0)
+    prepared = prepare(sparse, DataSettings(recode={"*": {"": 0}}))
+    assert prepared.cases.equals(prepare(COUNTS).cases)
+    assert replay(sparse, prepared.columns).values.to_numpy().tolist() == COUNTS.to_numpy().tolist()
+
+
+def test_a_code_that_many_columns_share_gets_one_warning_and_one_setting():
+    answers = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (40, 6))).add_prefix("q")
+    answers.iloc[0] = 9
+    [notice] = prepare(answers).notices
+    assert 'missing = { "*" = [9] }' in notice.message
+    assert len(prepare(answers, DataSettings(missing={"*": [9]})).cases) == 39
+    assert len(prepare(answers, DataSettings(valid={"*": (1, 5)})).cases) == 39
+
+
+def test_a_column_of_totals_is_left_out_unless_it_is_named():
+    table = COUNTS.assign(Total=COUNTS.sum(axis=1))
+    assert prepare(table).excluded_columns == {"Total": "the sum of the other columns"}
+    assert prepare(table, DataSettings(columns=list(table))).excluded_columns == {}
+    assert prepare(table.assign(Total=table["Total"] * 2)).excluded_columns == {}

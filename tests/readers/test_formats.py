@@ -126,6 +126,32 @@ def test_spss_measurement_levels(tmp_path):
     assert prepare(table, DataSettings(numeric="shop")).cases.shop.tolist() == [10, 20, 10]
 
 
+def rating_scales(tmp_path, frame, labels):
+    measures = dict.fromkeys(frame, "ordinal")
+    labels = dict.fromkeys(frame, labels)
+    pyreadstat.write_sav(frame, tmp_path / "t.sav", variable_value_labels=labels, variable_measure=measures)
+    return read_table(tmp_path / "t.sav")
+
+
+def test_a_scale_with_only_its_ends_labelled_keeps_its_spacing(tmp_path):
+    frame = pd.DataFrame({"a": [0, 5, 9, 10], "b": [8, 0, 7, 8]})
+    prepared = prepare(rating_scales(tmp_path, frame, {0: "Not at all", 10: "Very"}))
+    assert prepared.cases.to_dict("list") == frame.to_dict("list")
+
+
+def test_a_code_labelled_as_no_answer_has_no_rank(tmp_path):
+    frame = pd.DataFrame({"a": [1, 2, 4, 3], "b": [2, 2, 1, 1]})
+    table = rating_scales(tmp_path, frame, {1: "No", 2: "Perhaps", 3: "Yes", 4: "Don’t know"})
+    assert prepare(table).cases.index.tolist() == [1, 2, 4]
+    assert table.notes == ("Codes labelled 'Don’t know' are blanks in a, b.",)
+
+
+def test_an_outlying_code_under_another_label_is_suspect(tmp_path):
+    frame = pd.DataFrame({"a": [1, 2, 9, 3], "b": [2, 2, 1, 1]})
+    [notice] = prepare(rating_scales(tmp_path, frame, {1: "Nein", 2: "Teils", 3: "Ja", 9: "k. A."})).notices
+    assert "missing = { a = [9] }" in notice.message
+
+
 def test_stata_labels_and_extended_missing_values(members, tmp_path, assert_reads_as_members):
     frame = coded(members).astype({"share": object})
     frame.loc[3, "share"] = "a"
