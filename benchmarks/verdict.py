@@ -21,7 +21,7 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import dissimilarity
 from partita.stages.fit.partition import fit
 from partita.stages.indices.gap import gap_statistic, observed_dispersions, reference_box, reference_dispersions
-from partita.stages.indices.rules import RULES
+from partita.stages.indices.records import RULES
 from partita.stages.indices.tendency import duda_hart, hopkins
 from partita.stages.ordination.components import principal_axes
 from partita.stages.verdict.decision import verdict

@@ -41,7 +41,8 @@ def _release(package: str) -> str | None:
     if distribution not in LIBRARIES and place.parent.name not in _LIBRARY_FOLDERS:
         return None
     version = installed_version(distribution)
-    return source_digest(package) if version == "unknown" else version
+    # The user's own package may be installed anew under the same version.
+    return version if distribution in LIBRARIES else f"{version} {source_digest(package)}"
 
 
 def release(module: str | None) -> str | None:

@@ -20,7 +20,7 @@ from partita.schemas.settings import Settings
 from partita.stages.dissimilarity.metrics import METRICS
 from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.fit.methods import METHOD_NAMES
-from partita.stages.indices.rules import RULES
+from partita.stages.indices.records import RULES
 from partita.stages.prepare.toml_text import setting
 
 NAMED_BY_RECORDS = {"metric": METRICS, "method": METHOD_NAMES, "linkage": LINKAGES, "choose": RULES}

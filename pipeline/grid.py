@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import product
 from typing import Any
 
@@ -18,7 +18,7 @@ from partita.stages.dissimilarity.record import Metric
 from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.fit.methods import method_named
 from partita.stages.fit.record import Method
-from partita.stages.indices.rules import RULES
+from partita.stages.indices.records import RULES
 
 DEFAULT_KS = tuple(range(2, 11))
 _OF_TABLES = ("metric", "mode", "transform")
@@ -112,11 +112,28 @@ def named_solution(choose: int | str, candidates: Sequence[Candidate]) -> tuple[
     """The recipe and k that `choose` names, or None if it is a rule or a k."""
     if isinstance(choose, int) or choose in RULES:
         return None
-    possible = (candidate for candidate in candidates if not candidate.objection)
-    solutions = {c.recipe.solution(k): (c.recipe, k) for c in possible for k in c.ks}
+    solutions = {c.recipe.solution(k): (c, k) for c in candidates for k in c.ks}
     if choose not in solutions:
-        raise unknown("rule or solution for choose:", choose, [*RULES, *solutions])
-    return solutions[choose]
+        possible = (name for name, (candidate, _) in solutions.items() if not candidate.objection)
+        raise unknown("rule or solution for choose:", choose, [*RULES, *possible])
+    candidate, k = solutions[choose]
+    if candidate.objection:
+        raise Refusal(f"choose names {choose}, which is skipped: {candidate.objection}")
+    return candidate.recipe, k
+
+
+def idle_settings(settings: Settings) -> list[str]:
+    """The changed settings of methods and metrics that are not in the grid."""
+    candidates, usual = [each for each in expand(settings) if not each.objection], Settings()
+    read = {name for each in candidates for name in (*each.method.reads, *each.metric.reads)}
+    of_fits = [field.name for field in fields(FitOptions) if field.name in ClusterSettings.model_fields]
+    changed = [
+        key for key in (*of_fits, "minkowski_p") if getattr(settings.cluster, key) != getattr(usual.cluster, key)
+    ]
+    names = {key: f"cluster.{key}" for key in changed if key != "method"}
+    if settings.gower != usual.gower:
+        names["gower"] = "[gower]"
+    return [name for key, name in names.items() if key not in read]
 
 
 def refuse_if_none_left(candidates: Sequence[Candidate]) -> None:

@@ -47,7 +47,7 @@ class Job:
         from partita.schemas.contracts import each_value_once
 
         with Engine(self.resources) as engine, each_value_once():
-            given = input_record(self.settings.data.path)
+            given = input_record(self.settings)
             findings = self._study().conduct(self._table(), self.settings, engine)
         if self.settings.output.escape_formulas:
             _warn_of_formulas(findings)

@@ -52,11 +52,15 @@ def inputs_of(record: dict[str, Any]) -> list[Path]:
     return [*([Path(path)] if path else []), *([Path(match), Path(match) / MODEL] if match else [])]
 
 
-def input_record(path: Path | None) -> dict[str, Any]:
-    """Where the table came from, and its digest. Both are None for data in memory."""
-    if path is None:
-        return {"path": None, "sha256": None}
-    return {"path": os.fspath(path.absolute()), "sha256": sha256(path) if path.is_file() else None}
+def _digest(path: Path | None) -> str | None:
+    return sha256(path) if path and path.is_file() else None
+
+
+def input_record(settings: Settings) -> dict[str, Any]:
+    """Where the table came from and its digest, which are None for data in memory; and a matched model's digest."""
+    path, match = settings.data.path, settings.output.match
+    record = {"path": path and os.fspath(path.absolute()), "sha256": _digest(path)}
+    return record | ({"match_sha256": _digest(match / MODEL if match.is_dir() else match)} if match else {})
 
 
 def check_record(manifest: dict[str, Any], folder: Path) -> None:

@@ -49,9 +49,13 @@ def verify_folder(folder: Path, resources: Resources, table: Path | None = None)
     """Repeat the run in `folder`. `table` is where its input is now, if that has moved."""
     manifest = read_manifest(folder)
     settings = _settings(manifest, folder, table)
-    changes = []
-    if input_record(settings.data.path)["sha256"] != manifest["input"]["sha256"]:
-        changes.append(f"The input {settings.data.path} has changed since the run.")
+    given = input_record(settings)
+    inputs = {"sha256": f"The input {settings.data.path}", "match_sha256": f"The model in {settings.output.match}"}
+    changes = [
+        f"{what} has changed since the run."
+        for key, what in inputs.items()
+        if given.get(key) != manifest["input"].get(key)
+    ]
     then = manifest["versions"]
     changes += [
         f"The version of {name} was {then.get(name)} and is now {now}."

@@ -12,6 +12,7 @@ CODES = {
     "category_split": "One or two categorical variables nearly give the partition.",
     "reverse_keyed": "In variable mode, a variable's strongest correlation is below −0.3.",
     "not_converged": "The best k-means start was still moving at `iterations`.",
+    "fewer_clusters": "A scikit-learn clusterer gave fewer clusters than k.",
     "weak_structure": "No k reaches a silhouette of 0.25.",
     "range_edge": "The chosen k is the largest of a range.",
     "unbalanced": "The smallest cluster is under a tenth of the largest, or under both 5% and half an equal share.",

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from partita.pipeline.files.contents import contents
-from partita.pipeline.files.manifest import NETCDF, REPORT, read_manifest
+from partita.pipeline.files.manifest import DETAILS, NETCDF, REPORT, read_manifest, sha256
 from partita.schemas.findings import Findings
 
 _BYTES_SHOWN = 40
+_BY_DIGEST = (NETCDF, DETAILS, REPORT)
+"""These are not promised to repeat byte for byte, so they are held to the digests that the run recorded."""
 
 
 def differences(folder: Path, findings: Findings, escape: bool) -> dict[str, str | None]:
@@ -15,7 +17,8 @@ def differences(folder: Path, findings: Findings, escape: bool) -> dict[str, str
 
     Covers the files of the folder's manifest and those of `findings`, and writes nothing.
     """
-    stored = [name for name in read_manifest(folder)["files"] if name not in (NETCDF, REPORT)]
+    digests = read_manifest(folder)["files"]
+    stored = [name for name in digests if name not in _BY_DIGEST]
     fresh = contents(findings, escape)
     found: dict[str, str | None] = {}
     for name in dict.fromkeys([*stored, *fresh]):
@@ -25,6 +28,11 @@ def differences(folder: Path, findings: Findings, escape: bool) -> dict[str, str
             found[name] = "missing from the folder"
         else:
             found[name] = _first_difference(folder / name, fresh[name])
+    for name in filter(digests.get, _BY_DIGEST):
+        if not (folder / name).is_file():
+            found[name] = "missing from the folder"
+        elif sha256(folder / name) != digests[name]:
+            found[name] = "changed since the run"
     return found
 
 

@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Any
 from partita.cache.folder import ENTRIES
 from partita.pipeline.files import swap
 from partita.pipeline.files.manifest import (
+    DETAILS,
     FORMAT,
     MANIFEST,
     NETCDF,
@@ -168,6 +169,8 @@ def _write_run(
 ) -> list[str]:
     from partita.pipeline.files.contents import contents
     from partita.pipeline.files.csv_reading import column_types
+    from partita.pipeline.files.netcdf import write_netcdf
+    from partita.schemas.findings import Findings
 
     manifest = {"format": FORMAT, **without_inventory(manifest)}
     new.mkdir()
@@ -176,11 +179,12 @@ def _write_run(
         with _created(new / name) as file:
             file.writelines(chunks)
     if netcdf:
-        from partita.pipeline.files.netcdf import write_netcdf
-
         with _created(new / NETCDF, buffering=0) as file:
             write_netcdf(findings, manifest, file)
     else:
+        if findings.details:
+            with _created(new / DETAILS, buffering=0) as file:
+                write_netcdf(Findings({}, {}, findings.details), {}, file)
         types = {name: column_types(table) for name, table in findings.tables.items()}
         manifest["csv"] = {"escaped": escape, "types": types}
     manifest["files"] = {path.name: sha256(path) for path in sorted(new.iterdir())}

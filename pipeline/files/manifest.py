@@ -10,6 +10,7 @@ from partita.schemas.errors import Refusal
 FORMAT = 1
 MANIFEST = "manifest.json"
 NETCDF = "results.nc"
+DETAILS = "details.h5"
 REPORT = "report.html"
 SUMMARY = "summary.json"
 MODEL = "model.json"

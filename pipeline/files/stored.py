@@ -9,6 +9,8 @@ NAME.csv, summary.json, model.json, rules.txt
     The tables, the summary, and the model and rules if there are any.
 results.nc
     All of the above and the details, with exact dtypes, as `layout` describes. Optional.
+details.h5
+    The details alone, in the same layout, if there is no results.nc.
 report.html
     Optional, and never read.
 
@@ -21,6 +23,7 @@ from typing import Any
 
 from partita.pipeline.files.csv_reading import read_csv
 from partita.pipeline.files.manifest import (
+    DETAILS,
     MANIFEST,
     MODEL,
     NETCDF,
@@ -40,7 +43,7 @@ __all__ = ["read_folder", "read_manifest"]
 def read_folder(folder: Path) -> tuple[Findings, dict[str, Any]]:
     """The findings and the manifest that `write_folder` was given.
 
-    A run without results.nc has no details, and the columns that are not numbers come back as text.
+    Without results.nc, the tables' columns that are not numbers come back as text.
     """
     manifest = read_manifest(folder)
     files = manifest["files"]
@@ -62,6 +65,7 @@ def _from_text_files(folder: Path, files: dict[str, str], csv: dict[str, Any]) -
             name: read_csv(_intact(folder, f"{name}.csv", files), types, escaped=csv["escaped"])
             for name, types in csv["types"].items()
         },
+        details=read_netcdf(_intact(folder, DETAILS, files))[0].details if DETAILS in files else {},
         summary=json.loads(text(SUMMARY)),
         model=json.loads(text(MODEL)) if MODEL in files else None,
         rules=text(RULES) if RULES in files else None,

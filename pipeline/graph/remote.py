@@ -69,7 +69,9 @@ def _portable(failed: Failed) -> Failed:
     try:
         return pickle.loads(cloudpickle.dumps(failed))
     except Exception:
-        return replace(failed, error=RuntimeError(f"{type(failed.error).__name__}: {failed.error}"))
+        plain = RuntimeError(f"{type(failed.error).__name__}: {failed.error}")
+        plain.__notes__ = getattr(failed.error, "__notes__", [])
+        return Failed(plain)
 
 
 def receipt(outcome: Outcome) -> Outcome:

@@ -3,10 +3,11 @@
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Self
 
 from partita.pipeline.graph import nesting
+from partita.schemas.errors import Refusal
 
 
 @dataclass(frozen=True)
@@ -14,15 +15,14 @@ class Failed:
     """Stands for the value of a node that raised `error`, or that depends on one that did."""
 
     error: Exception
-    trace: str = field(default="", repr=False, compare=False)
-    """The traceback as text."""
 
     @classmethod
     def of(cls, error: Exception) -> Self:
-        trace = "".join(traceback.format_exception(error))
         # A live traceback would keep the task's inputs in memory for as long as the failure is remembered.
+        if not isinstance(error, Refusal):
+            error.add_note("".join(traceback.format_exception(error)).rstrip())
         error.__cause__ = error.__context__ = None
-        return cls(error.with_traceback(None), trace)
+        return cls(error.with_traceback(None))
 
 
 @dataclass(frozen=True)

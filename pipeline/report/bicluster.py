@@ -20,7 +20,6 @@ from partita.pipeline.report.document import (
     Text,
     Tile,
     Tiles,
-    Withheld,
     section,
 )
 from partita.pipeline.report.figure import Figure
@@ -153,10 +152,8 @@ def _side(lines: pd.DataFrame, names: list[str], tree: pd.DataFrame | None) -> S
     return Side(names, lines.filter(regex=r"^BC\d+_k\d+$").to_numpy(bool), tree)
 
 
-def _heatmap(findings: Findings) -> Figure | Withheld:
+def _heatmap(findings: Findings) -> Figure:
     summary, details, title = findings.summary, findings.details, "The table and its blocks"
-    if "heatmap" not in details:
-        return Withheld("heatmap", title, parts.NOT_STORED)
     drawn, p = summary["heatmap"], summary["variables"]
     kept = np.linspace(0, p - 1, min(p, MOST_COLUMNS)).round().astype(int)
     cases, variables = details["heatmap_rows"], details["heatmap_columns"].iloc[kept]

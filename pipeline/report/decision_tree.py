@@ -80,15 +80,15 @@ def _tiles(summary: Summary) -> Tiles:
 
 def tree_figure(
     name: str,
-    nodes: pd.DataFrame | None,
+    nodes: pd.DataFrame,
     label: Callable[[Any], str],
     colour_of: Callable[[Any], str],
     file: str,
 ) -> Figure | Withheld:
     """The drawn tree, given a prediction's label and colour, and the `file` that lists all its leaves."""
     title = "The tree of rules"
-    if nodes is None or len(nodes) == 1:
-        return Withheld(name, title, parts.NOT_STORED if nodes is None else "it has no split")
+    if len(nodes) == 1:
+        return Withheld(name, title, "it has no split")
     top, leaves = top_of(nodes), int(nodes["leaf"].sum())
     caption = parts.sentences(
         "Start at the left and follow the conditions that a row meets. Larger discs hold more rows.",
@@ -100,7 +100,7 @@ def tree_figure(
 
 
 def _tree(findings: Findings) -> Figure | Withheld:
-    nodes = findings.details.get("nodes")
+    nodes = findings.details["nodes"]
     colours = {name: colour(place) for place, name in enumerate(findings.summary["classes"], start=1)}
     if colours:
         return tree_figure("tree", nodes, str, colours.__getitem__, "leaves.csv")

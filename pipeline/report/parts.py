@@ -14,7 +14,6 @@ from partita.schemas.errors import listed
 
 MOST_ROWS = 60
 _SIZES_WIDTH = 17
-NOT_STORED = "its data is kept only in results.nc, which this result was saved without"
 
 Format = Callable[[Any], str | Cell]
 Columns = Mapping[str, tuple[str, Format]]

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.studies.annotate import annotated
@@ -95,7 +96,7 @@ def _summary(prepared: Prepared, fitted: FittedTree, tree: TreeSettings) -> dict
     model = fitted.model
     (chosen,) = fitted.pruning[fitted.pruning["chosen"]].drop(columns="chosen").to_dict("records")
     return {
-        "format": 1,
+        "format": FORMAT,
         "kind": "decision_tree",
         "objects": model.nodes[0].size,
         "variables": len(model.columns),

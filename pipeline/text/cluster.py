@@ -21,21 +21,12 @@ from partita.pipeline.text.layout import (
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
+from partita.stages.indices.records import Index
 
 MOST_LINES = 12
 """Of any one table. The files have them all."""
 MOST_FINALISTS = 20
 MOST_REASONS = 4
-COLUMNS = {
-    "wss": ("WSS", "elbow", amount),
-    "silhouette": ("silhouette", "silhouette", number),
-    "calinski_harabasz": ("Cal.–Har.", "calinski_harabasz", amount),
-    "davies_bouldin": ("Dav.–Bou.", "davies_bouldin", number),
-    "dunn": ("Dunn", "dunn", number),
-    "hartigan": ("Hartigan", "hartigan", amount),
-    "gap": ("gap", "gap", number),
-}
-"""Each figure's heading, the rule that reads it, and its format."""
 
 
 def _lines(*texts: str) -> str:
@@ -66,14 +57,14 @@ def _over_k(findings: Findings) -> str:
     # Of a long sweep, the picks and the neighbours of the chosen k.
     rank = (sweep["k"] - summary["k"]).abs().where(~sweep["k"].isin([k for k in suggested.values() if k]), 0)
     shown = sweep.loc[rank.sort_values(kind="stable").index[:MOST_LINES].sort_values()]
-    figures = [name for name in COLUMNS if shown[name].notna().any()]
+    figures = [index for index in sentences.indices(summary) if shown[index.name].notna().any()]
 
-    def cell(line: Any, figure: str) -> str:
-        _, rule, written = COLUMNS[figure]
-        picked = len(sweep) > 1 and rule != "elbow" and suggested[rule] == line["k"]
-        return ("–" if pd.isna(line[figure]) else written(line[figure])) + ("*" if picked else " ")
+    def cell(line: Any, index: Index) -> str:
+        value, written = line[index.name], amount if index.is_large else number
+        picked = len(sweep) > 1 and suggested[index.rule] == line["k"]
+        return ("–" if pd.isna(value) else written(value)) + ("*" if picked else " ")
 
-    header = ["k", *(COLUMNS[figure][0] + " " for figure in figures)]
+    header = ["k", *(f"{index.short or index.title} " for index in figures)]
     rows = [
         [f"{'>' if line['chosen'] else ''} {line['k']}", *(cell(line, f) for f in figures)]
         for _, line in shown.iterrows()

@@ -10,7 +10,7 @@ from partita.pipeline.text.layout import amount, counted
 from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
-from partita.stages.indices.rules import RULES
+from partita.stages.indices.records import RULES, Index
 
 Summary = Mapping[str, Any]
 NOTABLE = 0.3
@@ -23,6 +23,11 @@ _CHOSEN_BY = {
     "is one. Stability favours small k, so look at the others too.",
     "first": " It is the first finalist, since none was resampled.",
 }
+
+
+def indices(summary: Summary) -> list[Index]:
+    """Those that the result has. One from an earlier release may lack some."""
+    return [index for rule, index in RULES.items() if rule in summary["suggested"]]
 
 
 def verdict(summary: Summary) -> str:
@@ -56,9 +61,9 @@ def subject(summary: Summary) -> str:
 def choice(summary: Summary) -> str:
     """Which solution is the answer, and why."""
     rule = summary["k_rule"]
-    why = f", by {RULES[rule].title}" if rule in RULES else _K_RULES[rule]
+    why = f", by {RULES[rule].picks_by}" if rule in RULES else _K_RULES[rule]
     among = _CHOSEN_BY[summary["chosen_by"]]
-    return f"Chosen: {summary['chosen']}, with {counted(summary['k'], 'cluster')}{why}.{among}"
+    return f"Chosen: {summary['chosen']}, with {counted(summary['clusters'], 'cluster')}{why}.{among}"
 
 
 def quality(findings: Findings) -> str:

@@ -58,9 +58,9 @@ class DataSettings(Section):
     """The decimal mark of numbers written as text. Default: found from the file."""
     encoding: str = "utf-8"
     """The encoding of a text file."""
-    header_row: int | None = Field(default=None, ge=0, examples=[3])
+    header_row: int | None = Field(default=None, ge=0, le=1_000_000, examples=[3])
     """The line that holds the column names, from 1; 0 if there is none. Default: found from the file."""
-    footer_rows: int | None = Field(default=None, ge=0, examples=[1])
+    footer_rows: int | None = Field(default=None, ge=0, le=1_000_000, examples=[1])
     """Rows of totals or notes to skip at the foot of a text file or sheet; 0 says that all rows are cases."""
 
     @field_validator("valid")

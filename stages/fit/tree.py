@@ -8,12 +8,13 @@ from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import unknown
 from partita.schemas.fits import Merges
+from partita.schemas.recipe import FitOptions
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.linkage.cuts import count_inversions
-from partita.stages.fit.linkage.grow import grow
 from partita.stages.fit.linkage.leaf_order import leaf_order
 from partita.stages.fit.linkage.measures import cophenetic_correlation
 from partita.stages.fit.linkage.records import LINKAGES
+from partita.stages.fit.partition import lay_groundwork
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,14 @@ def grow_tree(d: Distances, linkage: str = "ward") -> Merges:
     """
     if linkage not in LINKAGES:
         raise unknown("linkage", linkage, LINKAGES)
-    parts = {"part": ["left", "right", "height", "size"]}
-    return xr.DataArray(grow(d, LINKAGES[linkage]), dims=("merge", "part"), coords=parts)
+    return tree_of(d, FitOptions("hierarchical", linkage))
+
+
+@checked
+def tree_of(d: Distances, options: FitOptions) -> Merges:
+    """The tree of any method that grows one."""
+    merges = lay_groundwork(d, options)
+    return xr.DataArray(merges, dims=("merge", "part"), coords={"part": ["left", "right", "height", "size"]})
 
 
 @checked

@@ -6,7 +6,7 @@ from math import nan, sqrt
 import numpy as np
 import xarray as xr
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.indices import Indices, Widths
@@ -14,11 +14,8 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import first_least, medoid, members, moments
+from partita.stages.indices.records import INDICES, Division, ratio
 from partita.stages.indices.widths import silhouette_widths
-
-
-def _ratio(numerator: float, denominator: float) -> float:
-    return numerator / denominator if denominator > 0 else nan
 
 
 def _medoids(d: Dissimilarity, groups: list[Ints], labels: Ints, widths: Widths) -> Ints:
@@ -31,19 +28,6 @@ def _medoids(d: Dissimilarity, groups: list[Ints], labels: Ints, widths: Widths)
             for inside, objects in zip(measured, groups, strict=True)
         ]
     )
-
-
-def _davies_bouldin(d: Dissimilarity, groups: list[Ints], means: Floats | None, medoids: Ints) -> float:
-    if len(groups) < 2:
-        return nan
-    if means is not None and d.metric.centres_are_means:
-        spread = [d.from_points(means[c : c + 1], objects).mean() for c, objects in enumerate(groups)]
-        apart = d.of_points(means).block()
-    else:
-        spread = [d.block(medoids[c : c + 1], objects).mean() for c, objects in enumerate(groups)]
-        apart = d.block(medoids, medoids)
-    np.fill_diagonal(apart, np.inf)
-    return float((np.add.outer(spread, spread) / apart).max(axis=1).mean()) if (apart > 0).all() else nan
 
 
 def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices:
@@ -61,15 +45,17 @@ def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices
     exact, w = len(width) == n, min(float(wss.sum()), total)
     with np.errstate(invalid="ignore"):
         mean_widths = np.bincount(measured, width, k) / np.bincount(measured, minlength=k)
+    separation = widths.attrs["separation"] if exact else nan
+    division = Division(d, groups, means, medoids, w, total, width, separation, widths.attrs["diameter"])
     figures = {
-        "wss": w,
-        "explained": 1 - _ratio(w, total),
-        "calinski_harabasz": _ratio((total - w) * (n - k), w * (k - 1)),
-        "silhouette": float(width.mean()),
+        index.name: nan if index.needs_two_clusters and k < 2 else index.compute(division)
+        for index in INDICES
+        if index.compute
+    }
+    figures |= {
+        "explained": 1 - ratio(w, total),
         "silhouette_se": nan if exact else float(width.std(ddof=1)) * sqrt(1 / len(width) - 1 / n),
         "negative_share": float((width < 0).mean()),
-        "dunn": _ratio(widths.attrs["separation"], widths.attrs["diameter"]) if exact and k > 1 else nan,
-        "davies_bouldin": _davies_bouldin(d, groups, means, medoids),
     }
     by_cluster = {
         "size": np.bincount(labels),

@@ -106,7 +106,9 @@ def resample(
             else:
                 (refit,) = method.fitted(pool.take(drawn), [k], refit_options)
         except ValueError:
-            # How a scikit-learn clusterer says that it cannot fit this draw.
+            # How a scikit-learn clusterer says that it cannot fit this draw. From our own methods it is a fault.
+            if isinstance(options.method, str):
+                raise
             return None
         if near is None:
             return by_nearest_centre(d, sampled[drawn], refit).astype(np.int16)

@@ -1,4 +1,5 @@
 import io
+import subprocess
 import sys
 import threading
 from dataclasses import dataclass, replace
@@ -225,3 +226,16 @@ def test_what_cannot_be_taken_apart_never_matches():
     endless.append(endless)
     for value in (threading.Lock(), endless):
         assert token(value) != token(value)
+
+
+def test_an_installed_package_counts_by_its_source_too(tmp_path):
+    site = tmp_path / "site-packages"
+    (site / "mine-1.dist-info").mkdir(parents=True)
+    (site / "mine-1.dist-info" / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    script = "import mine, partita.cache.keys as keys; print(keys.token(mine.Cut))"
+
+    def token_with(threshold):
+        (site / "mine.py").write_text(f"class Cut: threshold = {threshold}")
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=site)
+
+    assert token_with(1) == token_with(1) != token_with(2)

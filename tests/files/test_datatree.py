@@ -7,8 +7,7 @@ import pytest
 import xarray as xr
 
 from partita.pipeline.files import netcdf
-from partita.pipeline.files.datatree import from_datatree, to_datatree
-from partita.schemas.errors import Refusal
+from partita.pipeline.files.datatree import to_datatree
 from partita.schemas.findings import Findings
 
 MANIFEST = {"format": 1, "path": "caf\udce9.csv"}
@@ -16,7 +15,7 @@ MANIFEST = {"format": 1, "path": "caf\udce9.csv"}
 
 @pytest.fixture
 def check_round_trips(tmp_path, assert_same):
-    """In memory, through the file, and through the file as xarray opens it, which gives the same tree."""
+    """The file gives the findings back, and xarray opens it as the tree that is made in memory."""
 
     def check(findings):
         path = tmp_path / "results.nc"
@@ -25,9 +24,9 @@ def check_round_trips(tmp_path, assert_same):
         tree = to_datatree(findings, MANIFEST)
         with xr.open_datatree(path) as opened:
             xr.testing.assert_identical(opened, tree)
-            for found, manifest in (from_datatree(tree), netcdf.read_netcdf(path), from_datatree(opened)):
-                assert_same(found, findings)
-                assert manifest == MANIFEST
+        found, manifest = netcdf.read_netcdf(path)
+        assert_same(found, findings)
+        assert manifest == MANIFEST
         return tree
 
     return check
@@ -102,12 +101,3 @@ def test_the_findings_cannot_be_changed_through_the_tree(findings):
     tree = to_datatree(findings, {})
     with pytest.raises(ValueError, match="read-only"):
         tree["solutions"]["gap"].values[0] = 9
-
-
-def test_a_foreign_or_newer_tree_is_refused(findings):
-    with pytest.raises(Refusal, match="does not hold a run's results"):
-        from_datatree(xr.DataTree())
-    tree = to_datatree(findings, {})
-    tree.attrs["format"] = 2
-    with pytest.raises(Refusal, match="format 2"):
-        from_datatree(tree)

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -16,7 +15,7 @@ from partita.schemas.findings import Findings
 def test_a_folder_gives_its_findings_back(tmp_path, findings, write, assert_same, netcdf, escape):
     write(tmp_path, findings, netcdf=netcdf, escape=escape)
     found, manifest = read_folder(tmp_path)
-    assert_same(found, findings if netcdf else replace(findings, details={}))
+    assert_same(found, findings)
     assert manifest == {"format": 1, "seed": 42}
 
 

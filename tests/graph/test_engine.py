@@ -219,7 +219,6 @@ def test_a_tolerated_failure_reaches_its_dependents_alone_and_is_not_cached(engi
     with engine_for() as engine:
         failed, after, fine = engine.compute(nodes, tolerate=True)
         assert (type(failed.error), after, fine) == (Refusal, failed, 1)
-        assert "in refuse" in failed.trace
         assert alive(log) == 0
         with pytest.raises(Refusal):
             engine.compute(bad)

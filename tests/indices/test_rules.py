@@ -2,7 +2,7 @@ from math import isnan, nan
 
 import pytest
 
-from partita.stages.indices.rules import RULES, hartigan_index
+from partita.stages.indices.records import RULES, hartigan_index
 
 
 def by_k(values, first=2):

@@ -67,6 +67,7 @@ def test_files_that_do_not_apply_are_absent(shops, study):
         "summary.json",
         "manifest.json",
         "model.json",
+        "details.h5",
     }
 
 

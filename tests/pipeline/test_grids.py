@@ -87,7 +87,7 @@ def test_a_recipe_that_the_data_rules_out_is_skipped(shops, study):
     assert "at least 0, but spend is -" in result.solutions["reason"][0]
 
 
-def test_a_failed_recipe_leaves_the_rest_written_and_status_1(analysis, partita, monkeypatch):
+def test_a_failed_recipe_leaves_the_rest_written_and_status_1(analysis, partita, monkeypatch, caplog):
     def fail(*arguments):
         raise ArithmeticError("no luck")
 
@@ -96,6 +96,7 @@ def test_a_failed_recipe_leaves_the_rest_written_and_status_1(analysis, partita,
     summary = json.loads(Path("shops-results/summary.json").read_text())
     assert done.status == 1
     assert "Failed zscore-pam-euclidean: ArithmeticError: no luck" in done.out
+    assert "in fail" in caplog.text
     assert pd.read_csv("shops-results/solutions.csv")["status"].tolist() == ["failed"] * 3 + ["ok"] * 3
     assert summary["chosen"] == "zscore-kmeans-euclidean-k3"
     assert [warning["code"] for warning in summary["warnings"]] == ["rule_fallback"]
@@ -198,3 +199,16 @@ def test_a_scikit_learn_clusterer_gets_the_whole_study(shops, study, groups, par
     assert vars(mixture) == vars(GaussianMixture())
     result.write("out")
     assert "only its script can repeat" in partita("verify out").err
+
+
+def test_settings_that_no_recipe_uses_are_named(shops, study):
+    idle = {"linkage": "average", "minkowski_p": 3, "weights": {"spend": 2}, "starts": 3}
+    notes = study(shops, method="kmeans", k=3, **idle).summary["notes"]
+    assert notes == ["No recipe uses cluster.linkage, cluster.minkowski_p, [gower]."]
+    grid = {"method": ["kmeans", "hierarchical"], "metric": ["euclidean", "minkowski", "gower"]}
+    assert not any("No recipe" in note for note in study(shops, k=3, **grid, **idle).summary["notes"])
+
+
+def test_choosing_a_skipped_solution_gives_the_reason(analysis, refused):
+    line = f"run {analysis} --method kmeans,pam --metric manhattan --choose zscore-kmeans-manhattan-k2"
+    assert "skipped: k-means needs Euclidean" in refused(line)

@@ -101,3 +101,10 @@ def test_a_notebook_shows_the_summary_with_text_escaped(shops, study):
     assert "zscore-kmeans-euclidean-k3" in page
     assert "&lt;b&gt;spend" in page
     assert "<b>spend" not in page
+
+
+def test_without_netcdf_a_loaded_result_keeps_its_index_and_its_figures(shops, study):
+    result = study(shops.sample(frac=1, random_state=0), k="2..3")
+    result.write("out")
+    pd.testing.assert_series_equal(load("out").labels, result.labels)
+    assert load("out").figures.keys() == result.figures.keys()

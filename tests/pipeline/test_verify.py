@@ -93,3 +93,12 @@ def test_every_kind_of_setting_survives_the_manifest(shops, study):
         sample_size="all",
     ).write("out")
     assert verify("out", quiet=True)
+
+
+def test_a_damaged_netcdf_file_and_a_changed_match_are_named(finished, analysis, partita):
+    assert partita(f"run {analysis} --out next --set output.match=out --set output.netcdf=true").status == 0
+    Path("next/results.nc").write_bytes(b"")
+    assert partita(f"run {analysis} --out out --choose 2").status == 0
+    found = verify("next", quiet=True)
+    assert found.files["results.nc"] == "changed since the run"
+    assert found.changes == [f"The model in {Path('out').absolute()} has changed since the run."]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.cluster import Birch
 
 from partita.schemas.notices import CODES
 
@@ -49,6 +50,7 @@ CASES = {
         {"iterations": 1, "starts": 1, "swaps": 0, "algorithm": "lloyd"},
         "cluster.iterations",
     ),
+    "fewer_clusters": (as_it_is, {"method": Birch(threshold=1), "k": "2..5"}, "At k = 4, 5"),
     "weak_structure": (lambda _: noise(60, 12), {}, "0.25"),
     "range_edge": (as_it_is, {"k": "2..3"}, "k = 3"),
     "unbalanced": (lambda s: s.head(52), {}, "from 2 to 30"),
@@ -73,6 +75,7 @@ def test_every_code_has_a_case():
     assert {*CASES, *OF_OTHER_STUDIES} == set(CODES)
 
 
+@pytest.mark.filterwarnings("ignore:Number of subclusters")
 @pytest.mark.parametrize("code", CASES)
 def test_a_warning_is_given_and_shown(shops, study, code):
     table, keywords, words = CASES[code]

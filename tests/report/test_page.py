@@ -1,6 +1,5 @@
 import html
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -26,12 +25,6 @@ def test_every_kind_of_run_reads_without_gaps(result_of, kind):
     text = prose(result_of(kind))
     assert "The analysis used partita" in text
     assert not re.search(r"\b(nan|None|False|inf)\b|<NA>|np\.", text)
-
-
-def test_a_result_without_details_says_why_a_figure_is_missing(result_of, kind):
-    result = result_of(kind)
-    bare = replace(result, findings=replace(result.findings, details={}))
-    assert prose(bare).count("kept only in results.nc") >= len(result.figures.keys() - bare.figures.keys())
 
 
 def test_the_references_are_those_that_are_cited(result_of, kind):

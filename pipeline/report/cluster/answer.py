@@ -21,7 +21,7 @@ def headline(view: View) -> str:
     objects = counted(view.summary["objects"], view.noun)
     if view.summary["verdict"]["clustered"] is False:
         return f"No evidence of clusters in {objects}"
-    return f"{objects} in {counted(view.k, 'cluster')}"
+    return f"{objects} in {counted(view.count, 'cluster')}"
 
 
 def blocks(view: View) -> Iterator[Block | None]:
@@ -33,7 +33,7 @@ def blocks(view: View) -> Iterator[Block | None]:
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"]))
     yield _clusters(view)
-    if view.of_cases and view.k > 1:
+    if view.of_cases and view.count > 1:
         yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
     yield parts.left_out(summary["excluded"])
     notes = filter(None, [sentences.sampling(summary), *summary["notes"]])
@@ -43,21 +43,21 @@ def blocks(view: View) -> Iterator[Block | None]:
 def _tiles(view: View) -> Iterator[Tile]:
     solution, picks = view.solution, [k for k in view.summary["suggested"].values() if k]
     agreeing = f"picked by {picks.count(view.k) or 'none'} of {counted(len(picks), 'rule')}"
-    yield Tile("Clusters", f"{view.k:,}", agreeing if len(view.sweep) > 1 else "the only k tried")
-    if view.k > 1 and pd.notna(solution["explained"]):
+    yield Tile("Clusters", f"{view.count:,}", agreeing if len(view.sweep) > 1 else "the only k tried")
+    if view.count > 1 and pd.notna(solution["explained"]):
         yield Tile("Variance explained", parts.percent(solution["explained"]), "between the clusters")
     for label, figure, bands in (
         ("Silhouette", solution["silhouette"], SILHOUETTE),
         ("Stability", solution["stability"], STABILITY),
         ("Consensus", view.summary["consensus"]["ari"], AGREEMENT),
     ):
-        if view.k > 1 and pd.notna(figure):
+        if view.count > 1 and pd.notna(figure):
             yield Tile(label, bands.figure(figure), bands.word(figure))
 
 
 def _clusters(view: View) -> Cards | Table:
     clusters, traits = view.clusters, sentences.traits(view.findings)
-    if view.k <= MOST_CARDS:
+    if view.count <= MOST_CARDS:
         return Cards([_card(view, line, traits[line["cluster"]]) for line in clusters.to_dict("records")])
     lines = clusters.assign(
         label=[view.cell(group) for group in view.groups],
@@ -87,7 +87,7 @@ def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     facts = [
         (figure.capitalize(), f"{bands.figure(line[figure])}, {bands.word(line[figure])}")
         for figure, bands in _FACTS.items()
-        if view.k > 1 and pd.notna(line[figure])
+        if view.count > 1 and pd.notna(line[figure])
     ]
     title = view.given_name(cluster) or view.name(cluster)
     return Card(cluster, title, f"{counted(size, view.noun)}, {parts.percent(share)}", share, shown, facts)

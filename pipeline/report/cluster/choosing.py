@@ -1,7 +1,6 @@
 """Choosing k: what each rule picks, its curve, and how the clusters split."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 
@@ -12,49 +11,10 @@ from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Cell, Panels, Table, Text, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.text.layout import number
-from partita.stages.indices.rules import HARTIGAN_THRESHOLD
+from partita.stages.indices.records import Index
 
 MOST_STEPS = 9
 MOST_RIBBONS = 900
-
-
-@dataclass(frozen=True)
-class Criterion:
-    """A rule for k, and the column of solutions.csv that it reads."""
-
-    rule: str
-    column: str
-    title: str
-    axis: str
-    reading: str
-    format: parts.Format = number
-    guide: float | None = None
-
-
-CRITERIA = (
-    Criterion("silhouette", "silhouette", "Silhouette", "Mean width", "Higher is better."),
-    Criterion("elbow", "wss", "Elbow", "Within sum of squares", "Look for the bend.", parts.value),
-    Criterion("gap", "gap", "Gap", "Gap ± standard error", "Look for where it levels off."),
-    Criterion(
-        "calinski_harabasz",
-        "calinski_harabasz",
-        "Calinski–Harabasz",
-        "Index",
-        "Higher is better.",
-        parts.value,
-    ),
-    Criterion("davies_bouldin", "davies_bouldin", "Davies–Bouldin", "Index", "Lower is better."),
-    Criterion("dunn", "dunn", "Dunn", "Index", "Higher is better."),
-    Criterion(
-        "hartigan",
-        "hartigan",
-        "Hartigan",
-        "Index",
-        f"First to fall to {HARTIGAN_THRESHOLD}.",
-        parts.value,
-        HARTIGAN_THRESHOLD,
-    ),
-)
 
 
 def blocks(view: View) -> Iterator[Block]:
@@ -65,7 +25,7 @@ def blocks(view: View) -> Iterator[Block]:
         yield Text(_agreement(view), "lead")
         yield _table(view, _legend(view))
         yield Text("In the curves, a ring marks the rule's pick and a band the chosen k.", "note")
-        yield Panels([_curve(view, criterion) for criterion in CRITERIA])
+        yield Panels([_curve(view, index) for index in view.indices])
         yield _flows(view)
 
 
@@ -80,9 +40,9 @@ def _legend(view: View) -> str:
 
 def _agreement(view: View) -> str:
     picks: dict[int, list[str]] = {}
-    for criterion in CRITERIA:
-        if k := view.summary["suggested"][criterion.rule]:
-            picks.setdefault(k, []).append(criterion.title)
+    for index in view.indices:
+        if k := view.summary["suggested"][index.rule]:
+            picks.setdefault(k, []).append(index.title)
     if len(picks) < 2:
         return f"Every rule that picks a k picks {next(iter(picks))}." if picks else "No rule picks a k."
     votes = "; ".join(f"{parts.joined(rules)} pick{'s' * (len(rules) == 1)} {k}" for k, rules in sorted(picks.items()))
@@ -95,29 +55,28 @@ def _table(view: View, caption: str) -> Table:
         "k": ("k", parts.whole),
         "explained": ("Explained", parts.percent),
     }
-    for each in CRITERIA:
+    for each in view.indices:
         pick = view.summary["suggested"][each.rule] if len(sweep) > 1 else None
-        columns[each.column] = ("WSS (elbow)" if each.rule == "elbow" else each.title, each.format)
-        cells[each.column] = [
-            None if pd.isna(figure) else Cell(str(each.format(figure)), picked=k == pick)
-            for k, figure in zip(sweep["k"].tolist(), sweep[each.column].tolist(), strict=True)
+        written = parts.value if each.is_large else number
+        columns[each.name] = (each.title if each.name == each.rule else f"{each.short} ({each.rule})", written)
+        cells[each.name] = [
+            None if pd.isna(figure) else Cell(str(written(figure)), picked=k == pick)
+            for k, figure in zip(sweep["k"].tolist(), sweep[each.name].tolist(), strict=True)
         ]
     sizes = parts.sizes(sweep["sizes"])
     columns |= {"objective": ("Mean to medoid", parts.value), "sizes": ("Sizes", str)}
     return parts.table("The figures at each k", sweep.assign(**cells, sizes=sizes), columns, "solutions.csv", caption)
 
 
-def _curve(view: View, criterion: Criterion) -> Figure | Withheld:
-    lines = view.findings.details.get(f"{criterion.rule}_curve", view.sweep).set_index("k")
-    values, pick = lines[criterion.column], view.summary["suggested"][criterion.rule]
+def _curve(view: View, index: Index) -> Figure | Withheld:
+    lines = view.findings.details.get(f"{index.rule}_curve", view.sweep).set_index("k")
+    values, pick = lines[index.name], view.summary["suggested"][index.rule]
     if values.count() < 2:
-        return view.withheld(criterion.rule, criterion.title, otherwise="it is defined at fewer than two k")
-    errors = lines.get(f"{criterion.column}_se")
-    spec = curve(values, "k", criterion.axis, errors=errors, picked=pick, chosen=view.k, guide=criterion.guide)
-    caption = parts.sentences(
-        criterion.reading, f"Picks {pick}." if pick else "Picks none.", view.sample_note(criterion.rule)
-    )
-    return Figure(criterion.rule, criterion.title, caption, course(values, criterion.title), spec)
+        return view.withheld(index.rule, index.title, otherwise="it is defined at fewer than two k")
+    errors = lines.get(f"{index.name}_se")
+    spec = curve(values, "k", index.axis, errors=errors, picked=pick, chosen=view.k, guide=index.guide)
+    caption = parts.sentences(index.reading, f"Picks {pick}." if pick else "Picks none.", view.sample_note(index.rule))
+    return Figure(index.rule, index.title, caption, course(values, index.title), spec)
 
 
 def _flows(view: View) -> Figure | Withheld:

@@ -6,7 +6,7 @@ from partita.pipeline.report.parts import joined, sentences
 from partita.pipeline.report.references import Citations
 from partita.pipeline.text.layout import counted
 from partita.schemas.errors import listed
-from partita.stages.indices.rules import RULES
+from partita.stages.indices.records import RULES
 
 _TRANSFORMS = {
     "log1p": "transformed to log(1 + x)",
@@ -26,14 +26,6 @@ _ALGORITHMS = {
     "macqueen": "MacQueen 1967",
 }
 _METRIC_WORKS = {"gower": ["Gower 1971"], "braycurtis": ["Bray & Curtis 1957"]}
-_INDICES = {
-    "silhouette": ("the mean silhouette width", "Rousseeuw 1987"),
-    "calinski_harabasz": ("the Calinski–Harabasz index", "Caliński & Harabasz 1974"),
-    "davies_bouldin": ("the Davies–Bouldin index", "Davies & Bouldin 1979"),
-    "dunn": ("the Dunn index", "Dunn 1974"),
-    "hartigan": ("Hartigan's index", "Hartigan 1975"),
-    "gap": ("the gap statistic with {gap} reference samples", "Tibshirani et al. 2001"),
-}
 _SAMPLED = {
     "search": "the initial search",
     "medoid": "the medoids",
@@ -114,9 +106,9 @@ def _fit(view: View, cite: Citations) -> str:
 def _choice(view: View, cite: Citations) -> str:
     sweep, rule, height = view.sweep, view.summary["k_rule"], view.settings["cluster"]["height"]
     indices = [
-        phrase.format(gap=view.settings["checks"]["gap"]) + cite(work)
-        for column, (phrase, work) in _INDICES.items()
-        if sweep[column].notna().any()
+        index.cited[0].format_map(view.settings["checks"]) + cite(index.cited[1])
+        for index in view.indices
+        if index.cited and sweep[index.name].notna().any()
     ]
     ks = sweep["k"].tolist()
     if len(ks) == 1:
@@ -127,7 +119,7 @@ def _choice(view: View, cite: Citations) -> str:
         )
         return sentences(how, indices and f"The solution was assessed by {joined(indices)}.")
     span = f"{ks[0]} to {ks[-1]}" if len(ks) == ks[-1] - ks[0] + 1 > 2 else joined(ks)
-    why = f"by {RULES[rule].title}" if rule in RULES else "by the analyst" if rule == "given" else "as the smallest"
+    why = f"by {RULES[rule].picks_by}" if rule in RULES else "by the analyst" if rule == "given" else "as the smallest"
     judged = f"compared by {joined(indices)}" if indices else "fitted"
     return f"Solutions with k = {span} were {judged}; k = {view.k} was chosen {why}."
 
@@ -177,7 +169,7 @@ def _pictures(view: View, cite: Citations) -> str:
         and f"The map was drawn by classical scaling{cite('Gower 1966')}.",
         mds["additive_constant"]
         and f"A constant was added to make the dissimilarities Euclidean{cite('Cailliez 1983')}.",
-        view.k > 1
+        view.count > 1
         and view.summary["rules"]["accuracy"] is not None
         and f"The clusters were described by a pruned classification tree{cite('Breiman et al. 1984')}.",
     )

@@ -57,7 +57,7 @@ def _profiles(view: View) -> Iterator[Block]:
         what = "levels" if of_levels else "variables"
         caption = parts.sentences(
             "Colour is the distance from the whole sample, in standard deviations.",
-            ("Each number is " if view.k <= MOST_WRITTEN else "Point at a cell for ")
+            ("Each number is " if view.count <= MOST_WRITTEN else "Point at a cell for ")
             + ("the cluster's share at that level." if of_levels else "the mean in the original units."),
             role == "described" and "These columns had no part in forming the clusters.",
             parts.thinned(
@@ -69,7 +69,7 @@ def _profiles(view: View) -> Iterator[Block]:
             view.only_some,
         )
         yield _heatmap(view, shown, name, title, caption)
-        if view.k <= MOST_WRITTEN:
+        if view.count <= MOST_WRITTEN:
             yield _as_table(view, shown, title)
 
 
@@ -129,8 +129,8 @@ def _contributions(view: View) -> Figure | Withheld:
     title, variables = "What separates the clusters", view.own("variables")
     variables = variables.assign(strength=variables["eta_squared"].fillna(variables["cramers_v"]))
     shown = variables.dropna(subset="strength").nlargest(MOST_BARS, "strength")
-    if view.k == 1 or shown.empty:
-        return Withheld("contributions", title, ONE_CLUSTER if view.k == 1 else "no variable varies")
+    if view.count == 1 or shown.empty:
+        return Withheld("contributions", title, ONE_CLUSTER if view.count == 1 else "no variable varies")
     measures = {"η²": shown["eta_squared"].notna().any(), "Cramér's V": shown["eta_squared"].isna().any()}
     tips = [
         f"Cramér's V = {line.strength:.3f}"
@@ -174,13 +174,13 @@ def _members(view: View) -> Table:
         "A medoid is its cluster's most central member.", view.sample_note("medoid"), view.only_some
     )
     labelled = clusters.assign(label=[view.cell(group) for group in view.groups])
-    return parts.table("Sizes and medoids", labelled, columns, "clusters.csv", caption, view.k > MOST_WRITTEN)
+    return parts.table("Sizes and medoids", labelled, columns, "clusters.csv", caption, view.count > MOST_WRITTEN)
 
 
 def _rules(view: View) -> Iterator[Block]:
     details, accuracy = view.findings.details, view.summary["rules"]["accuracy"]
-    if view.k == 1 or "rules" not in details:
-        yield view.withheld("rules", "The tree of rules", otherwise=ONE_CLUSTER if view.k == 1 else parts.NOT_STORED)
+    if view.count == 1 or "rules" not in details:
+        yield view.withheld("rules", "The tree of rules", otherwise=ONE_CLUSTER)
         return
 
     def label(cluster: int) -> str:

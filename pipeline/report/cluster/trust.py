@@ -20,14 +20,14 @@ MOST_SIDE_BY_SIDE = 10
 
 
 def blocks(view: View) -> Iterator[Block]:
-    if view.k == 1:
+    if view.count == 1:
         yield Withheld("silhouettes", "The silhouette plot", ONE_CLUSTER)
         yield Withheld("stability", "Stability", "a single cluster comes back in every resample")
     else:
         yield Text(sentences.quality(view.findings), "lead")
         yield from (_silhouettes(view), _stability(view), _table(view))
         pair = [_consensus(view), _coassociation(view)]
-        yield from [Panels(pair)] if view.k <= MOST_SIDE_BY_SIDE else pair
+        yield from [Panels(pair)] if view.count <= MOST_SIDE_BY_SIDE else pair
     if tendency := sentences.tendency(view.summary):
         yield Listing("Tests of tendency", [("", tendency)])
     else:
@@ -92,7 +92,7 @@ def _table(view: View) -> Table:
         "Kept together is how often two of its members share a cluster."
     )
     labelled = view.clusters.assign(label=[view.cell(group) for group in view.groups])
-    return parts.table("Each cluster", labelled, columns, "clusters.csv", caption or "", view.k > MOST_WRITTEN)
+    return parts.table("Each cluster", labelled, columns, "clusters.csv", caption or "", view.count > MOST_WRITTEN)
 
 
 def _consensus(view: View) -> Figure | Withheld:
@@ -102,7 +102,7 @@ def _consensus(view: View) -> Figure | Withheld:
     groups, ari = pd.Index(view.groups), view.summary["consensus"]["ari"]
     counts = counts.assign(fill=counts["n"] / counts.groupby("cluster")["n"].transform("sum").clip(lower=1))
     counts = counts[counts["cluster"].isin(groups) & counts["consensus_cluster"].isin(groups)]
-    if view.k > MOST_WRITTEN:
+    if view.count > MOST_WRITTEN:
         counts = counts[counts["n"] > 0]
     cells = counts.assign(
         row=groups.get_indexer(counts["cluster"]),

@@ -9,12 +9,13 @@ import pandas as pd
 
 from partita.pipeline.report.document import Cell, Withheld
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.report.parts import NOT_STORED
+from partita.pipeline.text import sentences
 from partita.schemas.arrays import Ints
 from partita.schemas.findings import Findings
 from partita.schemas.recipe import MetricOptions
 from partita.stages.dissimilarity.metrics import metric_named
 from partita.stages.dissimilarity.record import Metric
+from partita.stages.indices.records import Index
 
 MOST_CLUSTERS = 60
 """Of more, a figure with a place for each shows the first."""
@@ -37,6 +38,15 @@ class View:
     @property
     def k(self) -> int:
         return int(self.summary["k"])
+
+    @property
+    def count(self) -> int:
+        """The number of clusters: k, unless a scikit-learn clusterer gave fewer."""
+        return int(self.summary["clusters"])
+
+    @property
+    def indices(self) -> list[Index]:
+        return sentences.indices(self.summary)
 
     @property
     def noun(self) -> str:
@@ -119,6 +129,8 @@ class View:
         size = self.summary["sampled"].get(figure)
         return f"From a sample of {size:,}." if size else ""
 
-    def withheld(self, name: str, title: str, figure: str | None = None, otherwise: str = NOT_STORED) -> Withheld:
+    def withheld(
+        self, name: str, title: str, figure: str | None = None, otherwise: str = "it does not apply here"
+    ) -> Withheld:
         """In the place of `name`, the summary's reason for `figure`, which is `name` by default."""
         return Withheld(name, title, self.summary["withheld"].get(figure or name, otherwise))

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.studies.bicluster.outcomes import Outcome
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
@@ -41,7 +42,7 @@ def summarize(
     about_it = [replace(notice, solution=name) for notice in (*attrs["notices"], *_notices(outcome, options))]
     unused = dict.fromkeys(prepared.described.columns, "only described")
     return {
-        "format": 1,
+        "format": FORMAT,
         "kind": "biclusters",
         "objects": n,
         "variables": p,

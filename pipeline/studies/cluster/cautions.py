@@ -11,7 +11,7 @@ from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.stages.fit.linkage.cuts import is_tied_cut
 from partita.stages.fit.linkage.records import LINKAGES
-from partita.stages.indices.rules import RULES
+from partita.stages.indices.records import RULES
 
 MISFIT_SHARE = 0.1
 
@@ -55,6 +55,12 @@ def _of_the_fit(finalist: Finalist) -> Iterator[Notice]:
             f"At k = {listed(moving)} the best start was still moving after "
             f"{finalist.entry.options.iterations} iterations. Raise cluster.iterations, or try more "
             "cluster.starts.",
+        )
+    if finalist.short_ks:
+        yield Notice(
+            "fewer_clusters",
+            f"At k = {listed(finalist.short_ks)}, {finalist.entry.candidate.method.title} gave fewer clusters than k. "
+            "No rule picks such a k. Lower k, or change the clusterer's parameters.",
         )
     if finalist.is_unbalanced:
         yield Notice(

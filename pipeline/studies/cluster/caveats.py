@@ -1,34 +1,21 @@
 """Why a figure of the chosen solution is missing, which rest on a sample, and how to read the rest."""
 
-from math import isnan
+from math import isnan, nan
 
+from partita.pipeline.grid import idle_settings
 from partita.pipeline.studies.cluster.portrait import mapped_objects
 from partita.pipeline.studies.cluster.study import Study
 from partita.pipeline.studies.cluster.sweep import EXACT_PAIRS_UP_TO, measured_objects
 from partita.schemas.errors import listed
+from partita.stages.indices.records import INDICES
 
 SWITCHED_OFF = "switched off"
 NEED_MEANS = (
-    "wss",
-    "explained",
-    "calinski_harabasz",
-    "hartigan",
-    "elbow",
-    "gap",
-    "tendency",
-    "verdict",
-    "pca",
-    "biplot",
+    *(name for index in INDICES if index.needs_means for name in (index.name, index.rule)),
+    *("explained", "tendency", "verdict", "pca", "biplot"),
 )
 NEED_CASES = ("tendency", "verdict", "biplot", "profiles", "rules", "model")
-NEED_TWO_CLUSTERS = ("silhouette", "calinski_harabasz", "davies_bouldin", "dunn")
-UNDEFINED = {
-    "calinski_harabasz": "no cluster has any spread",
-    "davies_bouldin": "two centres coincide, or one has no defined distance",
-    "dunn": "no cluster has any spread",
-    "hartigan": "k + 1 was not fitted, or leaves no spread",
-    "gap": "the clusters have no spread",
-}
+NEED_TWO_CLUSTERS = tuple(index.name for index in INDICES if index.needs_two_clusters)
 
 
 def withheld(study: Study) -> dict[str, str]:
@@ -59,7 +46,7 @@ def withheld(study: Study) -> dict[str, str]:
     scaling = study.portrait.map
     withhold(scaling is not None and not scaling.sizes["dimension"], "every dissimilarity is 0", "mds")
     withhold(chosen.trust.consensus is None, "every refit failed", "stability", "consensus")
-    withhold(chosen.k == 1, "it needs at least 2 clusters", *NEED_TWO_CLUSTERS)
+    withhold(len(chosen.sizes) == 1, "it needs at least 2 clusters", *NEED_TWO_CLUSTERS)
     withhold(
         measured_objects(study.subject) is not None,
         f"it needs every pair, so at most {EXACT_PAIRS_UP_TO:,} objects",
@@ -69,8 +56,9 @@ def withheld(study: Study) -> dict[str, str]:
     if verdict := chosen.sweep.verdict:
         withhold(verdict.reason, str(verdict.reason), "verdict")
     withhold(not verdict, SWITCHED_OFF, "verdict")
-    for name, reason in UNDEFINED.items():
-        withhold(isnan(chosen.curves[name].get(chosen.k, float("nan"))), reason, name)
+    for index in INDICES:
+        if index.undefined:
+            withhold(isnan(chosen.curves[index.name].get(chosen.k, nan)), index.undefined, index.name)
     return reasons
 
 
@@ -104,7 +92,9 @@ def notes(study: Study) -> list[str]:
     stability = study.chosen.trust.stability
     failed = 0 if stability is None else stability.attrs["failed"]
     unused = sorted(study.settings.output.names.keys() - study.names.keys())
+    idle = idle_settings(study.settings)
     candidates = {
+        f"No recipe uses {listed(idle)}.": idle,
         f"output.names names cluster {listed(unused)}, which the chosen solution does not have.": unused,
         f"Sums of squares, the tests of tendency and the components are Euclidean, while the clusters follow "
         f"{metric.title}.": metric.has_means and not metric.euclidean,

@@ -14,9 +14,9 @@ from partita.schemas.fits import Fit
 from partita.schemas.indices import Indices
 from partita.schemas.recipe import Recipe
 from partita.stages.fit.partition import labels_of
-from partita.stages.indices.rules import RULES, hartigan_index
+from partita.stages.indices.records import INDICES, RULES, hartigan_index
 
-FIGURES = ("wss", "explained", "silhouette", "silhouette_se", "calinski_harabasz", "davies_bouldin", "dunn")
+FIGURES = ("explained", "silhouette_se", *(index.name for index in INDICES if index.compute))
 SMALL_SHARE, SIZE_RATIO = 0.05, 10
 
 
@@ -52,18 +52,26 @@ class Finalist:
         return labels_of(self.sweep.fits[k or self.k])[self.subject.order]
 
     @cached_property
+    def short_ks(self) -> list[int]:
+        """The ks at which the method gave fewer clusters, as only a scikit-learn clusterer can."""
+        return [k for k, judged in self.sweep.indices.items() if judged.sizes["group"] < k]
+
+    @cached_property
     def curves(self) -> dict[str, dict[int, float]]:
         """Each figure by k. The gap statistic starts at k = 1 whatever was asked for."""
         judged, gap = self.sweep.indices, self.sweep.gap
         curves = {name: {k: judged[k].attrs[name] for k in self.entry.ks} for name in FIGURES}
-        curves["hartigan"] = hartigan_index(curves["wss"], self.sweep.fits[self.entry.ks[0]].sizes["object"])
+        wss = {k: nan if k in self.short_ks else w for k, w in curves["wss"].items()}
+        curves["hartigan"] = hartigan_index(wss, self.sweep.fits[self.entry.ks[0]].sizes["object"])
         for name in ("gap", "gap_se"):
             curves[name] = {} if gap is None else dict(enumerate(gap[name].values.tolist(), start=1))
         return curves
 
     @cached_property
     def suggested(self) -> dict[str, int | None]:
-        return {name: rule.pick(self.curves) for name, rule in RULES.items()}
+        blanks = dict.fromkeys(self.short_ks, nan)
+        curves = {name: {k: blanks.get(k, value) for k, value in curve.items()} for name, curve in self.curves.items()}
+        return {name: rule.pick(curves) for name, rule in RULES.items()}
 
     @cached_property
     def pick(self) -> Pick:
@@ -110,7 +118,7 @@ class Finalist:
     @property
     def is_suspect(self) -> bool:
         """Such partitions are very stable for the wrong reasons."""
-        return self.k == 1 or self.is_unbalanced or self.trust.category_split is not None
+        return len(self.sizes) == 1 or self.is_unbalanced or self.trust.category_split is not None
 
 
 def choose_among(finalists: Sequence[Finalist], named: Recipe | None) -> tuple[Finalist, str]:

@@ -15,7 +15,7 @@ from partita.schemas.settings import Settings
 from partita.stages.dissimilarity.measure import Census
 from partita.stages.fit.linkage.cuts import clusters_at
 from partita.stages.fit.partition import fit, lay_groundwork, refuse_impossible_k
-from partita.stages.fit.tree import grow_tree
+from partita.stages.fit.tree import tree_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Entry:
     def _groundwork(self, d: Node, options: FitOptions) -> Node | None:
         method = self.candidate.method
         if method.grows_tree:
-            return task("fit", grow_tree, d, options.linkage)
+            return task("fit", tree_of, d, options)
         return task("dissimilarity", lay_groundwork, d, options, keep=False) if method.groundwork else None
 
     def _fits(

@@ -1,5 +1,6 @@
 """The order of the study. Each round's graph depends on the answers of the one before."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -106,6 +107,13 @@ def _run_wave(
     return outcomes
 
 
+def _log_failures(outcomes: Sequence[Finalist | Dropped]) -> None:
+    """The result keeps only a failure's message. Whoever is to mend it needs the traceback in its notes."""
+    failed = {each.reason: each for each in outcomes if isinstance(each, Dropped) and each.status == "failed"}
+    for each in failed.values():
+        logging.getLogger("partita").error("%s failed.", each.recipe.name, exc_info=each.error)
+
+
 def _early_map(field: Field, settings: Settings) -> dict[str, Node]:
     """With one space the map is known to be needed, and a small one can fill a core that would wait."""
     entry = field.entries[0]
@@ -141,6 +149,7 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
         outcomes.sort(key=lambda each: field.order.index(each.recipe))
         finalists = [each for each in outcomes if isinstance(each, Finalist)]
         stop_if_none_left([each for each in outcomes if isinstance(each, Dropped)], len(finalists))
+        _log_failures(outcomes)
         chosen, chosen_by = choose_among(finalists, named[0] if named else None)
         numbering = number_clusters(chosen, earlier, engine)
         nodes = portrait_tasks(chosen.entry, chosen.k, numbering.numbers, settings)

@@ -13,6 +13,7 @@ from partita.pipeline.studies.cluster.entries import Dropped
 from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.tables import TABLES, typed
 from partita.stages.indices.groups import crosstab
+from partita.stages.indices.records import INDICES
 from partita.stages.resampling.agreement import adjusted_rand
 
 
@@ -45,7 +46,8 @@ def solutions_table(study: Study) -> pd.DataFrame:
         for each in study.recipes
         for line in (_fitted_lines(study, each) if isinstance(each, Finalist) else _dropped_lines(each))
     ]
-    return typed(pd.DataFrame(lines, columns=list(TABLES["solutions"].columns)), "solutions")
+    columns = dict.fromkeys([*TABLES["solutions"].columns, *(index.name for index in INDICES)])
+    return typed(pd.DataFrame(lines, columns=list(columns)), "solutions")
 
 
 def clusters_table(study: Study) -> pd.DataFrame:

@@ -4,14 +4,13 @@ from dataclasses import asdict
 from math import isnan
 from typing import Any
 
+from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.studies.cluster import caveats
 from partita.pipeline.studies.cluster.cautions import notices_of
 from partita.pipeline.studies.cluster.choice import Finalist
 from partita.pipeline.studies.cluster.entries import Dropped
 from partita.pipeline.studies.cluster.study import Study
 from partita.stages.dissimilarity.gower import gower_type
-
-FORMAT = 1
 
 
 def _defined(value: Any) -> Any:
@@ -63,7 +62,7 @@ def _input(study: Study) -> dict[str, Any]:
     subject, space, prepared = study.subject, study.chosen.entry.space, study.subject.prepared
     if prepared is None:
         return {"objects": len(subject), "variables": None, "excluded": {"rows": 0, "columns": {}}}
-    gower = study.chosen.entry.space.metric.accepts == "any"
+    gower = "gower" in space.metric.reads
     return {
         "objects": len(subject),
         "variables": len(space.columns),
@@ -85,6 +84,7 @@ def summary_of(study: Study) -> dict[str, Any]:
             **_input(study),
             "chosen": chosen.name,
             "chosen_by": study.chosen_by,
+            "clusters": len(chosen.sizes),
             "recipe": asdict(chosen.recipe),
             **_tests(chosen),
             "resamples": None if stability is None else dict(stability.attrs),
