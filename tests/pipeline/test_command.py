@@ -67,7 +67,6 @@ def test_files_that_do_not_apply_are_absent(shops, study):
         "summary.json",
         "manifest.json",
         "model.json",
-        "details.h5",
     }
 
 
