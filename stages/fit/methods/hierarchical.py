@@ -31,6 +31,9 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, merges
 def _dispersions(d: Dissimilarity, options: FitOptions) -> Floats:
     from partita.stages.fit.linkage.measures import dispersions
 
+    # Both passes need every pair. On a wide table these are slow to measure, and take no more room than X does.
+    if not d.metric.euclidean and len(d) <= d.features.shape[1]:
+        d = d.held()
     return dispersions(d, _merges(d, options))
 
 
