@@ -40,7 +40,8 @@ SHAPES = (
     ("wide", 2000, "--mode variables"),
     ("wide", 2000, "--mode variables --metric correlation --linkage average"),
     ("likert", 20_000, "--method kmeans"),
-    ("blobs", 2000, "--k 2..100 --set checks.gap=0"),
+    ("blobs", 2000, "--k 2..100 --method kmeans"),
+    ("blobs", 2000, "--k 2..100 --method kmeans --set checks.gap=0"),
     ("blobs", 2000, "--k 2..100 --method pam"),
     ("blobs", 2000, "--k 2..100 --linkage ward"),
 )
@@ -98,13 +99,7 @@ def studies(bench: Bench) -> Lines:
             partial(bench.run, kind, rows, flags),
             partial(bench.run, kind, rows, f"{flags} --workers 1"),
         )
-        times = (
-            f"{theirs:.1f} s",
-            f"{ours:.2f} s",
-            f"{theirs / ours:.1f}×",
-            f"{one:.2f} s",
-            f"{one / ours:.2f}×",
-        )
+        times = (f"{theirs:.1f} s", f"{ours:.2f} s", f"{theirs / ours:.1f}×", f"{one:.2f} s", f"{one / ours:.2f}×")
         yield name, f"{kind}, {rows:,}", *times
 
 
@@ -152,7 +147,7 @@ def growth(bench: Bench) -> Lines:
 
 
 def extras(bench: Bench) -> Lines:
-    yield "Default study", "With", "Without", "Ratio"
+    yield "Default study", "With", "Without", "Time with ÷ without"
     bench.run("blobs", 2000, "")
     for name, rows, off in (
         ("The verdict", 2000, "--set checks.verdict=0"),

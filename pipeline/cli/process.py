@@ -9,8 +9,8 @@ import sys
 from importlib.abc import MetaPathFinder
 from typing import NoReturn
 
-# Importing makes a million objects that all survive, and the default threshold searches them again and again.
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
+# Importing leaves some 300,000 objects that all survive, and a lower threshold would search them in vain.
+OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 class _WithoutDaskArrays(MetaPathFinder):
