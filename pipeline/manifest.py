@@ -63,6 +63,15 @@ def input_record(settings: Settings) -> dict[str, Any]:
     return record | ({"match_sha256": _digest(match / MODEL if match.is_dir() else match)} if match else {})
 
 
+def names_may_have_moved(earlier: dict[str, Any], manifest: dict[str, Any]) -> bool:
+    """Whether the names of an `earlier` run's clusters were used again on other data, with no match to go by."""
+    output = manifest["settings"]["output"]
+    match earlier:
+        case {"settings": {"output": {"names": names}}, "input": {"sha256": digest}} if names and not output["match"]:
+            return bool(names == output["names"] and digest != manifest["input"]["sha256"])
+    return False
+
+
 def check_record(manifest: dict[str, Any], folder: Path) -> None:
     """Refuse a manifest that has lost the account of its run."""
     match manifest:

@@ -10,8 +10,9 @@ from typing import Any
 from partita.pipeline.cli.parser import SETTING_FLAGS
 from partita.pipeline.configure import READER_KEYS, assignment, configure, configure_only, merged
 from partita.pipeline.files.folder import check_destination
+from partita.pipeline.files.manifest import MANIFEST, read_manifest
 from partita.pipeline.jobs import Job
-from partita.pipeline.manifest import inputs_of, settings_record
+from partita.pipeline.manifest import inputs_of, names_may_have_moved, settings_record
 from partita.pipeline.resources import Resources, parse_size
 from partita.pipeline.text.layout import printable
 from partita.pipeline.verification import verify_folder
@@ -56,9 +57,15 @@ def run(arguments: Namespace) -> int:
     job = _job(arguments)
     out = arguments.out or Path(f"{Path(arguments.source.name.removesuffix('.gz')).stem}-results")
     check_destination(out, inputs_of(settings_record(job.settings)))
+    earlier = read_manifest(out) if (out / MANIFEST).is_file() else {}
 
     result = job.run()
     notes = result.write(out)
+    if names_may_have_moved(earlier, result.manifest):
+        notes.append(
+            "The data has changed, and output.names goes by cluster number, which follows size. Check that the "
+            "names still fit. output.match carries the numbers over from another run's folder."
+        )
     if arguments.json:
         _print_json(result.summary)
     else:

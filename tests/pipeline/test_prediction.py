@@ -249,3 +249,10 @@ def test_the_output_is_neither_the_clustered_table_nor_misnamed(fitted, shops, r
 def test_rows_in_other_units_are_remarked_on(fitted, shops):
     with pytest.warns(UserWarning, match="60 of 60 rows are unusual"):
         fitted.predict(shops.assign(spend=shops["spend"] * 100))
+
+
+def test_names_used_again_on_other_data_are_queried(analysis, shops, partita):
+    line = f"run {analysis} --quiet --set output.names.1=Regulars"
+    assert [partita(line).err for _ in range(2)] == ["", ""]
+    shops[25:].to_csv("shops.csv", index=False)
+    assert "Check that the names still fit" in partita(line).err

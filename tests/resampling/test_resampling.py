@@ -151,7 +151,7 @@ def test_a_draw_with_too_few_distinct_objects_is_counted_and_left_out():
 def test_nothing_is_claimed_if_every_refit_fails():
     found, batch = resampled(X, 59, AVERAGE)
     assert consensus(found, [batch]) is None
-    assert stability([batch])[["stability", "confidence"]].isnull().all().to_array().all()
+    assert stability([batch])[["stability", "confidence"]].isnull().all().to_dataarray().all()
 
 
 def test_a_scikit_learn_clusterer_is_resampled_too():
