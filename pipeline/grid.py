@@ -9,7 +9,7 @@ from typing import Any
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.limits import MAX_SOLUTIONS
 from partita.schemas.recipe import FitOptions, MetricOptions, Recipe
-from partita.schemas.settings import ClusterSettings, Settings
+from partita.schemas.settings import ClusterSettings, GowerSettings, Settings
 from partita.schemas.settings.bicluster import METHOD_KEYS
 from partita.schemas.settings.cluster import Scale
 from partita.schemas.settings.data import COLUMN_KEYS
@@ -122,18 +122,15 @@ def named_solution(choose: int | str, candidates: Sequence[Candidate]) -> tuple[
     return candidate.recipe, k
 
 
-def idle_settings(settings: Settings) -> list[str]:
+def idle_settings(settings: Settings, candidates: Sequence[Candidate]) -> list[str]:
     """The changed settings of methods and metrics that are not in the grid."""
-    candidates, usual = [each for each in expand(settings) if not each.objection], Settings()
-    read = {name for each in candidates for name in (*each.method.reads, *each.metric.reads)}
-    of_fits = [field.name for field in fields(FitOptions) if field.name in ClusterSettings.model_fields]
-    changed = [
-        key for key in (*of_fits, "minkowski_p") if getattr(settings.cluster, key) != getattr(usual.cluster, key)
-    ]
-    names = {key: f"cluster.{key}" for key in changed if key != "method"}
-    if settings.gower != usual.gower:
-        names["gower"] = "[gower]"
-    return [name for key, name in names.items() if key not in read]
+    possible = (each for each in candidates if not each.objection)
+    read = {"method", *(name for each in possible for name in (*each.method.reads, *each.metric.reads))}
+    unread = [field.name for field in (*fields(FitOptions), *fields(MetricOptions)) if field.name not in read]
+    changed = {key: f"cluster.{key}" for key, value in ClusterSettings() if getattr(settings.cluster, key) != value}
+    if settings.gower != GowerSettings():
+        changed["gower"] = "[gower]"
+    return [changed[key] for key in unread if key in changed]
 
 
 def refuse_if_none_left(candidates: Sequence[Candidate]) -> None:

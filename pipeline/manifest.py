@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from partita.cache.installation import installation
-from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, sha256
+from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, model_file, sha256
 from partita.pipeline.grid import expand
 from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
@@ -60,7 +60,7 @@ def input_record(settings: Settings) -> dict[str, Any]:
     """Where the table came from and its digest, which are None for data in memory; and a matched model's digest."""
     path, match = settings.data.path, settings.output.match
     record = {"path": path and os.fspath(path.absolute()), "sha256": _digest(path)}
-    return record | ({"match_sha256": _digest(match / MODEL if match.is_dir() else match)} if match else {})
+    return record | ({"match_sha256": _digest(model_file(match))} if match else {})
 
 
 def names_may_have_moved(earlier: dict[str, Any], manifest: dict[str, Any]) -> bool:

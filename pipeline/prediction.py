@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from partita.pipeline.files.csv_tables import write_csv
 from partita.pipeline.files.folder import replace_file
-from partita.pipeline.files.manifest import MANIFEST, MODEL, read_manifest, sha256
+from partita.pipeline.files.manifest import MANIFEST, MODEL, model_file, read_manifest, sha256
 from partita.pipeline.manifest import check_record
 from partita.pipeline.new_rows import inherited, reading
 from partita.pipeline.readers import read_chunks
@@ -39,7 +39,7 @@ def _damaged(where: object, fault: object) -> Refusal:
 
 def read_model(location: Path) -> dict[str, Any]:
     """The model in a run's folder, or in a file of its own."""
-    path = location / MODEL if location.is_dir() else location
+    path = model_file(location)
     if not path.is_file():
         raise Refusal(f"There is no model at {path}. Name the folder of a finished run. {NO_MODEL}")
     try:

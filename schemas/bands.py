@@ -22,6 +22,10 @@ class Bands:
         digits = next((d for d in range(2, 6) if self.word(round(value, d)) == self.word(value)), 6)
         return f"{value:z.{digits}f}"
 
+    def rated(self, value: float) -> str:
+        """The figure with its word in brackets."""
+        return f"{self.figure(value)} ({self.word(value)})"
+
 
 SILHOUETTE = Bands(((0.70, "strong"), (0.50, "reasonable"), (0.25, "weak")), "no substantial structure")
 STABILITY = Bands(((0.85, "highly stable"), (0.75, "stable"), (0.60, "doubtful")), "not to be trusted")

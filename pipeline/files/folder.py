@@ -9,6 +9,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -169,8 +170,6 @@ def _write_run(
 ) -> list[str]:
     from partita.pipeline.files.contents import contents
     from partita.pipeline.files.csv_reading import column_types
-    from partita.pipeline.files.netcdf import write_netcdf
-    from partita.schemas.findings import Findings
 
     manifest = {"format": FORMAT, **without_inventory(manifest)}
     new.mkdir()
@@ -179,18 +178,23 @@ def _write_run(
         with _created(new / name) as file:
             file.writelines(chunks)
     if netcdf:
-        with _created(new / NETCDF, buffering=0) as file:
-            write_netcdf(findings, manifest, file)
+        _write_layout(new / NETCDF, findings, manifest)
     else:
         if findings.details:
-            with _created(new / DETAILS, buffering=0) as file:
-                write_netcdf(Findings({}, {}, findings.details), {}, file)
+            _write_layout(new / DETAILS, replace(findings, tables={}, summary={}, model=None, rules=None), {})
         types = {name: column_types(table) for name, table in findings.tables.items()}
         manifest["csv"] = {"escaped": escape, "types": types}
     manifest["files"] = {path.name: sha256(path) for path in sorted(new.iterdir())}
     with _created(new / MANIFEST) as file:
         file.write(json_bytes(manifest))
     return [MANIFEST, *manifest["files"]]
+
+
+def _write_layout(path: Path, findings: "Findings", manifest: dict[str, Any]) -> None:
+    from partita.pipeline.files.netcdf import write_netcdf
+
+    with _created(path, buffering=0) as file:
+        write_netcdf(findings, manifest, file)
 
 
 @contextmanager

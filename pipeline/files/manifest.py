@@ -34,6 +34,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def model_file(location: Path) -> Path:
+    """Where the model is, given a run's folder or the file itself."""
+    return location / MODEL if location.is_dir() else location
+
+
 def check_format(version: int, source: object) -> None:
     """Refuses results in a layout that this release does not know."""
     if version > FORMAT:

@@ -18,9 +18,9 @@ class Failed:
 
     @classmethod
     def of(cls, error: Exception) -> Self:
-        # A live traceback would keep the task's inputs in memory for as long as the failure is remembered.
         if not isinstance(error, Refusal):
             error.add_note("".join(traceback.format_exception(error)).rstrip())
+        # A live traceback would keep the task's inputs in memory for as long as the failure is remembered.
         error.__cause__ = error.__context__ = None
         return cls(error.with_traceback(None))
 

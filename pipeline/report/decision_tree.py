@@ -60,8 +60,7 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
 
 
 def _predictors(findings: Findings) -> str:
-    if findings.model is None:
-        return ""
+    assert findings.model
     columns, nodes = findings.model["columns"], findings.model["nodes"]
     used = dict.fromkeys(columns[node["splits"][0]["variable"]]["name"] for node in nodes if node["children"])
     return f"The tree splits on {listed(used, 8)}." if used else "The tree has no split."

@@ -75,9 +75,7 @@ def quality(findings: Findings) -> str:
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
         ("Agreement with the resamples' consensus", findings.summary["consensus"]["ari"], AGREEMENT),
     )
-    return " ".join(
-        f"{name} {bands.figure(value)} ({bands.word(value)})." for name, value, bands in figures if pd.notna(value)
-    )
+    return " ".join(f"{name} {bands.rated(value)}." for name, value, bands in figures if pd.notna(value))
 
 
 def tendency(summary: Summary) -> str:

@@ -62,4 +62,5 @@ def estimator_method(estimator: Any) -> Method:
         places_by="cases",
         euclidean_only=True,
         rotation_invariant=False,
+        gives_up_with=(ValueError,),
     )

@@ -59,6 +59,8 @@ class Method:
     """Its groundwork is the merges of a tree, which takes a linkage and can be cut by height."""
     rotation_invariant: bool = True
     """Under a Euclidean metric it sees only the distances."""
+    gives_up_with: tuple[type[Exception], ...] = ()
+    """The errors by which it says that it cannot fit a resample. Any other is a fault."""
 
     def objection(self, metric: Metric) -> str | None:
         """Why this method cannot work with `metric`, if it cannot."""

@@ -76,8 +76,9 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
             else:
                 selection.analysed.append(variable)
     # A total may be what a decision tree is to predict, and is no harm among its predictors.
-    if not named:
-        _leave_out_total(selection)
+    if not named and (total := total_column(selection.analysed)):
+        selection.excluded[total.column.name] = "the sum of the other columns"
+        selection.analysed = [each for each in selection.analysed if each is not total]
     if len(unusable) > MOSTLY * len(selection.analysed):
         selection.notice = Notice(
             "columns_dropped",
@@ -85,13 +86,6 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
             f"of the rest hold {mode(unusable)}.",
         )
     return selection
-
-
-def _leave_out_total(selection: Selection) -> None:
-    numbers = {each.column.name: each.numbers for each in selection.analysed if each.column.type != "nominal"}
-    if total := total_column(numbers):
-        selection.excluded[total] = "the sum of the other columns"
-        selection.analysed = [each for each in selection.analysed if each.column.name != total]
 
 
 def _unusable(variable: Variable, needs: Needs) -> str | None:

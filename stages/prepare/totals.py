@@ -1,7 +1,7 @@
 """Notices totals: a last row, which would be a cluster of its own, or a column, which would count twice."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from partita.schemas.arrays import Floats
 from partita.schemas.errors import Refusal
+from partita.stages.prepare.variables import Variable
 
 _FOOT = 4  # Notes may follow the totals.
 _LABEL = re.compile(
@@ -46,12 +47,17 @@ def refuse_sums(columns: Sequence[Floats]) -> None:
             raise _refusal(rows - foot.shape[1] + offset, rows, "holds the sums of the other rows")
 
 
-def total_column(columns: Mapping[str, Floats]) -> str | None:
+def total_column(variables: Sequence[Variable]) -> Variable | None:
     """The column that is called a total, and is the sum of three or more others, which are all the rest."""
-    for name in filter(_COLUMN_LABEL.search, columns if len(columns) > 3 else ()):
-        rest = sum(np.nan_to_num(values) for other, values in columns.items() if other != name)
-        if np.allclose(np.nan_to_num(columns[name]), rest, rtol=1e-3, atol=0):
-            return name
+    summed = [each for each in variables if each.column.type != "nominal"]
+    called_total = [each for each in summed if _COLUMN_LABEL.search(each.column.name)]
+    if len(summed) <= 3 or not called_total:
+        return None
+    whole = sum(np.nan_to_num(each.numbers) for each in summed)
+    for each in called_total:
+        own = np.nan_to_num(each.numbers)
+        if np.allclose(own, whole - own, rtol=1e-3, atol=0):
+            return each
     return None
 
 

@@ -69,12 +69,13 @@ def examine(name: str, cells: pd.Series, data: DataSettings, declared: Declared 
     if name in data.numeric:
         return _from_cells(cells, _with(column, labels={}), must_be_numbers=True)
     if name in data.ordinal:
-        return _ordinal(cells, column, tuple(map(spell, data.ordinal[name])) or _own_order(cells, column))
+        order = tuple(map(spell, data.ordinal[name])) or _own_order(cells, column)
+        return _ordinal(clean_entries(cells, column), column, order)
     if name in data.nominal:
         return _nominal(clean_entries(cells, column), column)
     if isinstance(cells.dtype, pd.CategoricalDtype):
         if order := _own_order(cells, column):
-            return _ordinal(cells, column, order)
+            return _ordinal(clean_entries(cells, column), column, order)
         return _categories(clean_entries(cells, column), column)
     if cells.dtype.kind in "mM":
         return replace(_nominal(clean_entries(cells, column), column), looks_like="dates")
@@ -111,7 +112,7 @@ def _as_declared(cells: pd.Series, column: Column, declared: Declared) -> Variab
     if declared.measure != "nominal" and cells.dtype.kind in "iuf" and not is_labelled.all():
         return None
     if declared.measure == "ordinal":
-        return _ordinal(cells, column, _own_order(cells, column))
+        return _ordinal(entries, column, _own_order(cells, column))
     return _categories(entries, column)
 
 
@@ -182,8 +183,8 @@ def _nominal(entries: Entries, column: Column) -> Variable:
     return Variable(_with(column, type="nominal"), entries)
 
 
-def _ordinal(cells: pd.Series, column: Column, levels: tuple[str, ...]) -> Variable:
-    name, entries = column.name, clean_entries(cells, column)
+def _ordinal(entries: Entries, column: Column, levels: tuple[str, ...]) -> Variable:
+    name = column.name
     keys = folded(text_of(levels)).to_pylist()
     if len(set(keys)) < len(keys):
         raise Refusal(f"`ordinal` lists a level of {name!r} twice: {listed(levels)}. List each once.")

@@ -105,10 +105,7 @@ def resample(
                 refit = method.refit(pool, drawn, k, refit_options, groundwork)
             else:
                 (refit,) = method.fitted(pool.take(drawn), [k], refit_options)
-        except ValueError:
-            # How a scikit-learn clusterer says that it cannot fit this draw. From our own methods it is a fault.
-            if isinstance(options.method, str):
-                raise
+        except method.gives_up_with:
             return None
         if near is None:
             return by_nearest_centre(d, sampled[drawn], refit).astype(np.int16)

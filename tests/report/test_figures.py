@@ -121,7 +121,7 @@ def test_the_crown_has_the_order_and_the_cuts_of_the_whole_tree(n):
 def test_a_chain_of_tied_merges_is_drawn_from_the_top(height, tips):
     n = 3001
     chain = np.column_stack([np.arange(1, n), np.r_[0, n : 2 * n - 2], np.full(n - 1, height), np.arange(2, n + 1)])
-    crown = crown_of(merges_of(chain), None, 2)
+    crown = crown_of(merges_of(chain), np.arange(len(chain) + 1), 2)
     assert (crown.tips, crown.sizes[: crown.tips].sum()) == (tips, n)
     spec = dendrogram(crown, np.r_[np.ones(n - 1, int), 2], 2, [""] * tips, "")
     assert len(json.dumps(spec, allow_nan=False)) < 200_000

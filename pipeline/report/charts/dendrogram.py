@@ -38,15 +38,15 @@ class Crown:
         return 1 < k < self.tips and bool(self.heights[-k] == self.heights[1 - k])
 
 
-def crown_of(merges: pd.DataFrame, order: Ints | None, k: int) -> Crown:
-    """The top of a linkage matrix, with its tips in the `order` of all the leaves, if there is one."""
+def crown_of(merges: pd.DataFrame, order: Ints, k: int) -> Crown:
+    """The top of a linkage matrix, with its tips in the `order` of all the leaves."""
     children, n = merges[["left", "right"]].to_numpy(), len(merges) + 1
     # In a large tree, identical objects would spend the tips on a flat line.
     distinct = n if n <= MOST_NAMED else int((merges["height"] > 0).sum()) + 1
     # Tied merges make a comb, and one with many teeth is a solid block.
     is_comb = merges["height"].tail(MOST_TIPS).nunique() < _LEAST_HEIGHTS
     first = 2 * n - max(min(distinct, MOST_NAMED if is_comb else MOST_TIPS), k, 2)
-    ranks = np.arange(n) if order is None else np.argsort(order)
+    ranks = np.argsort(order)
 
     def leaf_under(node: int) -> int:
         while node >= n:

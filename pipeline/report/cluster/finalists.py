@@ -10,7 +10,7 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts.colours import Shades
 from partita.pipeline.report.charts.matrices import matrix
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.document import Block, Listing, Table, Text, Withheld
+from partita.pipeline.report.document import Block, Listing, Table, Text
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text.layout import counted
@@ -92,11 +92,9 @@ def _found_again(survival: pd.DataFrame) -> str:
     return f"At {SURVIVES} or more, of the {others}, {'; '.join(reversed(phrases))}."
 
 
-def _survival(view: View, others: pd.DataFrame) -> Figure | Withheld:
-    title, survival = "Which clusters survive the other recipes", view.findings.details.get("survival")
-    if survival is None:
-        return view.withheld("survival", title)
-    found = _found_again(survival[survival["solution"] != view.summary["chosen"]])
+def _survival(view: View, others: pd.DataFrame) -> Figure:
+    title, survival = "Which clusters survive the other recipes", view.findings.details["survival"]
+    found = _found_again(survival)
     lines = survival[survival["solution"].isin(others["solution"]) & survival["cluster"].isin(view.groups)]
     cells = lines.assign(
         row=pd.Index(others["solution"]).get_indexer(lines["solution"]),

@@ -34,12 +34,8 @@ def has_optimal_order(view: View) -> bool:
 
 
 def _dendrogram(view: View) -> Figure:
-    tables, recipe, order = (
-        view.findings.tables,
-        view.summary["recipe"],
-        view.findings.details.get("leaf_order"),
-    )
-    crown = crown_of(tables["merges"], None if order is None else order["leaf"].to_numpy(), view.k)
+    tables, recipe = view.findings.tables, view.summary["recipe"]
+    crown = crown_of(tables["merges"], view.findings.details["leaf_order"]["leaf"].to_numpy(), view.k)
     metric, n = view.metric(recipe["metric"]), view.summary["objects"]
     cophenetic, inversions = view.solution["cophenetic"], int(view.solution["inversions"])
     is_rooted = LINKAGES[recipe["linkage"]].geometric and not metric.squared
@@ -48,8 +44,7 @@ def _dendrogram(view: View) -> Figure:
         + (": the square root of the criterion." if is_rooted else "."),
         has_optimal_order(view) and "Leaves are in the order that keeps neighbours closest.",
         n > EXACT_LEAVES and f"Above {EXACT_LEAVES:,} leaves their order is not optimised.",
-        np.isfinite(cophenetic)
-        and f"Cophenetic correlation {COPHENETIC.figure(cophenetic)} ({COPHENETIC.word(cophenetic)}).",
+        np.isfinite(cophenetic) and f"Cophenetic correlation {COPHENETIC.rated(cophenetic)}.",
         inversions
         and f"The tree has {counted(inversions, 'inversion')}, where a merge is lower than the one before; "
         "those drawn have a red ring.",

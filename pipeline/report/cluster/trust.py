@@ -112,7 +112,7 @@ def _consensus(view: View) -> Figure | Withheld:
             f"{c.n:,} of cluster {c.cluster} in consensus cluster {c.consensus_cluster}" for c in counts.itertuples()
         ],
     )
-    agreement = f"Adjusted Rand index {AGREEMENT.figure(ari)} ({AGREEMENT.word(ari)})."
+    agreement = f"Adjusted Rand index {AGREEMENT.rated(ari)}."
     caption = parts.sentences(
         "The chosen clusters (rows) against those that the resamples agree on (columns).",
         agreement,

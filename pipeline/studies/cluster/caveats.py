@@ -92,7 +92,7 @@ def notes(study: Study) -> list[str]:
     stability = study.chosen.trust.stability
     failed = 0 if stability is None else stability.attrs["failed"]
     unused = sorted(study.settings.output.names.keys() - study.names.keys())
-    idle = idle_settings(study.settings)
+    idle = idle_settings(study.settings, [each.candidate for each in study.recipes])
     candidates = {
         f"No recipe uses {listed(idle)}.": idle,
         f"output.names names cluster {listed(unused)}, which the chosen solution does not have.": unused,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import isnan, nan
 
+from partita.pipeline.grid import Candidate
 from partita.pipeline.studies.cluster.entries import Entry
 from partita.pipeline.studies.cluster.subject import Subject
 from partita.pipeline.studies.cluster.sweep import Sweep
@@ -40,8 +41,12 @@ class Finalist:
     trust: Trust = field(default_factory=Trust)
 
     @property
+    def candidate(self) -> Candidate:
+        return self.entry.candidate
+
+    @property
     def recipe(self) -> Recipe:
-        return self.entry.candidate.recipe
+        return self.candidate.recipe
 
     @property
     def subject(self) -> Subject:
@@ -56,12 +61,15 @@ class Finalist:
         """The ks at which the method gave fewer clusters, as only a scikit-learn clusterer can."""
         return [k for k, judged in self.sweep.indices.items() if judged.sizes["group"] < k]
 
+    def _where_whole(self, curve: dict[int, float]) -> dict[int, float]:
+        return {k: nan if k in self.short_ks else value for k, value in curve.items()}
+
     @cached_property
     def curves(self) -> dict[str, dict[int, float]]:
         """Each figure by k. The gap statistic starts at k = 1 whatever was asked for."""
         judged, gap = self.sweep.indices, self.sweep.gap
         curves = {name: {k: judged[k].attrs[name] for k in self.entry.ks} for name in FIGURES}
-        wss = {k: nan if k in self.short_ks else w for k, w in curves["wss"].items()}
+        wss = self._where_whole(curves["wss"])
         curves["hartigan"] = hartigan_index(wss, self.sweep.fits[self.entry.ks[0]].sizes["object"])
         for name in ("gap", "gap_se"):
             curves[name] = {} if gap is None else dict(enumerate(gap[name].values.tolist(), start=1))
@@ -69,8 +77,7 @@ class Finalist:
 
     @cached_property
     def suggested(self) -> dict[str, int | None]:
-        blanks = dict.fromkeys(self.short_ks, nan)
-        curves = {name: {k: blanks.get(k, value) for k, value in curve.items()} for name, curve in self.curves.items()}
+        curves = {name: self._where_whole(curve) for name, curve in self.curves.items()}
         return {name: rule.pick(curves) for name, rule in RULES.items()}
 
     @cached_property
