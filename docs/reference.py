@@ -11,9 +11,9 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from partita import pipeline
-from partita.pipeline.configure import SECTIONS
-from partita.pipeline.plans import Plan
-from partita.pipeline.result import Result
+from partita.pipeline.api.plans import Plan
+from partita.pipeline.api.result import Result
+from partita.pipeline.config.configure import SECTIONS
 from partita.schemas import biclusters, tables, trees
 from partita.schemas.notices import CODES
 from partita.schemas.settings import Settings

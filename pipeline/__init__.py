@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from partita.pipeline.plans import Plan
-    from partita.pipeline.result import Result
-    from partita.pipeline.verification import Verification
+    from partita.pipeline.api.plans import Plan
+    from partita.pipeline.api.result import Result
+    from partita.pipeline.api.verification import Verification
 
 __all__ = ["load", "plan", "run", "verify"]
 
@@ -40,9 +40,9 @@ def run(source: Any, **keywords: Any) -> "Result":
     >>> run(shops, k=2, cache=False, quiet=True).labels.tolist()
     [1, 1, 1, 2, 2]
     """
-    from partita.pipeline.jobs import Job
+    from partita.pipeline.api.analysis import Analysis
 
-    return Job.of(source, keywords).run()
+    return Analysis.of(source, keywords).run()
 
 
 def plan(source: Any, **keywords: Any) -> "Plan":
@@ -50,15 +50,15 @@ def plan(source: Any, **keywords: Any) -> "Plan":
 
     It reads and prepares the table, fits nothing, and writes nothing.
     """
-    from partita.pipeline.jobs import Job
+    from partita.pipeline.api.analysis import Analysis
 
-    return Job.of(source, keywords).plan()
+    return Analysis.of(source, keywords).plan()
 
 
 def load(folder: str | PathLike[str]) -> "Result":
     """The result that a run wrote to `folder`."""
+    from partita.pipeline.api.result import Result
     from partita.pipeline.files.stored import read_folder
-    from partita.pipeline.result import Result
 
     return Result(*read_folder(Path(folder)))
 
@@ -73,7 +73,7 @@ def verify(folder: str | PathLike[str], table: str | PathLike[str] | None = None
     **resources
         `workers`, `scheduler`, `memory` and `quiet`, as for `run`.
     """
+    from partita.pipeline.api.verification import verify_folder
     from partita.pipeline.resources import Resources
-    from partita.pipeline.verification import verify_folder
 
     return verify_folder(Path(folder), Resources.resolve(**resources), None if table is None else Path(table))

@@ -30,7 +30,7 @@ DISSIMILARITY = Part(
     px.DatasetSchema(
         {
             "features": reals("object", "feature", blanks=True),
-            "twins": counts("object"),
+            "duplicate_of": counts("object"),
             # Only its layout is checked here, or every task would scan n² numbers.
             "matrix": px.DataVar(dtype=np.float64, dims=("object", "other"), nullable=True, required=False),
         }

@@ -26,7 +26,7 @@ class Split:
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class TreeNode:
     """The rows that reach one place in a tree, and how they are divided."""
 
     size: int
@@ -45,7 +45,7 @@ class Node:
     """The positions of the left and the right child."""
 
 
-Tree = list[Node]
+Tree = list[TreeNode]
 """The root comes first, and every node before its children."""
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from partita.pipeline.cli import main
-from partita.pipeline.configure import validated
+from partita.pipeline.config.configure import validated
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

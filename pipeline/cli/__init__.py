@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from partita.pipeline.cli import commands
 from partita.pipeline.cli.parser import build_parser
-from partita.pipeline.text.layout import printable
+from partita.pipeline.text.formatting import printable
 from partita.schemas.errors import Refusal
 
 REFUSED, INTERRUPTED = 2, 130

@@ -7,15 +7,15 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+from partita.pipeline.api.analysis import Analysis
+from partita.pipeline.api.verification import verify_folder
 from partita.pipeline.cli.parser import SETTING_FLAGS
-from partita.pipeline.configure import READER_KEYS, assignment, configure, configure_only, merged
+from partita.pipeline.config.configure import READER_KEYS, assignment, configure, configure_only, merged
 from partita.pipeline.files.folder import check_destination
 from partita.pipeline.files.manifest import MANIFEST, read_manifest
-from partita.pipeline.jobs import Job
-from partita.pipeline.manifest import inputs_of, names_may_have_moved, settings_record
+from partita.pipeline.files.provenance import inputs_of, names_may_have_moved, settings_record
 from partita.pipeline.resources import Resources, parse_size
-from partita.pipeline.text.layout import printable
-from partita.pipeline.verification import verify_folder
+from partita.pipeline.text.formatting import printable
 from partita.schemas.errors import unknown
 from partita.schemas.notices import CODES
 from partita.schemas.settings import DataSettings
@@ -35,14 +35,14 @@ def _resources(arguments: Namespace) -> dict[str, Any]:
     return {key: getattr(arguments, key) for key in ("workers", "scheduler", "memory", "quiet")}
 
 
-def _job(arguments: Namespace) -> Job:
+def _job(arguments: Namespace) -> Analysis:
     keywords = _assigned(arguments)
     for name, form in SETTING_FLAGS.items():
         if (value := getattr(arguments, name)) is not None:
             keywords[name] = _words(value) if "," in form and "," in value else value
     cache = None if arguments.no_cache else arguments.cache
     resources = Resources.resolve(**_resources(arguments), cache=cache)
-    return Job(configure(arguments.source, keywords), resources)
+    return Analysis(configure(arguments.source, keywords), resources)
 
 
 def _print_json(value: Any) -> None:
@@ -89,7 +89,7 @@ def plan(arguments: Namespace) -> int:
 def init(arguments: Namespace) -> int:
     data = configure_only(arguments.table, _assigned(arguments), DataSettings.model_fields).data
 
-    from partita.pipeline.starter import starter_file
+    from partita.pipeline.cli.starter import starter_file
 
     assert data.path
     print(starter_file(data.path, data), end="")
@@ -99,7 +99,7 @@ def init(arguments: Namespace) -> int:
 def predict(arguments: Namespace) -> int:
     settings = configure_only(arguments.table, _assigned(arguments), (*READER_KEYS, "escape_formulas"))
 
-    from partita.pipeline.prediction import predict_file
+    from partita.pipeline.prediction.predictor import predict_file
 
     for line in predict_file(arguments.folder, settings.data, arguments.out, settings.output.escape_formulas):
         print(printable(line), file=sys.stderr)

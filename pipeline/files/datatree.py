@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import xarray as xr
 
-from partita.pipeline.files import layout
+from partita.pipeline.files import netcdf_groups
 from partita.pipeline.files.manifest import FORMAT
 from partita.schemas.findings import Findings
 
@@ -15,14 +15,14 @@ from partita.schemas.findings import Findings
 def to_datatree(findings: Findings, manifest: dict[str, Any]) -> xr.DataTree:
     """The tree that `xarray.open_datatree` gives for the run's results.nc."""
     groups: dict[str, dict[str, Any]] = defaultdict(dict)
-    for variable in layout.variables(findings, manifest):
+    for variable in netcdf_groups.variables(findings, manifest):
         groups[variable.group][variable.name] = (variable.dims, _array(variable), variable.attrs)
     tree = xr.DataTree.from_dict({path: xr.Dataset(group) for path, group in groups.items()})
     tree.attrs["format"] = FORMAT
     return tree
 
 
-def _array(variable: layout.Variable) -> Any:
+def _array(variable: netcdf_groups.StoredArray) -> Any:
     values = variable.values
     if isinstance(values, pa.Array):
         return values.to_numpy(zero_copy_only=False).reshape(variable.shape)

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from partita.pipeline.files import layout
+from partita.pipeline.files import netcdf_groups
 from partita.pipeline.files.cells import TEXT, text_bytes
 from partita.pipeline.files.manifest import FORMAT, check_format
 from partita.schemas.findings import Findings
@@ -38,7 +38,7 @@ def write_netcdf(findings: Findings, manifest: dict[str, Any], file: IO[bytes]) 
             groups = {"/": _Group(root)}
             if findings.details:
                 root.create_group("details", track_order=True)
-            for variable in layout.variables(findings, manifest):
+            for variable in netcdf_groups.variables(findings, manifest):
                 if variable.group not in groups:
                     groups[variable.group] = _Group(root.create_group(variable.group, track_order=True))
                 _write(groups[variable.group], variable)
@@ -53,7 +53,7 @@ def read_netcdf(path: Path) -> tuple[Findings, dict[str, Any]]:
     """The findings and the manifest in a results.nc."""
     with path.open("rb") as file, h5py.File(file, "r") as root:
         check_format(root.attrs["format"], path)
-        return layout.restore(lambda group, name: _read(root[group].get(name)))
+        return netcdf_groups.restore(lambda group, name: _read(root[group].get(name)))
 
 
 class _DeferredErrors(io.RawIOBase):
@@ -121,7 +121,7 @@ class _Group:
         return dataset
 
 
-def _write(group: _Group, variable: layout.Variable) -> None:
+def _write(group: _Group, variable: netcdf_groups.StoredArray) -> None:
     values = variable.values
     if isinstance(values, str):
         group.create(variable.name, {}, h5py.string_dtype())[()] = values

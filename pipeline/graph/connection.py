@@ -13,27 +13,27 @@ from partita.schemas.errors import Refusal
 if TYPE_CHECKING:
     from distributed import Client
 
-    from partita.pipeline.graph.cluster import Cluster
+    from partita.pipeline.graph.distributed import DistributedRunner
 
 CONNECT_SECONDS = 4.0
 
 
 @contextmanager
-def connect(address: str | None) -> Iterator["Cluster | None"]:
+def connect(address: str | None) -> Iterator["DistributedRunner | None"]:
     """The cluster at `address`, or else that of the active client, which stays open, or else None."""
     if find_spec("distributed") is None:
         if address:
             raise Refusal("--scheduler needs dask.distributed: pip install 'partita[distributed]'.")
         yield None
         return
-    from partita.pipeline.graph.cluster import Cluster
+    from partita.pipeline.graph.distributed import DistributedRunner
 
     with ExitStack() as cleanup:
         client = cleanup.enter_context(_open(address)) if address else _active()
         cluster = None
         if client:
             _inspect(client)
-            cluster = Cluster(client)
+            cluster = DistributedRunner(client)
             cleanup.callback(cluster.close)
         yield cluster
 

@@ -19,7 +19,7 @@ from partita.pipeline.graph.upkeep import open_store
 from partita.pipeline.resources import Resources
 
 if TYPE_CHECKING:
-    from partita.pipeline.graph.cluster import Cluster
+    from partita.pipeline.graph.distributed import DistributedRunner
 
 __all__ = ["Engine", "Failed", "dask_graph"]
 
@@ -47,7 +47,7 @@ class Engine:
         self.counts: dict[str, dict[str, Any]] = {}
         self._store = open_store(resources.cache) if resources.cache else None
         self._progress = progress_for(resources.quiet)
-        self._cluster: Cluster | None = None
+        self._distributed: DistributedRunner | None = None
         self._remembered: dict[str, Any] = {}
         self._held: dict[str, Any] = {}
         self._holds: Counter[str] = Counter()
@@ -62,7 +62,7 @@ class Engine:
             if self.resources.scheduler or "distributed" in sys.modules:
                 from partita.pipeline.graph.connection import connect
 
-                self._cluster = cleanup.enter_context(connect(self.resources.scheduler))
+                self._distributed = cleanup.enter_context(connect(self.resources.scheduler))
             cleanup.enter_context(one_thread())
             cleanup.callback(self._progress.close)
             self._cleanup = cleanup.pop_all()
@@ -107,8 +107,8 @@ class Engine:
         finally:
             self._holds -= keys
             self._held = {key: value for key, value in self._held.items() if key in self._holds}
-            if self._cluster:
-                self._cluster.forget(keys.keys() - self._holds.keys())
+            if self._distributed:
+                self._distributed.forget(keys.keys() - self._holds.keys())
 
     def survey(self, nested: object) -> dict[str, dict[str, int]]:
         """Per stage, the nodes that a new run would find `cached` and have `to_do`. Writes nothing."""
@@ -150,8 +150,8 @@ class Engine:
 
         if jobs := plan(asked, is_available):
             self._progress.expect(Counter(node.stage for job in jobs for node in job.nodes))
-            if self._cluster:
-                self._cluster.run(jobs, given, finished, tolerate, wanted, set(self._holds))
+            if self._distributed:
+                self._distributed.run(jobs, given, finished, tolerate, wanted, set(self._holds))
             else:
                 from partita.pipeline.graph.threads import run_on_threads
 
@@ -175,7 +175,7 @@ class Engine:
 
     def _answer(self, node: Node) -> Any:
         value = self._in_memory(node)
-        return self._cluster.fetch(node.key, value) if self._cluster else value
+        return self._distributed.fetch(node.key, value) if self._distributed else value
 
     def _retain(self, node: Node, value: object, wanted: bool) -> None:
         if node.key in self._holds:

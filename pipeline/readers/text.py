@@ -13,8 +13,8 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv
 
+from partita.pipeline.readers.dialect import Layout, find_layout
 from partita.pipeline.readers.grid import as_tables, skipped_notes, without_blank_rows
-from partita.pipeline.readers.layout import Layout, find_layout
 from partita.pipeline.readers.records import Record, is_gzipped, lines_of, records_of
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings

@@ -25,7 +25,7 @@ from partita.pipeline.report.document import (
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.parts import badge, percent, short, value, whole
 from partita.pipeline.report.references import Citations, methods_section
-from partita.pipeline.text.layout import counted, number
+from partita.pipeline.text.formatting import counted, number
 from partita.schemas.findings import Findings
 
 Summary = Mapping[str, Any]

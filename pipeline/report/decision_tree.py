@@ -10,10 +10,10 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts.branches import branches, top_of
 from partita.pipeline.report.charts.colours import ACCENT, colour
 from partita.pipeline.report.charts.curves import course, curve
-from partita.pipeline.report.document import Block, Document, Table, Text, Tile, Tiles, Withheld, section
+from partita.pipeline.report.document import Block, Document, TableBlock, Text, Tile, Tiles, Withheld, section
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.references import Citations, methods_section
-from partita.pipeline.text.layout import counted, number
+from partita.pipeline.text.formatting import counted, number
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
 
@@ -106,7 +106,7 @@ def _tree(findings: Findings) -> Figure | Withheld:
     return tree_figure("tree", nodes, lambda mean: f"mean {parts.value(mean)}", lambda _: ACCENT, "leaves.csv")
 
 
-def _leaves(findings: Findings) -> Table:
+def _leaves(findings: Findings) -> TableBlock:
     classes = findings.summary["classes"]
     columns: dict[str, tuple[str, parts.Format]] = {
         "rule": ("Rule", str),

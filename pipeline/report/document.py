@@ -33,7 +33,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     title: str
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
@@ -104,18 +104,18 @@ class Panels:
         return titles
 
 
-Block = Text | Withheld | Table | Tiles | Cards | Listing | Panels | Figure
+Block = Text | Withheld | TableBlock | Tiles | Cards | Listing | Panels | Figure
 
 
 @dataclass(frozen=True)
-class Section:
+class Chapter:
     title: str
     blocks: Sequence[Block]
 
 
-def section(title: str, blocks: Iterable[Block | None]) -> Section:
+def section(title: str, blocks: Iterable[Block | None]) -> Chapter:
     """A section of the blocks that have anything to say."""
-    return Section(title, [b for b in blocks if b is not None and not (isinstance(b, Text) and not b.text)])
+    return Chapter(title, [b for b in blocks if b is not None and not (isinstance(b, Text) and not b.text)])
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ class Document:
     source: str | None
     """The input's file name, without its folder."""
     title: str
-    sections: Sequence[Section]
+    sections: Sequence[Chapter]
 
     def _slots(self) -> Iterator[Figure | Withheld]:
         for part in self.sections:

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from partita.pipeline.report.document import Cell, Listing, Table
-from partita.pipeline.text.layout import amount, counted, number
+from partita.pipeline.report.document import Cell, Listing, TableBlock
+from partita.pipeline.text.formatting import amount, counted, number
 from partita.schemas.errors import listed
 
 MOST_ROWS = 60
@@ -79,14 +79,14 @@ def thinned(shown: int, total: int, what: str, file: str) -> str:
 
 def table(
     title: str, frame: pd.DataFrame, columns: Columns, file: str, caption: str = "", folded: bool = False
-) -> Table:
+) -> TableBlock:
     """The columns that hold anything. Of many rows, the first, or those around the one marked `chosen`."""
     chosen = int(frame["chosen"].argmax()) if "chosen" in frame and frame["chosen"].any() else None
     first = max(0, min((chosen or 0) - MOST_ROWS // 2, len(frame) - MOST_ROWS))
     lines = frame.iloc[first : first + MOST_ROWS]
     shown = {name: how for name, how in columns.items() if name in frame and frame[name].notna().any()}
     cells = [[_cell(item, form) for item in lines[name].tolist()] for name, (_, form) in shown.items()]
-    return Table(
+    return TableBlock(
         title,
         [Cell(heading) for heading, _ in shown.values()],
         list(zip(*cells, strict=True)),

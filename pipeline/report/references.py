@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from partita.pipeline.report.document import Section, Text, section
+from partita.pipeline.report.document import Chapter, Text, section
 from partita.pipeline.report.parts import asset, listing, source_name
 
 
@@ -24,7 +24,7 @@ class Citations:
         return f" ({'; '.join(works)})" if works else ""
 
 
-def methods_section(write: Callable[[Citations], str], manifest: Mapping[str, Any]) -> Section:
+def methods_section(write: Callable[[Citations], str], manifest: Mapping[str, Any]) -> Chapter:
     """The paragraph that `write` gives, the works that it cited, and what it takes to repeat the run."""
     cite, settings, versions = Citations(), manifest["settings"], manifest["versions"]
     seeds = f"seed {settings['seed']}"

@@ -8,7 +8,7 @@ import pandas as pd
 from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
-from partita.pipeline.studies.annotate import annotated
+from partita.pipeline.prediction.annotate import annotated
 from partita.pipeline.studies.outline import Outline, resting_bytes
 from partita.schemas.errors import Refusal
 from partita.schemas.findings import Findings

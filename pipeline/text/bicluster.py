@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from partita.pipeline.text import layout
-from partita.pipeline.text.layout import counted, number, paragraph
+from partita.pipeline.text import formatting
+from partita.pipeline.text.formatting import counted, number, paragraph
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
 
@@ -30,7 +30,7 @@ def _percent(share: Any) -> str:
 
 
 def _amount(value: Any) -> str:
-    return "–" if pd.isna(value) else layout.amount(round(value, 12))
+    return "–" if pd.isna(value) else formatting.amount(round(value, 12))
 
 
 _BLOCK_COLUMNS: Columns = {
@@ -62,11 +62,11 @@ _SWEEP_COLUMNS: Columns = {
 def render(findings: Findings) -> str:
     """What was analysed, the sweep if there was one, the blocks, and the warnings."""
     summary, tables = findings.summary, findings.tables
-    return layout.page(
-        "\n".join([_heading(summary), layout.left_out(summary["excluded"])]),
+    return formatting.page(
+        "\n".join([_heading(summary), formatting.left_out(summary["excluded"])]),
         _sweep(tables["sweep"], summary) if "sweep" in tables else "",
         _blocks(tables["biclusters"], tables["profiles"], summary) if summary["blocks"] else "",
-        layout.warnings(summary["warnings"]),
+        formatting.warnings(summary["warnings"]),
     )
 
 
@@ -85,7 +85,7 @@ def _grid(table: pd.DataFrame, columns: Columns, heading: str, remarks: list[str
     shown = {name: how for name, how in columns.items() if name in table and table[name].notna().any()}
     cells = [[form(value) for value in table[name].tolist()] for name, (_, form) in shown.items()]
     header = [*(title for title, _ in shown.values()), heading]
-    return layout.grid(header, zip(*cells, remarks, strict=True), left=[len(shown)])
+    return formatting.grid(header, zip(*cells, remarks, strict=True), left=[len(shown)])
 
 
 def _sweep(sweep: pd.DataFrame, summary: dict[str, Any]) -> str:
@@ -104,7 +104,7 @@ def _sweep(sweep: pd.DataFrame, summary: dict[str, Any]) -> str:
 
 def _blocks(blocks: pd.DataFrame, profiles: pd.DataFrame, summary: dict[str, Any]) -> str:
     shown = blocks.head(MOST_BLOCKS)
-    room = layout.WIDTH - max(map(len, _grid(shown, _BLOCK_COLUMNS, "", [""] * len(shown)).splitlines())) - 2
+    room = formatting.WIDTH - max(map(len, _grid(shown, _BLOCK_COLUMNS, "", [""] * len(shown)).splitlines())) - 2
     variables = profiles.groupby("bicluster")["variable"].agg(list)
     names = [_fitted(variables[block], room) for block in shown["bicluster"]]
     lines = [paragraph(_overall(summary)), _grid(shown, _BLOCK_COLUMNS, "on", names)]

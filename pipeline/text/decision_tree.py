@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from partita.pipeline.text.layout import (
+from partita.pipeline.text.formatting import (
     WIDTH,
     amount,
     counted,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.text.layout import amount, counted
+from partita.pipeline.text.formatting import amount, counted
 from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings

@@ -67,7 +67,7 @@ class Dissimilarity:
         The metric's record.
     features
         What the metric's block loop reads, one row per object. For a Euclidean metric this is `x`.
-    twins
+    duplicate_of
         For each object, the position of the first one that is identical to it.
     x
         The analysis matrix, or None if the metric has no means.
@@ -75,14 +75,17 @@ class Dissimilarity:
         What the metric took from the data.
     matrix
         All of d, if it is held.
+    weights
+        Each object's sampling weight, above 0, or None if all count alike. Only their ratios matter.
     """
 
     metric: Metric
     features: Floats
-    twins: Ints
+    duplicate_of: Ints
     x: Floats | None = None
     learned: Learned = field(default_factory=dict)
     matrix: Floats | None = None
+    weights: Floats | None = None
 
     @classmethod
     def between(cls, x: Floats, metric: Metric, learned: Learned | None = None) -> Self:
@@ -112,7 +115,7 @@ class Dissimilarity:
         """The arrays on named dimensions, as the schemas see them."""
         arrays = {
             "features": (("object", "feature"), self.features),
-            "twins": (("object",), self.twins),
+            "duplicate_of": (("object",), self.duplicate_of),
             "x": (("object", "variable"), self.x),
             "matrix": (("object", "other"), self.matrix),
         }
@@ -121,7 +124,7 @@ class Dissimilarity:
     @property
     def distinct(self) -> int:
         """The number of objects that differ."""
-        return int((self.twins == np.arange(len(self))).sum())
+        return int((self.duplicate_of == np.arange(len(self))).sum())
 
     def block(self, rows: Objects = ALL, columns: Objects = ALL) -> Floats:
         """A new array of d between `rows` and `columns`. It is quickest with many columns."""
@@ -151,15 +154,18 @@ class Dissimilarity:
     def of_points(self, points: Floats) -> Self:
         """The same metric between other points in the space of `x`, which are taken to be distinct."""
         features = self._features_of(points)
-        return replace(self, features=features, twins=np.arange(len(points)), x=points, matrix=None)
+        return replace(
+            self, features=features, duplicate_of=np.arange(len(points)), x=points, matrix=None, weights=None
+        )
 
     def take(self, objects: Ints) -> Self:
         """The same dissimilarity among some of the objects."""
-        _, first, group = np.unique(self.twins[objects], return_index=True, return_inverse=True)
+        _, first, group = np.unique(self.duplicate_of[objects], return_index=True, return_inverse=True)
         features = self.features[objects]
         x = features if self.x is self.features else None if self.x is None else self.x[objects]
         matrix = None if self.matrix is None else self.block(objects, objects)
-        return replace(self, features=features, twins=first[group], x=x, matrix=matrix)
+        weights = None if self.weights is None else self.weights[objects]
+        return replace(self, features=features, duplicate_of=first[group], x=x, matrix=matrix, weights=weights)
 
     def square(self) -> Floats:
         """A new n × n array of d, which the caller may overwrite."""

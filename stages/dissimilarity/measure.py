@@ -90,7 +90,7 @@ def square_matrix(d: Distances) -> Square:
 @checked
 def census(d: Distances, x: Matrix | None, sample_size: int | None, seed: int) -> Census:
     """What must be known of `d` before anything is fitted."""
-    in_sample = len(np.unique(d.twins[sample(len(d), sample_size, seed)]))
+    in_sample = len(np.unique(d.duplicate_of[sample(len(d), sample_size, seed)]))
     return Census(d.distinct, in_sample, d.metric.warn(x) if d.metric.warn and x is not None else None)
 
 
@@ -98,5 +98,5 @@ def census(d: Distances, x: Matrix | None, sample_size: int | None, seed: int) -
 def for_all_objects(d: Distances, positions: Ints, values: Floats) -> Floats:
     """`values` of the objects at `positions`, shared with those identical to them, and NaN for the rest."""
     spread = np.full((len(d), *values.shape[1:]), np.nan)
-    spread[d.twins[positions]] = values
-    return spread[d.twins]
+    spread[d.duplicate_of[positions]] = values
+    return spread[d.duplicate_of]

@@ -39,7 +39,7 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, ground
             estimator.set_params(random_state=int(rng.integers(2**31)))
         # The copy protects X from an estimator that works in place.
         found = np.asarray(estimator.fit_predict(d.features.copy()))
-        return np.unique(found[d.twins], return_inverse=True)[1]
+        return np.unique(found[d.duplicate_of], return_inverse=True)[1]
 
     return [Partition(labels(k)) for k in ks]
 

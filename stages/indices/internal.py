@@ -14,7 +14,7 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import first_least, medoid, members, moments
-from partita.stages.indices.records import INDICES, Division, ratio
+from partita.stages.indices.records import INDICES, IndexInputs, ratio
 from partita.stages.indices.widths import silhouette_widths
 
 
@@ -46,7 +46,7 @@ def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices
     with np.errstate(invalid="ignore"):
         mean_widths = np.bincount(measured, width, k) / np.bincount(measured, minlength=k)
     separation = widths.attrs["separation"] if exact else nan
-    division = Division(d, groups, means, medoids, w, total, width, separation, widths.attrs["diameter"])
+    division = IndexInputs(d, groups, means, medoids, w, total, width, separation, widths.attrs["diameter"])
     figures = {
         index.name: nan if index.needs_two_clusters and k < 2 else index.compute(division)
         for index in INDICES
@@ -59,7 +59,7 @@ def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices
     }
     by_cluster = {
         "size": np.bincount(labels),
-        "medoid": d.twins[medoids],
+        "medoid": d.duplicate_of[medoids],
         "silhouette": mean_widths,
         "wss": wss,
     }

@@ -21,7 +21,7 @@ LEAST_BEND = 0.05
 
 
 @dataclass(frozen=True)
-class Division:
+class IndexInputs:
     """What is known of one partition when its indices are worked out."""
 
     d: Dissimilarity
@@ -45,7 +45,7 @@ class Index:
     rule: str
     """Its name in `choose`."""
     title: str
-    compute: Callable[[Division], float] | None
+    compute: Callable[[IndexInputs], float] | None
     """None if it compares several fits."""
     pick: Callable[[Curves], int | None]
     picks_by: str
@@ -70,12 +70,12 @@ def ratio(numerator: float, denominator: float) -> float:
     return numerator / denominator if denominator > 0 else nan
 
 
-def _calinski_harabasz(of: Division) -> float:
+def _calinski_harabasz(of: IndexInputs) -> float:
     k = len(of.groups)
     return ratio((of.total - of.wss) * (len(of.d) - k), of.wss * (k - 1))
 
 
-def _davies_bouldin(of: Division) -> float:
+def _davies_bouldin(of: IndexInputs) -> float:
     import numpy as np
 
     d, means, medoids = of.d, of.means, of.medoids

@@ -69,9 +69,9 @@ def classical_scaling(d: Distances, dimensions: int = 2, additive: bool = False)
     total = (found.trace + 2 * found.negative) or np.nan
     points = signed(found.vectors[:, : len(values)] * np.sqrt(values))
     # Identical objects share their bits, except along a late axis on which the constant truly parts them.
-    parted = np.abs(points - points[d.twins]).max(axis=0) > 0.01 * np.abs(points).max(axis=0)
+    parted = np.abs(points - points[d.duplicate_of]).max(axis=0) > 0.01 * np.abs(points).max(axis=0)
     return _map(
-        np.where(parted & (constant > 0), points, points[d.twins]),
+        np.where(parted & (constant > 0), points, points[d.duplicate_of]),
         fit=min(float(values.sum()) / total, 1.0),
         negative_share=found.negative / total,
         estimated=found.estimated,

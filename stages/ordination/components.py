@@ -63,7 +63,7 @@ def principal_components(points: Distances, dimensions: int = 2, principal: Axes
     principal = principal_axes(points) if principal is None else principal
     axes, variance = principal["axes"].values[:dimensions], principal["variance"].values
     # Identical cases get identical scores, which BLAS does not promise.
-    scores = ((points.features - principal["centre"].values) @ axes.T)[points.twins]
+    scores = ((points.features - principal["centre"].values) @ axes.T)[points.duplicate_of]
     plotted, arrows = scores[:, :2], axes[:2].T
     edges = np.where(arrows > 0, plotted.max(axis=0), plotted.min(axis=0))
     arrays = {

@@ -50,7 +50,7 @@ def nonmetric_scaling(d: Distances, start: Map) -> Map:
 
     limits = {"maxiter": MOST_ITERATIONS, "ftol": 1e-8, "gtol": 1e-9}
     best = minimize(squared_stress, (initial / size).ravel(), jac=True, method="L-BFGS-B", options=limits)
-    points = best.x.reshape(initial.shape)[d.twins]
+    points = best.x.reshape(initial.shape)[d.duplicate_of]
     points -= points.mean(axis=0)
     # Stress leaves the size and the orientation free: keep the start's size, on principal axes.
     points = signed(points @ np.linalg.svd(points, full_matrices=False)[2].T) * size / np.linalg.norm(points)

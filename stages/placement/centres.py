@@ -28,7 +28,7 @@ def find_centres(
     labels = labels_of(fit, len(d))
     values = x.values if d.x is None else d.x
     if kind == "cases":
-        kept = np.flatnonzero(d.twins == np.arange(len(d)))
+        kept = np.flatnonzero(d.duplicate_of == np.arange(len(d)))
         points, clusters = values[kept], labels[kept]
         distances = nearest_other(d, np.arange(len(d)) if sampled is None else sampled)
     else:

@@ -97,7 +97,7 @@ def resample(
     def assignment(replicate: int) -> Ints | None:
         draws = stream(seed, "resample", replicate).integers(len(pool), size=len(pool))
         drawn = np.flatnonzero(np.bincount(draws))
-        if np.count_nonzero(np.bincount(pool.twins[drawn])) < k:
+        if np.count_nonzero(np.bincount(pool.duplicate_of[drawn])) < k:
             return None
         refit_options = _refit_options(options, replicate, seed)
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.schemas.trees import Node, Split
+from partita.schemas.trees import Split, TreeNode
 from partita.stages.kernel import kernel
 from partita.stages.trees.problem import TOLERANCE, Problem
 from partita.stages.trees.route import LEFT, RIGHT, goes_left, sides
@@ -44,7 +44,7 @@ def _subset(variable: int, x: Floats, right: Ints) -> Split:
     return Split(variable, left=tuple(codes[right == 0].tolist()), right=tuple(codes[right == 1].tolist()))
 
 
-def best_split(problem: Problem, node: Node, rows: Rows, min_leaf: int, force: bool = False) -> Split | None:
+def best_split(problem: Problem, node: TreeNode, rows: Rows, min_leaf: int, force: bool = False) -> Split | None:
     """The split of greatest gain, on the first of tied variables. With `force` it may gain nothing."""
     target, order = problem.target, rows.order
     centre, scale = target.centre_and_scale(node)
@@ -61,7 +61,7 @@ def best_split(problem: Problem, node: Node, rows: Rows, min_leaf: int, force: b
     return Split(variable, midway(*problem.values[variable][order[variable, below - 1 : below + 1]]))
 
 
-def branch(problem: Problem, node: Node, rows: Rows, split: Split, surrogates: int) -> tuple[Node, list[Rows]]:
+def branch(problem: Problem, node: TreeNode, rows: Rows, split: Split, surrogates: int) -> tuple[TreeNode, list[Rows]]:
     """The node with `split` and its surrogates, and the rows of its left and its right child."""
     members = rows.members
     sent = sides(split, problem.values[split.variable][members])

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from partita.schemas.arrays import Ints
-from partita.schemas.trees import Node, Tree
+from partita.schemas.trees import Tree, TreeNode
 from partita.stages.trees.branch import Rows, best_split, branch
 from partita.stages.trees.problem import TOLERANCE, Problem
 
@@ -27,12 +27,12 @@ class Limits:
 
 
 class _Subtree(NamedTuple):
-    root: Node
+    root: TreeNode
     risk: float
     splits: int
 
 
-def _priced(node: Node, children: list[_Subtree]) -> _Subtree:
+def _priced(node: TreeNode, children: list[_Subtree]) -> _Subtree:
     """The node with the risk that its subtree saves per split, without the children pruned before it."""
     risk = sum(child.risk for child in children)
     splits = sum(child.splits for child in children) + 1

@@ -9,7 +9,7 @@ import pandas as pd
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.prepared import Column
-from partita.schemas.trees import Node
+from partita.schemas.trees import TreeNode
 
 TOLERANCE = 1e-10
 """Scores that differ by less than this share are tied: rounding must not decide between them."""
@@ -28,16 +28,16 @@ class Regression:
         """What the searches add up for each row: its class, its amount and its weight."""
         return np.column_stack([np.zeros_like(self.values), self.values, np.ones_like(self.values)])
 
-    def leaf(self, rows: Ints) -> Node:
+    def leaf(self, rows: Ints) -> TreeNode:
         values = self.values[rows]
         # Taken from the first value, so that equal values have exactly that mean and no risk.
         mean = values[0] + (values - values[0]).mean()
-        return Node(len(rows), float(np.square(values - mean).sum()), float(mean))
+        return TreeNode(len(rows), float(np.square(values - mean).sum()), float(mean))
 
     def errors(self, rows: Ints, prediction: float) -> Floats:
         return np.square(self.values[rows] - prediction)
 
-    def centre_and_scale(self, node: Node) -> tuple[float, float]:
+    def centre_and_scale(self, node: TreeNode) -> tuple[float, float]:
         """What the searches take off each amount, and the size of a large gain."""
         return node.prediction, node.risk
 
@@ -67,18 +67,18 @@ class Classification:
         weights = self._altered_weights[self.values]
         return np.column_stack([self.values, weights, weights])
 
-    def leaf(self, rows: Ints) -> Node:
+    def leaf(self, rows: Ints) -> TreeNode:
         counts = np.bincount(self.values[rows], minlength=self.classes)
         mass = counts * self.weights
         risks = mass.sum() - mass if self.loss is None else (mass[:, None] * self.loss).sum(axis=0)
         best = (risks <= risks.min() * (1 + TOLERANCE)).argmax()
-        return Node(len(rows), float(risks[best]), float(best), tuple(counts.tolist()))
+        return TreeNode(len(rows), float(risks[best]), float(best), tuple(counts.tolist()))
 
     def errors(self, rows: Ints, prediction: float) -> Floats:
         true = self.values[rows]
         return self.weights[true] * (true != prediction if self.loss is None else self.loss[true, int(prediction)])
 
-    def centre_and_scale(self, node: Node) -> tuple[float, float]:
+    def centre_and_scale(self, node: TreeNode) -> tuple[float, float]:
         return 0.0, float((self._altered_weights * node.counts).sum())
 
 

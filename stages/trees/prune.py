@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from partita.schemas.arrays import Floats, Ints
-from partita.schemas.trees import Node, Tree
+from partita.schemas.trees import Tree, TreeNode
 from partita.stages.streams import stream
 from partita.stages.trees.problem import TOLERANCE, Classification, Problem, Target
 from partita.stages.trees.route import visits
@@ -30,8 +30,8 @@ def cut(tree: Tree, keeps_split: Callable[[int], bool]) -> Tree:
     ]
 
 
-def _as_leaf(node: Node) -> Node:
-    return Node(node.size, node.risk, node.prediction, node.counts)
+def _as_leaf(node: TreeNode) -> TreeNode:
+    return TreeNode(node.size, node.risk, node.prediction, node.counts)
 
 
 def pruned(tree: Tree, price: float) -> Tree:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
-from partita.schemas.trees import Node, Split, Tree
+from partita.schemas.trees import Split, Tree, TreeNode
 
 LEFT, NEITHER, RIGHT = -1, 0, 1
 
@@ -23,7 +23,7 @@ def sides(split: Split, x: Floats) -> Ints:
     return by_code[np.fmin(x, beyond).astype(np.intp)]
 
 
-def goes_left(node: Node, values: Floats, rows: Ints) -> Bools:
+def goes_left(node: TreeNode, values: Floats, rows: Ints) -> Bools:
     """By the node's split, or else the first surrogate that can tell, or else with the majority."""
     split, *surrogates = node.splits
     side = sides(split, values[split.variable][rows])

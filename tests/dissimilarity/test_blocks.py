@@ -17,7 +17,7 @@ def test_a_pair_has_the_same_bits_however_it_is_asked_for(measure, metric):
     d = measure(values > 0.5 if METRICS[metric].accepts == "binary" else values, metric)
     square, rows, columns = d.square(), rng.permutation(301)[:250], rng.permutation(301)[:277]
     assert np.array_equal(square, square.T)
-    assert not square[np.arange(301), d.twins].any()
+    assert not square[np.arange(301), d.duplicate_of].any()
     assert np.array_equal(square[200:210], square[:10])
     for form in (d, d.held(), pickle.loads(pickle.dumps(d))):
         assert np.array_equal(form.block(), square)
@@ -35,9 +35,9 @@ def test_identical_rows_are_found_wherever_they_stand():
     assert first_identical(np.array([[1.0, 1], [1, 1], [2, 1]])).tolist() == [0, 0, 2]
 
 
-def test_twins_follow_their_objects_into_a_sample(measure):
+def test_duplicates_follow_their_objects_into_a_sample(measure):
     d = measure([[1, 1], [1, 1], [2, 2], [1, 1], [3, 3]], "euclidean")
-    assert d.take(np.array([1, 2, 3])).twins.tolist() == [0, 1, 0]
+    assert d.take(np.array([1, 2, 3])).duplicate_of.tolist() == [0, 1, 0]
     assert census(d, None, None, 0).distinct == 3
     spread = for_all_objects(d, np.array([1, 2]), np.array([0.5, 0.7]))
     np.testing.assert_array_equal(spread, [0.5, 0.5, 0.7, 0.5, np.nan])

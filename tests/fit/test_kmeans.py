@@ -19,13 +19,13 @@ def rng(seed=0):
     return np.random.default_rng(seed)
 
 
-def twins_of(x):
+def duplicates_of(x):
     _, first, inverse = np.unique(x, axis=0, return_index=True, return_inverse=True)
     return first[inverse]
 
 
 def fit(x, k, seed=0, **options):
-    return kmeans(pack(x, twins_of(x)), k, rng(seed), **options)
+    return kmeans(pack(x, duplicates_of(x)), k, rng(seed), **options)
 
 
 def wss_of(x, labels):
@@ -44,10 +44,10 @@ def zscores(table):
 
 def check(x, k, result, algorithm="hartigan"):
     """The result is what it says it is, and the algorithm has no move left."""
-    labels, twins = result.labels, twins_of(x)
+    labels, duplicate_of = result.labels, duplicates_of(x)
     assert labels.dtype == np.int32
     assert set(labels) == set(range(k))
-    assert (labels == labels[twins]).all()
+    assert (labels == labels[duplicate_of]).all()
     assert result.converged
     assert (cdist(x, result.means, "sqeuclidean").argmin(axis=1) == labels).all()
 
@@ -57,7 +57,7 @@ def check(x, k, result, algorithm="hartigan"):
     np.testing.assert_allclose(result.means, means + origin, rtol=1e-12, atol=1e-12 * np.ptp(x))
     assert result.wss == pytest.approx(wss_of(x, labels), rel=1e-9, abs=1e-25 * np.ptp(x) ** 2)
     if algorithm == "hartigan":
-        sizes, weights = np.bincount(labels), np.bincount(twins)[twins]
+        sizes, weights = np.bincount(labels), np.bincount(duplicate_of)[duplicate_of]
         free = np.flatnonzero(weights < sizes[labels])
         own, weights, distances = labels[free], weights[free], cdist(x[free], means, "sqeuclidean")
         saved = distances[np.arange(len(free)), own] * sizes[own] / (sizes[own] - weights)
@@ -83,7 +83,7 @@ TABLES = {
     "vast": normal(200, 3) * 1e100,
     "by column": np.asfortranarray(normal(200, 5)),
     "wide": normal(150, 301),
-    "wide with twins": normal(60, 80)[rng().integers(60, size=200)],
+    "wide with duplicate_of": normal(60, 80)[rng().integers(60, size=200)],
     "wide with an outlier": np.vstack([normal(100, 80), np.full(80, 1e9)]),
 }
 
@@ -220,7 +220,7 @@ def test_sampled_fit_finds_a_remote_group_that_the_sample_missed():
 @pytest.mark.parametrize("k", [4, 6])
 def test_sampled_fit_with_fewer_than_k_distinct_rows_in_the_sample(k):
     x = np.vstack([np.zeros((500, 2)), normal(5, 2)])
-    check(x, k, kmeans_sampled(x, twins_of(x), k, rng(), np.arange(50), swaps=20))
+    check(x, k, kmeans_sampled(x, duplicates_of(x), k, rng(), np.arange(50), swaps=20))
 
 
 @pytest.mark.parametrize(("n", "p"), [(200_000, 8), (200_000, 2), (20_000, 100), (1000, 600)])

@@ -98,7 +98,7 @@ def test_duplicates_merge_first_and_weigh_as_they_should(name, shape):
     expected = hierarchy.cophenet(scipy_tree(pdist(x), name))
     np.testing.assert_allclose(hierarchy.cophenet(merges), expected, rtol=1e-9)
     labels = cut(merges, d.distinct)
-    np.testing.assert_array_equal(labels, labels[d.twins])
+    np.testing.assert_array_equal(labels, labels[d.duplicate_of])
     np.testing.assert_array_equal(grow(d.held(), LINKAGES[name]), merges)
 
 

@@ -48,7 +48,7 @@ def assert_textbook(d, ks, shared=None, among=None):
     matrix = d.square()
     fitted = np.arange(len(d)) if among is None else among
     for k, fit in zip(ks, pam(d, ks, shared, among), strict=True):
-        medoids = np.sort(d.twins[fitted[textbook(matrix[np.ix_(fitted, fitted)], k)]])
+        medoids = np.sort(d.duplicate_of[fitted[textbook(matrix[np.ix_(fitted, fitted)], k)]])
         assert fit.medoids.tolist() == medoids.tolist()
         assert fit.labels.tolist() == matrix[medoids].argmin(axis=0).tolist()
         assert fit.objective == pytest.approx(matrix[medoids].min(axis=0)[fitted].mean(), rel=1e-13)
@@ -133,7 +133,7 @@ def test_ties_go_as_in_r_whatever_the_rounding(x, k, medoids):
         assert pam(between(np.multiply(x, unit), "manhattan"), [k])[0].medoids.tolist() == medoids
 
 
-def test_build_takes_the_last_of_twins_that_lie_apart():
+def test_build_takes_the_last_of_duplicates_that_lie_apart():
     d = Dissimilarity.given(np.array([[0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 0, 1], [0, 1, 1, 0]]), GIVEN)
     assert pam(d, [1])[0].medoids.tolist() == [0]
 

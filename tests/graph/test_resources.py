@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from partita.pipeline import machine
-from partita.pipeline.resources import Resources, format_size, parse_size
+from partita.pipeline.resources import Resources, format_size, machine, parse_size
 from partita.schemas.errors import Refusal
 
 GB = 10**9

@@ -96,5 +96,5 @@ def test_hopkins_agrees_with_a_long_simulation(between, skew):
     assert found.sd == pytest.approx(draws.std(), rel=0.6)
 
 
-def test_hopkins_is_one_where_every_case_has_a_twin(between):
+def test_hopkins_is_one_where_every_case_has_a_duplicate(between):
     assert hopkins(between([[0, 0], [0, 0], [1, 1], [1, 1]])).mean == 1

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from partita.pipeline.jobs import Job
+from partita.pipeline.api.analysis import Analysis
 
 COLUMNS = {
     "clustered": "shop spend visits basket region cluster cluster_silhouette cluster_confidence",
@@ -141,7 +141,7 @@ def test_a_stopped_run_says_so_in_one_line(analysis, partita, monkeypatch, error
     def stop(job):
         raise error
 
-    monkeypatch.setattr(Job, "run", stop)
+    monkeypatch.setattr(Analysis, "run", stop)
     done = partita(f"run {analysis}")
     assert (done.status, done.out, len(done.err.splitlines())) == (status, "", 1)
 

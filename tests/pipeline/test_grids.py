@@ -14,8 +14,8 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from partita.pipeline.configure import configure
-from partita.pipeline.grid import expand
+from partita.pipeline.config.configure import configure
+from partita.pipeline.config.grid import expand
 from partita.stages.fit.methods import pam
 
 MEASURES = ["spend", "visits", "basket"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from partita.pipeline.configure import configure
+from partita.pipeline.config.configure import configure
 
 TABLE = Path("shops.csv")
 

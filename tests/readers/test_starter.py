@@ -4,8 +4,8 @@ import tomllib
 import pandas as pd
 import pytest
 
+from partita.pipeline.cli.starter import starter_file
 from partita.pipeline.readers import read_table
-from partita.pipeline.starter import starter_file
 from partita.schemas.settings import DataSettings, Settings
 from partita.stages.prepare.cases import prepare
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from partita.pipeline.graph.engine import Engine
-from partita.pipeline.prediction import Predictor
+from partita.pipeline.prediction.predictor import Predictor
 from partita.pipeline.resources import Resources
 from partita.pipeline.studies.decision_tree import conduct, outline
 from partita.pipeline.text.decision_tree import render

@@ -12,7 +12,7 @@ from partita.pipeline.report.charts.marks import Axis, key, marks, names, plot
 from partita.pipeline.report.charts.matrices import raster, runs
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.report.lettering import clipped, widest
-from partita.pipeline.text.layout import amount
+from partita.pipeline.text.formatting import amount
 from partita.schemas.arrays import Floats, Ints
 
 MOST_OUTLINES = 4000

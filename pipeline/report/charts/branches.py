@@ -13,7 +13,7 @@ from partita.pipeline.report.charts.marks import Axis, marks, names, plot
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.report.lettering import end_of, letters, numbers_apart, start_of, widest
 from partita.pipeline.report.parts import percent
-from partita.pipeline.text.layout import counted
+from partita.pipeline.text.formatting import counted
 
 MOST_DEPTH = 6
 MOST_ENDS = 32

@@ -6,7 +6,7 @@ import pandas as pd
 from partita.pipeline.report.charts.colours import ACCENT, FAINT, SOFT
 from partita.pipeline.report.charts.marks import Axis, marks, plot
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.text.layout import amount
+from partita.pipeline.text.formatting import amount
 
 MOST_TICKS = 12
 

@@ -9,7 +9,7 @@ from partita.pipeline.report.charts.colours import ALERT, INK, SOFT, colour
 from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot
 from partita.pipeline.report.charts.matrices import runs
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.text.layout import amount
+from partita.pipeline.text.formatting import amount
 from partita.schemas.arrays import Floats, Ints
 
 MOST_TIPS = 400

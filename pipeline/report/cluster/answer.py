@@ -6,10 +6,10 @@ import pandas as pd
 
 from partita.pipeline.report import parts
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.document import Block, Card, Cards, Table, Text, Tile, Tiles
+from partita.pipeline.report.document import Block, Card, Cards, TableBlock, Text, Tile, Tiles
 from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text import sentences
-from partita.pipeline.text.layout import counted
+from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import AGREEMENT, SILHOUETTE, STABILITY
 
 MOST_CARDS = 12
@@ -55,7 +55,7 @@ def _tiles(view: View) -> Iterator[Tile]:
             yield Tile(label, bands.figure(figure), bands.word(figure))
 
 
-def _clusters(view: View) -> Cards | Table:
+def _clusters(view: View) -> Cards | TableBlock:
     clusters, traits = view.clusters, sentences.traits(view.findings)
     if view.count <= MOST_CARDS:
         return Cards([_card(view, line, traits[line["cluster"]]) for line in clusters.to_dict("records")])

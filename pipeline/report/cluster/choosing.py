@@ -8,9 +8,9 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts.curves import course, curve
 from partita.pipeline.report.charts.flows import ribbons
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.document import Block, Cell, Panels, Table, Text, Withheld
+from partita.pipeline.report.document import Block, Cell, Panels, TableBlock, Text, Withheld
 from partita.pipeline.report.figure import Figure
-from partita.pipeline.text.layout import number
+from partita.pipeline.text.formatting import number
 from partita.stages.indices.records import Index
 
 MOST_STEPS = 9
@@ -49,7 +49,7 @@ def _agreement(view: View) -> str:
     return f"The rules disagree. {votes}."
 
 
-def _table(view: View, caption: str) -> Table:
+def _table(view: View, caption: str) -> TableBlock:
     sweep, cells = view.sweep, {}
     columns: dict[str, tuple[str, parts.Format]] = {
         "k": ("k", parts.whole),

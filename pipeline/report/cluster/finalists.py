@@ -10,10 +10,10 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts.colours import Shades
 from partita.pipeline.report.charts.matrices import matrix
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.document import Block, Listing, Table, Text
+from partita.pipeline.report.document import Block, Listing, TableBlock, Text
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.text.layout import counted
+from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 
@@ -40,7 +40,7 @@ def blocks(view: View) -> Iterator[Block | None]:
     yield _dropped(view)
 
 
-def _table(view: View, finalists: pd.DataFrame, ari: dict[tuple[str, str], float], note: str) -> Table:
+def _table(view: View, finalists: pd.DataFrame, ari: dict[tuple[str, str], float], note: str) -> TableBlock:
     chosen, notices = view.summary["chosen"], view.summary["warnings"]
     lines = finalists.assign(
         ari=[ari.get((chosen, name)) for name in finalists["solution"]],

@@ -4,7 +4,7 @@ from partita.pipeline.report.cluster.pictures import has_optimal_order
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.parts import joined, sentences
 from partita.pipeline.report.references import Citations
-from partita.pipeline.text.layout import counted
+from partita.pipeline.text.formatting import counted
 from partita.schemas.errors import listed
 from partita.stages.indices.records import RULES
 

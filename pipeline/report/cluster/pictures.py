@@ -12,7 +12,7 @@ from partita.pipeline.report.charts.dendrogram import crown_of, dendrogram
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Withheld
 from partita.pipeline.report.figure import Figure
-from partita.pipeline.text.layout import counted
+from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import COPHENETIC, STRESS
 from partita.stages.fit.linkage.leaf_order import EXACT_LEAVES
 from partita.stages.fit.linkage.records import LINKAGES

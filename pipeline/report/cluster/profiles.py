@@ -13,7 +13,7 @@ from partita.pipeline.report.charts.colours import ACCENT, DIVERGING, FAINT, Sha
 from partita.pipeline.report.charts.matrices import MOST_WRITTEN, matrix
 from partita.pipeline.report.cluster.view import ONE_CLUSTER, View
 from partita.pipeline.report.decision_tree import tree_figure
-from partita.pipeline.report.document import Block, Cell, Table, Withheld
+from partita.pipeline.report.document import Block, Cell, TableBlock, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text.sentences import standardised_profiles
@@ -113,10 +113,10 @@ def _heatmap(view: View, lines: pd.DataFrame, name: str, title: str, caption: st
     return Figure(name, title, caption, alt, matrix(cells, labels, view.groups, _Z, overall))
 
 
-def _as_table(view: View, lines: pd.DataFrame, title: str) -> Table:
+def _as_table(view: View, lines: pd.DataFrame, title: str) -> TableBlock:
     (labels, overall), (_, details) = _headings(lines, 200), _entries(lines)
     by_line = np.array(details, dtype=object).reshape(len(view.groups), -1).T
-    return Table(
+    return TableBlock(
         f"As a table, with {'standard deviations' if lines['level'].isna().all() else 'counts'}",
         [Cell("Variable"), *map(view.cell, view.groups), Cell("All")],
         [list(map(Cell, [label, *own, whole])) for label, own, whole in zip(labels, by_line, overall, strict=True)],
@@ -156,7 +156,7 @@ def _contributions(view: View) -> Figure | Withheld:
     return Figure("contributions", title, caption, f"A bar chart, led by {listed(shown['variable'], 3)}.", spec)
 
 
-def _members(view: View) -> Table:
+def _members(view: View) -> TableBlock:
     clusters = view.clusters.assign(share=view.clusters["size"] / view.summary["objects"])
     if not view.of_cases:
         clustered = view.findings.tables["clustered"]

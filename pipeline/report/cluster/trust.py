@@ -11,7 +11,7 @@ from partita.pipeline.report.charts.bars import MOST_WIDTHS, banded_bars, silhou
 from partita.pipeline.report.charts.colours import Shades
 from partita.pipeline.report.charts.matrices import MOST_WRITTEN, coassociation, matrix
 from partita.pipeline.report.cluster.view import ONE_CLUSTER, View
-from partita.pipeline.report.document import Block, Listing, Panels, Table, Text, Withheld
+from partita.pipeline.report.document import Block, Listing, Panels, TableBlock, Text, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.text import sentences
 from partita.schemas.bands import AGREEMENT, STABILITY
@@ -78,7 +78,7 @@ def _stability(view: View) -> Figure | Withheld:
     return Figure("stability", title, caption, alt, banded_bars(values, STABILITY, tips, "Mean Jaccard index"))
 
 
-def _table(view: View) -> Table:
+def _table(view: View) -> TableBlock:
     columns: parts.Columns = {
         "label": ("Cluster", str),
         "silhouette": ("Silhouette", parts.short),

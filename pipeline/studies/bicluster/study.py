@@ -3,7 +3,7 @@
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import source, task
 from partita.pipeline.studies.bicluster.graph import Graph, build, matrix_node
-from partita.pipeline.studies.bicluster.outcomes import Outcome
+from partita.pipeline.studies.bicluster.selection import Selection
 from partita.pipeline.studies.bicluster.summary import solution_name, summarize
 from partita.pipeline.studies.bicluster.tables import heatmap_tables, result_tables
 from partita.pipeline.studies.outline import Outline, resting_bytes
@@ -29,7 +29,7 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
     for needed in (values.matrix_msr, values.heatmap):
         if isinstance(needed, Failed):
             raise needed.error
-    outcome = Outcome.of(values.solutions, settings.checks.significance)
+    outcome = Selection.of(values.solutions, settings.checks.significance)
     return Findings(
         result_tables(table, prepared, outcome, options.overlap),
         summarize(prepared, outcome, values.matrix_msr, values.heatmap, options, settings),

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from partita.pipeline.files.manifest import FORMAT
-from partita.pipeline.studies.bicluster.outcomes import Outcome
+from partita.pipeline.studies.bicluster.selection import Selection
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import Prepared
@@ -29,7 +29,7 @@ def solution_name(options: BiclusterSettings, k: int | None) -> str:
 
 def summarize(
     prepared: Prepared,
-    outcome: Outcome,
+    outcome: Selection,
     matrix_msr: float,
     heatmap: xr.Dataset,
     options: BiclusterSettings,
@@ -88,7 +88,7 @@ def _why(figure: str, figures: dict[str, Any], options: BiclusterSettings) -> st
     return "it takes two blocks" if figure == "overlap" else "it is undefined for every block"
 
 
-def _notices(outcome: Outcome, options: BiclusterSettings) -> Iterator[Notice]:
+def _notices(outcome: Selection, options: BiclusterSettings) -> Iterator[Notice]:
     algorithm, chosen, sweep = ALGORITHMS[options.method], outcome.chosen, outcome.sweep
     blocks, k = chosen.blocks, chosen.solution.attrs["k"]
     if blocks.empty:

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from partita.pipeline.studies.annotate import annotated
-from partita.pipeline.studies.bicluster.outcomes import Outcome
+from partita.pipeline.prediction.annotate import annotated
+from partita.pipeline.studies.bicluster.selection import Selection
 from partita.schemas.biclusters import TABLES
 from partita.schemas.prepared import Prepared
 from partita.schemas.table import Table
@@ -13,7 +13,7 @@ from partita.stages.bicluster.figures import profile_blocks
 from partita.stages.bicluster.overlap import overlaps
 
 
-def result_tables(table: Table, prepared: Prepared, outcome: Outcome, overlap: bool) -> dict[str, pd.DataFrame]:
+def result_tables(table: Table, prepared: Prepared, outcome: Selection, overlap: bool) -> dict[str, pd.DataFrame]:
     """The tables by name. All but the sweep describe the chosen solution."""
     solution = outcome.chosen.solution
     cases, variables = _marks(solution["rows"]), _marks(solution["columns"])

@@ -2,7 +2,7 @@
 
 from math import isnan, nan
 
-from partita.pipeline.grid import idle_settings
+from partita.pipeline.config.grid import idle_settings
 from partita.pipeline.studies.cluster.portrait import mapped_objects
 from partita.pipeline.studies.cluster.study import Study
 from partita.pipeline.studies.cluster.sweep import EXACT_PAIRS_UP_TO, measured_objects

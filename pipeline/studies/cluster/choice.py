@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from math import isnan, nan
 
-from partita.pipeline.grid import Candidate
+from partita.pipeline.config.grid import Candidate
 from partita.pipeline.studies.cluster.entries import Entry
 from partita.pipeline.studies.cluster.subject import Subject
 from partita.pipeline.studies.cluster.sweep import Sweep

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from partita.pipeline.config.grid import Candidate, refuse_if_none_left
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import Node, batched, task
-from partita.pipeline.grid import Candidate, refuse_if_none_left
 from partita.pipeline.studies.cluster.spaces import Space, lay_out
 from partita.pipeline.studies.cluster.subject import Subject
 from partita.schemas.errors import Refusal

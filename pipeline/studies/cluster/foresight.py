@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from partita.pipeline.config.grid import named_solution
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node
-from partita.pipeline.grid import named_solution
 from partita.pipeline.studies.cluster.choice import Finalist, choose_among
 from partita.pipeline.studies.cluster.entries import Entry
 from partita.pipeline.studies.cluster.portrait import portrait_tasks
@@ -17,7 +17,7 @@ from partita.pipeline.studies.cluster.rounds import choice_for, open_field
 from partita.pipeline.studies.cluster.sweep import sweep_tasks
 from partita.pipeline.studies.cluster.trust import trust_tasks
 from partita.pipeline.studies.outline import Outline
-from partita.pipeline.text.layout import k_range
+from partita.pipeline.text.formatting import k_range
 from partita.schemas.settings import Settings
 from partita.schemas.table import Table
 from partita.stages.fit.linkage.cuts import clusters_at

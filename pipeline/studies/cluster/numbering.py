@@ -8,7 +8,7 @@ import numpy as np
 
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
-from partita.pipeline.prediction import Predictor, read_model
+from partita.pipeline.prediction.predictor import Predictor, read_model
 from partita.pipeline.studies.cluster.choice import Finalist
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.studies.annotate import annotated, free_name
+from partita.pipeline.prediction.annotate import annotated, free_name
 from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.arrays import Floats
 

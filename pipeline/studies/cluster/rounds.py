@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from partita.pipeline.config.grid import Candidate, expand, named_solution
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import Node
-from partita.pipeline.grid import Candidate, expand, named_solution
 from partita.pipeline.studies.cluster.choice import Finalist, choose_among
 from partita.pipeline.studies.cluster.entries import (
     Dropped,

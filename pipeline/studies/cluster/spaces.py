@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from partita.pipeline.config.grid import Candidate, metric_options
 from partita.pipeline.graph.nodes import Node, source, task
-from partita.pipeline.grid import Candidate, metric_options
 from partita.pipeline.studies.cluster.subject import WORTH_KEEPING, Subject
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.prepared import Column

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from partita.pipeline.config.grid import Candidate
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
-from partita.pipeline.grid import Candidate
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.notices import Notice

@@ -24,21 +24,21 @@ class Packed:
     gram: Gram | None  # Of a wide table only.
 
 
-def pack(x: Floats, twins: Ints | None = None) -> Packed:
+def pack(x: Floats, duplicate_of: Ints | None = None) -> Packed:
     """Prepare `x` for any number of fits, which may run at once.
 
-    `twins[i]` is the position of the first row identical to row i; None says that all are distinct.
+    `duplicate_of[i]` is the position of the first row identical to row i; None says that all are distinct.
     """
-    chosen = first_rows(len(x), twins)
-    if twins is None or len(chosen) == len(x):
+    chosen = first_rows(len(x), duplicate_of)
+    if duplicate_of is None or len(chosen) == len(x):
         return pack_weighted(x, chosen, 1)
-    case_of_row = (np.cumsum(twins == np.arange(len(x))) - 1)[twins]
+    case_of_row = (np.cumsum(duplicate_of == np.arange(len(x))) - 1)[duplicate_of]
     return pack_weighted(x, chosen, np.bincount(case_of_row), case_of_row)
 
 
-def first_rows(n: int, twins: Ints | None) -> Ints:
+def first_rows(n: int, duplicate_of: Ints | None) -> Ints:
     """The row that each case of a packed table was taken from."""
-    return np.arange(n) if twins is None else np.flatnonzero(twins == np.arange(n))
+    return np.arange(n) if duplicate_of is None else np.flatnonzero(duplicate_of == np.arange(n))
 
 
 def pack_weighted(x: Floats, chosen: Ints, counts: Ints | int, case_of_row: Ints | None = None) -> Packed:

@@ -10,7 +10,7 @@ from partita.stages.fit.kmeans.search import KMeansFit, Search, kmeans, rule_of
 
 def kmeans_sampled(
     x: Floats,
-    twins: Ints | None,
+    duplicate_of: Ints | None,
     k: int,
     rng: np.random.Generator,
     sample: Ints,
@@ -26,14 +26,14 @@ def kmeans_sampled(
     a second, weighted draw that favours the cases that the first fit serves worst. `unswapped_wss` is
     that of the sample.
     """
-    sampled = _pack_sample(x, twins, sample, k)
+    sampled = _pack_sample(x, duplicate_of, sample, k)
     rough = kmeans(sampled, k, rng, algorithm=algorithm, starts=starts, iterations=iterations, swaps=swaps)
     del sampled
     # On a long table the means creep for hundreds of steps, which the warm-up takes at far less cost.
     rule = rule_of(algorithm)._replace(warm_up=10)
-    packed, means = pack(x, twins), rough.means
+    packed, means = pack(x, duplicate_of), rough.means
     if swaps and 1 < k < packed.distinct:
-        coreset = _coreset(x, twins, packed, means, SECOND_LOOK * len(sample), rng)
+        coreset = _coreset(x, duplicate_of, packed, means, SECOND_LOOK * len(sample), rng)
         if coreset.distinct > k:
             second = Search(coreset, k, rule, iterations)
             second.start_at(means)
@@ -44,17 +44,17 @@ def kmeans_sampled(
     return whole.result(rough.unswapped_wss)
 
 
-def _pack_sample(x: Floats, twins: Ints | None, sample: Ints, k: int) -> Packed:
+def _pack_sample(x: Floats, duplicate_of: Ints | None, sample: Ints, k: int) -> Packed:
     """The sample, topped up from the other rows if it has fewer than k distinct ones."""
-    rows, counts = np.unique(sample if twins is None else twins[sample], return_counts=True)
+    rows, counts = np.unique(sample if duplicate_of is None else duplicate_of[sample], return_counts=True)
     if len(rows) < k:
-        extra = np.setdiff1d(first_rows(len(x), twins), rows)[: k - len(rows)]
+        extra = np.setdiff1d(first_rows(len(x), duplicate_of), rows)[: k - len(rows)]
         rows, counts = np.append(rows, extra), np.append(counts, np.ones_like(extra))
     return pack_weighted(x, rows, counts)
 
 
 def _coreset(
-    x: Floats, twins: Ints | None, packed: Packed, means: Floats, size: int, rng: np.random.Generator
+    x: Floats, duplicate_of: Ints | None, packed: Packed, means: Floats, size: int, rng: np.random.Generator
 ) -> Packed:
     """About `size` weighted cases whose W estimates that of all (after Bachem, Lucic & Krause 2018)."""
     assigned = Search(packed, len(means), rule_of("lloyd"), iterations=0)
@@ -66,4 +66,4 @@ def _coreset(
     stands_for = np.ceil(1 / (size * share))
     drawn = np.flatnonzero(rng.random(packed.distinct) * stands_for < 1)
     counts = (weights[drawn] * stands_for[drawn]).astype(np.int64)
-    return pack_weighted(x, first_rows(len(x), twins)[drawn], counts)
+    return pack_weighted(x, first_rows(len(x), duplicate_of)[drawn], counts)

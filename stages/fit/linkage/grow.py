@@ -18,10 +18,10 @@ def grow(d: Dissimilarity, linkage: Linkage) -> Floats:
 
     Identical objects merge first, at height 0. The bits are the same whether or not d holds its matrix.
     """
-    is_first = d.twins == np.arange(len(d))
+    is_first = d.duplicate_of == np.arange(len(d))
     objects, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
-    copies = copies[np.argsort(d.twins[copies], kind="stable")]
-    pairs, heights = _join(d, objects, np.bincount(d.twins)[objects].astype(np.float64), linkage)
+    copies = copies[np.argsort(d.duplicate_of[copies], kind="stable")]
+    pairs, heights = _join(d, objects, np.bincount(d.duplicate_of)[objects].astype(np.float64), linkage)
     if not np.isfinite(heights).all():
         raise Refusal(
             f"Some dissimilarities are undefined or too large for {linkage.name} linkage to work with. "
@@ -31,7 +31,7 @@ def grow(d: Dissimilarity, linkage: Linkage) -> Floats:
         # Any dip is rounding error.
         heights = np.maximum.accumulate(heights)
     return assemble(
-        np.concatenate([np.column_stack([d.twins[copies], copies]), objects[pairs]]),
+        np.concatenate([np.column_stack([d.duplicate_of[copies], copies]), objects[pairs]]),
         np.concatenate([np.zeros(len(copies)), heights]),
     )
 

@@ -20,9 +20,9 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, ground
     streams = {k: stream(options.seed, options.purpose, options.replicate, k) for k in ks}
     drawn = sample(len(d), options.sample_size, options.seed)
     if len(drawn) < len(d):
-        fits = [kmeans_sampled(d.features, d.twins, k, streams[k], drawn, **tuning) for k in ks]
+        fits = [kmeans_sampled(d.features, d.duplicate_of, k, streams[k], drawn, **tuning) for k in ks]
     else:
-        packed = pack(d.features, d.twins)
+        packed = pack(d.features, d.duplicate_of)
         fits = [kmeans(packed, k, streams[k], **tuning) for k in ks]
     return [Partition(fit.labels, converged=fit.converged, unswapped_wss=fit.unswapped_wss) for fit in fits]
 

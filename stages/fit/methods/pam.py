@@ -35,7 +35,7 @@ def _refit(d: Dissimilarity, drawn: Ints, k: int, options: FitOptions, shared: S
 
     (fit,) = pam(d, [k], shared, among=drawn)
     # A medoid stands for all that are identical to it, of which any may be the one that was drawn.
-    medoids = (d.twins[drawn] == d.twins[fit.medoids, None]).argmax(axis=1)
+    medoids = (d.duplicate_of[drawn] == d.duplicate_of[fit.medoids, None]).argmax(axis=1)
     return Partition(fit.labels[drawn], medoids, fit.objective)
 
 

@@ -52,7 +52,7 @@ def _blocks(d: Dissimilarity, rows: Ints, columns: Ints | None = None) -> Iterat
 def assign(d: Dissimilarity, medoids: Ints) -> tuple[NDArray[np.int32], Floats]:
     """For each object, the first of `medoids` that is nearest, and the d to it."""
     labels, near, _ = _nearest_two(_blocks(d, medoids), medoids, len(d))
-    return labels[d.twins], near
+    return labels[d.duplicate_of], near
 
 
 class Judge:
@@ -86,8 +86,8 @@ class Judge:
         best = candidates[costs <= costs.min() * (1 + TIE)]
         if len(best) == 1:
             return int(best[0])
-        # In a given matrix, twins need not be side by side.
-        firsts = self.d.twins[self.fitted]
+        # In a given matrix, duplicates need not be side by side.
+        firsts = self.d.duplicate_of[self.fitted]
         return int(np.searchsorted(self.objects, firsts[np.isin(firsts, self.objects[best])][-1]))
 
     def swap(self, medoids: Ints, candidates: Ints) -> tuple[int, int] | None:

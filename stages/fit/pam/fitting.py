@@ -97,7 +97,7 @@ def _samples(
     """The `ks` that a sample serves, and the sample. It runs on for any k above its distinct objects."""
     drawn = rng.permutation(len(d))
     arrivals = np.full(len(d), len(d))
-    np.minimum.at(arrivals, d.twins[drawn], np.arange(len(d)))
+    np.minimum.at(arrivals, d.duplicate_of[drawn], np.arange(len(d)))
     arrivals.sort()
     lengths = {k: max(size, int(arrivals[k - 1]) + 1) for k in ks}
     for length in set(lengths.values()):
@@ -106,7 +106,7 @@ def _samples(
 
 def _medoids(d: Dissimilarity, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
     """BUILD is nested in k, so one run serves all of `ks`. Identical objects count as one heavier one."""
-    weights = np.bincount(d.twins[among], minlength=len(d))
+    weights = np.bincount(d.duplicate_of[among], minlength=len(d))
     _check(ks, int(np.count_nonzero(weights)))
     if not len(ks):
         return []

@@ -45,7 +45,7 @@ class Screen:
 
 def screen(d: Dissimilarity) -> Screen:
     """What all fits and resamples on `d` can share."""
-    return screen_of(d, np.flatnonzero(d.twins == np.arange(len(d))))
+    return screen_of(d, np.flatnonzero(d.duplicate_of == np.arange(len(d))))
 
 
 def screen_of(d: Dissimilarity, objects: Ints) -> Screen:

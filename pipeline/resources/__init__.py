@@ -7,7 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Literal, Self
 
-from partita.pipeline import machine
+from partita.pipeline.resources import machine
 from partita.schemas.errors import Refusal
 
 DEFAULT_CACHE = ".partita-cache"

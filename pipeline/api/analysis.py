@@ -6,22 +6,22 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from partita.pipeline.configure import configure
-from partita.pipeline.manifest import input_record, manifest_of, with_defaults
+from partita.pipeline.config.configure import configure
+from partita.pipeline.files.provenance import input_record, manifest_of, with_defaults
 from partita.pipeline.resources import RESOURCE_KEYS, Resources
 from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice
 from partita.schemas.settings import Settings
 
 if TYPE_CHECKING:
-    from partita.pipeline.plans import Plan
-    from partita.pipeline.result import Result
+    from partita.pipeline.api.plans import Plan
+    from partita.pipeline.api.result import Result
     from partita.schemas.findings import Findings
     from partita.schemas.table import Table
 
 
 @dataclass(frozen=True)
-class Job:
+class Analysis:
     """Making one checks the settings and loads no numerical library, so a refusal comes at once."""
 
     settings: Settings
@@ -42,8 +42,8 @@ class Job:
         return cls(configure(Path(source), keywords), resources)
 
     def run(self) -> "Result":
+        from partita.pipeline.api.result import Result
         from partita.pipeline.graph.engine import Engine
-        from partita.pipeline.result import Result
         from partita.schemas.contracts import each_value_once
 
         with Engine(self.resources) as engine, each_value_once():
@@ -62,8 +62,8 @@ class Job:
         return Result(findings, manifest_of(settings, given, engine.counts))
 
     def plan(self) -> "Plan":
+        from partita.pipeline.api.plans import Plan
         from partita.pipeline.graph.engine import Engine
-        from partita.pipeline.plans import Plan
 
         with Engine(replace(self.resources, quiet=True)) as engine:
             outline = self._study().outline(self._table(), self.settings, engine)

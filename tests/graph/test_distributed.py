@@ -243,7 +243,7 @@ def test_a_workers_address_is_no_schedulers(engine_for, client):
 @pytest.mark.parametrize(("lost", "message"), [("workers", "no workers"), ("scheduler", "went away")])
 def test_losing_the_cluster_ends_the_run(engine_for, lost, message, monkeypatch):
     if lost == "workers":
-        monkeypatch.setattr("partita.pipeline.graph.cluster.SECONDS_WITHOUT_WORKERS", 1)
+        monkeypatch.setattr("partita.pipeline.graph.distributed.SECONDS_WITHOUT_WORKERS", 1)
     with (
         local_cluster(1, processes=False, protocol="tcp://") as small,
         engine_for(scheduler=small.scheduler_address) as engine,

@@ -30,7 +30,7 @@ class Assessed:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Selection:
     """The chosen solution, and the sweep that it came from if there was one."""
 
     chosen: Assessed

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from partita.cache.installation import installation
-from partita.pipeline.configure import validated
+from partita.pipeline.api.analysis import Analysis
+from partita.pipeline.config.configure import validated
 from partita.pipeline.files.manifest import read_manifest
-from partita.pipeline.jobs import Job
-from partita.pipeline.manifest import check_record, input_record
+from partita.pipeline.files.provenance import check_record, input_record
 from partita.pipeline.resources import Resources
-from partita.pipeline.text.layout import page, paragraph
+from partita.pipeline.text.formatting import page, paragraph
 from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
 
@@ -63,7 +63,7 @@ def verify_folder(folder: Path, resources: Resources, table: Path | None = None)
         if then.get(name) != now
     ]
     try:
-        result = Job(settings, replace(resources, cache=None)).run()
+        result = Analysis(settings, replace(resources, cache=None)).run()
     except Refusal as refusal:
         if not changes:
             raise

@@ -9,8 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from partita.pipeline.faults import STUDIES, misplaced, refusal_of
-from partita.pipeline.grid import expand
+from partita.pipeline.config.grid import expand
+from partita.pipeline.config.messages import STUDIES, misplaced, refusal_of
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from partita.pipeline.files.provenance import STAGES
 from partita.pipeline.graph.export import dask_graph
-from partita.pipeline.manifest import STAGES
 from partita.pipeline.resources import format_size
 from partita.pipeline.studies.outline import Outline
-from partita.pipeline.text.layout import grid, page, paragraph
+from partita.pipeline.text.formatting import grid, page, paragraph
 
 
 @dataclass(frozen=True, repr=False)

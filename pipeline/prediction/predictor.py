@@ -13,11 +13,11 @@ from pydantic import ValidationError
 from partita.pipeline.files.csv_tables import write_csv
 from partita.pipeline.files.folder import replace_file
 from partita.pipeline.files.manifest import MANIFEST, MODEL, model_file, read_manifest, sha256
-from partita.pipeline.manifest import check_record
-from partita.pipeline.new_rows import inherited, reading
+from partita.pipeline.files.provenance import check_record
+from partita.pipeline.prediction.annotate import annotated
+from partita.pipeline.prediction.new_rows import inherited, reading
 from partita.pipeline.readers import read_chunks
-from partita.pipeline.studies.annotate import annotated
-from partita.pipeline.text.layout import counted
+from partita.pipeline.text.formatting import counted
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.model import MODEL_FORMAT, ClusterModel
 from partita.schemas.prepared import Column

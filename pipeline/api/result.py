@@ -12,12 +12,12 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
-from partita.pipeline import new_rows
-from partita.pipeline.configure import READER_KEYS, configure_only
+from partita.pipeline.config.configure import READER_KEYS, configure_only
 from partita.pipeline.files.datatree import to_datatree
 from partita.pipeline.files.folder import write_folder
-from partita.pipeline.manifest import inputs_of
-from partita.pipeline.prediction import NO_MODEL, Predictor
+from partita.pipeline.files.provenance import inputs_of
+from partita.pipeline.prediction import new_rows
+from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
 from partita.pipeline.report import document_of, page_of
 from partita.pipeline.report.figure import Figure

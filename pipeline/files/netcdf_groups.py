@@ -32,7 +32,7 @@ MOST_SEPARATE_COLUMNS = 100
 
 
 @dataclass(frozen=True)
-class Variable:
+class StoredArray:
     """An array of numbers, Arrow text without nulls, or one text, and where it goes."""
 
     group: str
@@ -73,14 +73,14 @@ _SHAPES = {
 }
 
 
-def variables(findings: Findings, manifest: dict[str, Any]) -> Iterator[Variable]:
+def variables(findings: Findings, manifest: dict[str, Any]) -> Iterator[StoredArray]:
     """Every variable of the layout, encoded one at a time."""
     documents = {"summary": findings.summary, "manifest": manifest, "model": findings.model}
     for name, document in documents.items():
         if document is not None:
-            yield Variable("/", name, (), json_bytes(document, compact=True).decode())
+            yield StoredArray("/", name, (), json_bytes(document, compact=True).decode())
     if findings.rules is not None:
-        yield Variable("/", "rules", (), findings.rules.replace("\0", "\ufffd"))
+        yield StoredArray("/", "rules", (), findings.rules.replace("\0", "\ufffd"))
     index: dict[str, Any] = {"tables": {}, "details": {}}
     if findings.rules and "\0" in findings.rules:
         index["rules"] = findings.rules
@@ -91,7 +91,7 @@ def variables(findings: Findings, manifest: dict[str, Any]) -> Iterator[Variable
             entry = index[part][name] = {"group": group, "rows": len(frame), "columns": []}
             shape = _SHAPES.get(name, _Shape(_legal(f"{name}_line")))
             yield from _table_variables(frame, shape, _matrix_places(frame, shape, findings), entry)
-    yield Variable("/encoding", "tables", (), json_bytes(index, compact=True).decode())
+    yield StoredArray("/encoding", "tables", (), json_bytes(index, compact=True).decode())
 
 
 def restore(read: Callable[[str, str], Any]) -> tuple[Findings, dict[str, Any]]:
@@ -125,46 +125,48 @@ def _legal(name: str) -> str:
 
 def _table_variables(
     frame: pd.DataFrame, shape: _Shape, packed: list[int], entry: dict[str, Any]
-) -> Iterator[Variable]:
+) -> Iterator[StoredArray]:
     """Also fills in the table's `entry` of the index."""
     group, dims = entry["group"], (shape.dim,)
     labels = entry["names"] = [name if type(name) is int else str(name) for name in frame.columns.tolist()]
     names = _Names({shape.dim, shape.across, shape.matrix} if packed else {shape.dim})
     if shape.dim == "row":
-        yield Variable(group, "row", dims, np.arange(1, len(frame) + 1))
+        yield StoredArray(group, "row", dims, np.arange(1, len(frame) + 1))
     for place in sorted(set(range(len(labels))).difference(packed)):
         label, stored = str(labels[place]), encode(frame.iloc[:, place])
         is_key = place == 0 and (label in shape.keys or shape.across != "column")
         name = shape.dim if is_key else names.claim(label)
         attrs = {} if name == label else {"long_name": re.sub(r"[\x00\ud800-\udfff]", "\ufffd", label)}
-        yield from _with_record(Variable(group, name, dims, stored.values, attrs), stored, [place], entry)
+        yield from _with_record(StoredArray(group, name, dims, stored.values, attrs), stored, [place], entry)
     if packed:
         yield from _matrix_variables(frame, shape, packed, entry)
 
 
 def _matrix_variables(
     frame: pd.DataFrame, shape: _Shape, places: list[int], entry: dict[str, Any]
-) -> Iterator[Variable]:
+) -> Iterator[StoredArray]:
     group, block = entry["group"], frame.iloc[:, places]
-    yield Variable(group, shape.across, (shape.across,), _across(block, frame, shape))
+    yield StoredArray(group, shape.across, (shape.across,), _across(block, frame, shape))
     if is_text(block.dtypes.iloc[0]):
         stored = encode(pd.concat([column for _, column in block.items()], ignore_index=True))
-        variable = Variable(group, shape.matrix, (shape.across, shape.dim), stored.values, stacked=len(places))
+        variable = StoredArray(group, shape.matrix, (shape.across, shape.dim), stored.values, stacked=len(places))
         yield from _with_record(variable, stored, places, entry)
     else:
         dtypes = {str(dtype): some for dtype, some in _places_by_dtype(block).items()}
         entry["matrix"] = {"variable": shape.matrix, "places": places, "dtypes": dtypes}
-        yield Variable(group, shape.matrix, (shape.dim, shape.across), _matrix_values(block))
+        yield StoredArray(group, shape.matrix, (shape.dim, shape.across), _matrix_values(block))
 
 
-def _with_record(variable: Variable, stored: Encoded, places: list[int], entry: dict[str, Any]) -> Iterator[Variable]:
+def _with_record(
+    variable: StoredArray, stored: Encoded, places: list[int], entry: dict[str, Any]
+) -> Iterator[StoredArray]:
     """A variable and its exact copy, if it needs one. Adds their record to the table's `entry`."""
     record = {"places": places, "variable": variable.name, **stored.record}
     entry["columns"].append(record)
     yield variable
     if stored.exact is not None:
         copy = record["copy"] = f"{variable.group[1:].replace('/', '.')}.{places[0]}"
-        yield Variable("/encoding", copy, (f"{copy}.byte",), stored.exact)
+        yield StoredArray("/encoding", copy, (f"{copy}.byte",), stored.exact)
 
 
 def _matrix_places(frame: pd.DataFrame, shape: _Shape, findings: Findings) -> list[int]:

@@ -28,7 +28,7 @@ class Remote:
     future: Future[Outcome] | None
 
 
-class Cluster:
+class DistributedRunner:
     """A client, and the data that has been sent to it."""
 
     def __init__(self, client: Client) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from partita.cache.installation import installation
+from partita.pipeline.config.grid import expand
 from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, model_file, sha256
-from partita.pipeline.grid import expand
 from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
 

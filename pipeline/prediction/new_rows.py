@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from partita.pipeline.configure import READER_KEYS, validated
+from partita.pipeline.config.configure import READER_KEYS, validated
 from partita.pipeline.files.manifest import sha256
 from partita.schemas.prepared import Column
 from partita.schemas.settings import DataSettings

@@ -1,0 +1,1 @@
+"""What `run`, `plan`, `load` and `verify` do and return."""

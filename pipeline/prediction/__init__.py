@@ -1,0 +1,1 @@
+"""Applying a stored model to new rows."""
