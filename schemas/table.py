@@ -26,6 +26,10 @@ class Table:
     typed, with empty cells missing; other sources keep their types. The one change is that numbers written
     with a decimal comma have a decimal point, so that they read back rightly from a comma-separated file."""
     declared: dict[str, Declared] = field(default_factory=dict)
+    questions: dict[str, str] = field(default_factory=dict)
+    """The wording behind a column's name: an SPSS or Stata variable label, or a survey export's question."""
+    weight: str | None = None
+    """The column that an SPSS file is weighted by."""
     notes: tuple[str, ...] = ()
     """What the reader did that the user may want to know, one sentence each."""
     first_row: int = 1

@@ -1,6 +1,7 @@
 """Reads SPSS and Stata files with their value labels, missing codes and measurement levels."""
 
 import re
+import struct
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -50,7 +51,30 @@ def read_labelled(path: Path, data: DataSettings, whole: bool) -> Iterator[Table
     notes = [f"Codes labelled {listed(map(repr, labels), 5)} are blanks in {listed(silent, 5)}."] if silent else []
     cells = pd.DataFrame({name: _as_shown(column) for name, column in frame.items()}, copy=False)
     table = as_table(cells, data)
-    yield replace(table, declared=declared, notes=(*table.notes, *notes))
+    questions = {name: label.strip() for name, label in meta.column_names_to_labels.items() if label}
+    weight = None if path.suffix.lower() == ".dta" else _weight_variable(path, meta)
+    yield replace(table, declared=declared, questions=questions, weight=weight, notes=(*table.notes, *notes))
+
+
+def _weight_variable(path: Path, meta: Any) -> str | None:
+    """The variable that an SPSS file's header weights the cases by, which pyreadstat does not report.
+
+    The header gives its place among the variable records. Text takes several of those, and a number takes one.
+    """
+    with path.open("rb") as file:
+        header = file.read(176)
+        order = "<" if header[64] else ">"  # The layout code is 2 or 3.
+        (place,) = struct.unpack_from(f"{order}i", header, 76)
+        numbers, width = 0, None
+        for _ in range(place):
+            record, width, has_label, missing_values = struct.unpack(f"{order}4i16x", file.read(32))
+            if record != 2:
+                return None
+            (label_bytes,) = struct.unpack(f"{order}i", file.read(4)) if has_label else (0,)
+            file.read(label_bytes + -label_bytes % 4 + 8 * abs(missing_values))
+            numbers += width == 0
+    numeric = [name for name in meta.column_names if meta.readstat_variable_types[name] != "string"]
+    return numeric[numbers - 1] if width == 0 else None
 
 
 def _no_answers(declared: Declared) -> list[str]:

@@ -218,3 +218,16 @@ def test_arrays():
     assert prepare(read_table(masked)).cases.to_dict("list") == {"x1": [1, 5], "x2": [2, 7]}
     with pytest.raises(Refusal, match=r"shape \(3,\)"):
         read_table(np.arange(3))
+
+
+@pytest.mark.parametrize(("place", "weight"), [(0, None), (1, "age"), (2, None), (40, "factor"), (41, None)])
+def test_spss_files_give_their_questions_and_weight(tmp_path, place, weight):
+    frame = pd.DataFrame({"age": [30.0, 40.0], "remark": ["x" * 300, ""], "factor": [0.5, 1.5]})
+    path = tmp_path / "survey.sav"
+    pyreadstat.write_sav(frame, path, column_labels={"age": "How old are you?!"}, missing_ranges={"age": [999]})
+    content = bytearray(path.read_bytes())
+    content[76:80] = place.to_bytes(4, "little")  # The text fills the records 2 to 39.
+    path.write_bytes(content)
+    table = read_table(path)
+    assert table.questions == {"age": "How old are you?!"}
+    assert table.weight == weight
