@@ -66,34 +66,37 @@ class Dissimilarity:
     metric
         The metric's record.
     features
-        What the metric's block loop reads, one row per object. For a Euclidean metric this is `x`.
+        What the metric's block loop reads, one row per object. For a Euclidean metric this is `values`.
     duplicate_of
         For each object, the position of the first one that is identical to it.
-    x
-        The analysis matrix, or None if the metric has no means.
+    values
+        The analysis matrix X, whitened if the metric whitens. None for a given matrix.
     learned
         What the metric took from the data.
     matrix
         All of d, if it is held.
     weights
         Each object's sampling weight, above 0, or None if all count alike. Only their ratios matter.
+    types
+        The type of each column of X, or None if all are numeric.
     """
 
     metric: Metric
     features: Floats
     duplicate_of: Ints
-    x: Floats | None = None
+    values: Floats | None = None
     learned: Learned = field(default_factory=dict)
     matrix: Floats | None = None
     weights: Floats | None = None
+    types: tuple[str, ...] | None = None
 
     @classmethod
     def between(cls, x: Floats, metric: Metric, learned: Learned | None = None) -> Self:
         """d between the rows of `x`, computed on demand."""
         learned = learned or {}
         features = np.ascontiguousarray(metric.embed(x, learned) if metric.embed else x, dtype=np.float64)
-        means_of = features if metric.euclidean else np.ascontiguousarray(x, dtype=np.float64)
-        return cls(metric, features, first_identical(x), means_of if metric.has_means else None, learned)
+        values = features if metric.euclidean else np.ascontiguousarray(x, dtype=np.float64)
+        return cls(metric, features, first_identical(x), values, learned)
 
     @classmethod
     def given(cls, matrix: Floats, metric: Metric) -> Self:
@@ -109,6 +112,11 @@ class Dissimilarity:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_tiles"}
+
+    @property
+    def x(self) -> Floats | None:
+        """`values`, if the metric lets them be averaged."""
+        return self.values if self.metric.has_means else None
 
     @property
     def labelled(self) -> xr.Dataset:
@@ -155,17 +163,19 @@ class Dissimilarity:
         """The same metric between other points in the space of `x`, which are taken to be distinct."""
         features = self._features_of(points)
         return replace(
-            self, features=features, duplicate_of=np.arange(len(points)), x=points, matrix=None, weights=None
+            self, features=features, duplicate_of=np.arange(len(points)), values=points, matrix=None, weights=None
         )
 
     def take(self, objects: Ints) -> Self:
         """The same dissimilarity among some of the objects."""
         _, first, group = np.unique(self.duplicate_of[objects], return_index=True, return_inverse=True)
         features = self.features[objects]
-        x = features if self.x is self.features else None if self.x is None else self.x[objects]
+        values = features if self.values is self.features else None if self.values is None else self.values[objects]
         matrix = None if self.matrix is None else self.block(objects, objects)
         weights = None if self.weights is None else self.weights[objects]
-        return replace(self, features=features, duplicate_of=first[group], x=x, matrix=matrix, weights=weights)
+        return replace(
+            self, features=features, duplicate_of=first[group], values=values, matrix=matrix, weights=weights
+        )
 
     def square(self) -> Floats:
         """A new n × n array of d, which the caller may overwrite."""
@@ -206,7 +216,9 @@ class Dissimilarity:
 
     def _fill(self, features: Floats, tile: Floats, out: Floats, start: int) -> None:
         parameters = np.array(self.learned.get("parameters", ()), dtype=np.float64)
-        _compiled(self.metric.block)(features, tile, parameters, out, start)
+        assert self.metric.block
+        block = _compiled(self.metric.block) if self.metric.compiled else self.metric.block
+        block(features, tile, parameters, out, start)
 
 
 def _tiled(features: Floats, most: int = 2048) -> list[Floats]:

@@ -1,6 +1,6 @@
 """The dissimilarity stage."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -60,7 +60,13 @@ def dissimilarity(x: Matrix, metric: str = "euclidean", options: MetricOptions |
         raise Refusal(f'The {metric} metric needs values of 0 and 1. Use transform = "presence".')
     if "type" not in x.coords:
         x = x.assign_coords(type=("variable", ["numeric"] * x.shape[1]))
-    return Dissimilarity.between(x.values, record, record.learn(x, options) if record.learn else None)
+    d = Dissimilarity.between(x.values, record, record.learn(x, options) if record.learn else None)
+    types = tuple(x["type"].values.tolist())
+    return replace(
+        d,
+        weights=x["weight"].values if "weight" in x.coords else None,
+        types=None if set(types) == {"numeric"} else types,
+    )
 
 
 @checked

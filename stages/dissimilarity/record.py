@@ -35,6 +35,10 @@ class Metric:
     """Another metric that this one equals under some options."""
     reads: tuple[str, ...] = ()
     """The fields of `MetricOptions` that it depends on."""
+    compiled: bool = True
+    """False: `block` is called as it is, without Numba."""
+    references: tuple[str, ...] = ()
+    """The works to cite, as `Method.references` gives them."""
     costly: bool = False
     """A pair is slow to measure even on a few variables, so a matrix is worth holding."""
     accepts: Literal["numeric", "binary", "any"] = "numeric"

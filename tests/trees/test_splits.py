@@ -111,22 +111,22 @@ def test_the_first_of_tied_variables_splits(fit):
 
 
 @pytest.fixture
-def duplicate_of():
+def twins():
     """y turns at x = 29.5, and twin runs against x but for one row."""
     x = np.arange(50.0)
     return pd.DataFrame({"x": x, "twin": np.where(x == 0, -99, -x), "y": np.where(x < 30, "p", "q")})
 
 
-def test_a_blank_follows_the_surrogate_and_then_the_majority(duplicate_of, fit):
-    model = fit(duplicate_of).model
+def test_a_blank_follows_the_surrogate_and_then_the_majority(twins, fit):
+    model = fit(twins).model
     assert model.nodes[0].splits == (Split(0, 29.5), Split(1, -29.5, below_goes_left=False))
     new = pd.DataFrame({"x": [45, np.nan, np.nan, np.nan], "twin": [-1, -45, -1, np.nan]})
     assert predict(model, new)["predicted"].tolist() == ["q", "q", "p", "p"]
-    assert predict(fit(duplicate_of, surrogates=0).model, new)["predicted"].tolist() == ["q", "p", "p", "p"]
+    assert predict(fit(twins, surrogates=0).model, new)["predicted"].tolist() == ["q", "p", "p", "p"]
 
 
-def test_a_level_that_the_node_never_saw_is_treated_as_a_blank(duplicate_of, fit):
-    model = fit(duplicate_of.assign(x=np.where(duplicate_of["x"] < 30, "u", "v"))).model
+def test_a_level_that_the_node_never_saw_is_treated_as_a_blank(twins, fit):
+    model = fit(twins.assign(x=np.where(twins["x"] < 30, "u", "v"))).model
     new = pd.DataFrame({"x": [-1.0, -1.0, 0.0], "twin": [-45, -1, -45]})
     assert predict(model, new)["predicted"].tolist() == ["q", "p", "p"]
 
