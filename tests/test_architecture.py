@@ -53,25 +53,10 @@ def test_stages_know_nothing_of_files_or_the_terminal():
     assert [path for path, called in calls if getattr(called, "id", None) in ("open", "print", "input")] == []
 
 
-def is_kernel(node):
-    return isinstance(node, ast.FunctionDef) and any(
-        ast.unparse(decorator).startswith("kernel(") for decorator in node.decorator_list
-    )
-
-
-def test_a_kernel_calls_nothing_from_another_file():
-    """Numba's disk cache would not notice an edit there."""
-    borrowed = {(path, name[-1]) for path, name in imports("stages") if name[0] == "partita"}
-    kernels = [(path, node) for path, node in nodes("stages") if is_kernel(node)]
-    assert kernels
-    called = {
-        (path, node.func.id)
-        for path, kernel in kernels
-        for statement in kernel.body
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-    }
-    assert called & borrowed == set()
+def test_only_the_vectors_extend_numba():
+    """The fingerprint of a kernel would not notice an edit to an extension anywhere else."""
+    users = {path for path, name in imports("stages") if name[0] in ("numba", "llvmlite")}
+    assert users == {"stages/fingerprint.py", "stages/kernel.py", "stages/vectors.py"}
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)

@@ -3,24 +3,16 @@
 Written by hand because scikit-learn has no Hartigan moves, and spends most of a small fit on overhead.
 Distances are taken in float32, from a block of cases to two centres at a time. They draw the seeds, steer
 the warm-up and screen out the cases that cannot move; float64 decides every move after the warm-up.
-
-LLVM does not keep such a block in registers by itself, hence the vector type below, which it lowers to
-whatever the CPU has. The type lives here because Numba's cache watches only a kernel's own file.
 """
 
-import operator
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.kernel import kernel
+from partita.stages.vectors import lane_sum, lowest_bit, minimum, sized, store, to_bits, where
 
 Singles = NDArray[np.float32]
 Labels = NDArray[np.uint32]  # Unsigned, so that indexing by one needs no test for a negative.
@@ -73,146 +65,12 @@ class Rule(NamedTuple):
     warm_up: int  # The most batch steps to take first, for each pass that is allowed.
 
 
-# Vectors
-
-
-_primitive: Callable[..., Any] = intrinsic  # Callers leave out the first parameter, which mypy cannot know.
-
-
-class Vector(types.Type):
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"{__name__}.Vector({dtype}, {lanes})")
-
-
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
-
-
-def _vector_of(dtype: Any) -> Vector:
-    return Vector(dtype, STRIDE if dtype == types.float64 else LANES)
-
-
-def _operator(function: Any, emit: Callable[..., Any], compares: bool = False) -> None:
-    """Let a binary operator work lane by lane."""
-
-    def typer(a: Any, b: Any) -> Vector | None:
-        if not isinstance(a, Vector) or a != b:
-            return None
-        return Vector(types.boolean, a.lanes) if compares else a
-
-    type_callable(function)(lambda context: typer)
-    lower_builtin(function, Vector, Vector)(lambda context, builder, signature, args: emit(builder, *args))
-
-
-# "contract" lets a product fuse with a sum where the CPU can.
-_operator(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
-_operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
-_operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
-_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
-_operator(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), compares=True)
-_operator(operator.ne, lambda builder, a, b: builder.icmp_unsigned("!=", a, b), compares=True)
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array, index = signature.args[:2]
-    parts = cgutils.unpack_tuple(builder, args[1])
-    parts = [context.cast(builder, part, kind, types.intp) for part, kind in zip(parts, index, strict=True)]
-    view = context.make_array(array)(context, builder, args[0])
-    return cgutils.get_item_pointer(context, builder, array, view, parts)
-
-
-def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
-    order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
-    return builder.shuffle_vector(vector, vector, order)
-
-
-@_primitive
-def _load(typing: Any, array: Any, index: Any) -> Any:
-    """The vector that starts at `array[index]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(builder.bitcast(_address(context, builder, signature, args), pointer), align=4)
-
-    return _vector_of(array.dtype)(array, index), emit
-
-
-@_primitive
-def _store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write a vector from `array[index]` on, in the array's precision."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        stored = context.get_value_type(Vector(array.dtype, vector.lanes))
-        value = args[2] if array.dtype == vector.dtype else builder.fptrunc(args[2], stored)
-        address = builder.bitcast(_address(context, builder, signature, args), stored.as_pointer())
-        builder.store(value, address, align=4)
-
-    return types.none(array, index, vector), emit
-
-
-@_primitive
-def _all(typing: Any, value: Any) -> Any:
-    """The vector with `value` in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        empty = ir.Constant(context.get_value_type(signature.return_type), None)
-        first = builder.insert_element(empty, args[0], ir.IntType(32)(0))
-        return _shuffle(builder, first, [0] * signature.return_type.lanes)
-
-    return _vector_of(value)(value), emit
-
-
-@_primitive
-def _where(typing: Any, mask: Any, a: Any, b: Any) -> Any:
-    return a(mask, a, b), lambda context, builder, signature, args: builder.select(*args)
-
-
-@_primitive
-def _least(typing: Any, a: Any, b: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *args), *args)
-
-    return a(a, b), emit
-
-
-@_primitive
-def _total(typing: Any, vector: Any) -> Any:
-    """The sum of the lanes, in an order that is the same on every CPU."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value, lanes = args[0], vector.lanes
-        while lanes := lanes // 2:
-            halves = (_shuffle(builder, value, range(first, first + lanes)) for first in (0, lanes))
-            value = builder.fadd(*halves)
-        return builder.extract_element(value, ir.IntType(32)(0))
-
-    return vector.dtype(vector), emit
-
-
-@_primitive
-def _bits(typing: Any, mask: Any) -> Any:
-    """A mask as an integer, with lane 0 lowest."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.lanes)), ir.IntType(64))
-
-    return types.int64(mask), emit
-
-
-@_primitive
-def _lowest(typing: Any, bits: Any) -> Any:
-    """The position of the lowest bit that is set."""
-    return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.false_bit)
-
+_load, _all = sized(LANES, STRIDE)
 
 # Kernels allocate nothing, so they do without reference counts, which would cost more than a move does.
-_entry = kernel(_nrt=False, no_cfunc_wrapper=True)
-_step = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-_inline = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+_entry = kernel(_nrt=False)
+_step = kernel(_nrt=False, no_cpython_wrapper=True)
+_inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 # Distances and sums
@@ -244,24 +102,24 @@ def _squares(rows: Floats, i: Index, means: Floats, c: Index) -> Any:
 @_inline
 def _add(rows: Floats, i: Index, weight: float, sums: Floats, mass: Floats, c: Index) -> None:
     mass[np.uint64(c)] += weight
-    _store(sums, (c, 0), _load(sums, (c, 0)) + _all(weight) * _load(rows, (i, 0)))
+    store(sums, (c, 0), _load(sums, (c, 0)) + _all(weight) * _load(rows, (i, 0)))
     for part in range(1, rows.shape[1] // STRIDE):
         j = part * STRIDE
-        _store(sums, (c, j), _load(sums, (c, j)) + _all(weight) * _load(rows, (i, j)))
+        store(sums, (c, j), _load(sums, (c, j)) + _all(weight) * _load(rows, (i, j)))
 
 
 @_inline
 def _place(centres: Singles, c: Index, rows: Floats, i: Index) -> None:
     for part in range(rows.shape[1] // STRIDE):
-        _store(centres, (c, part * STRIDE), _load(rows, (i, part * STRIDE)))
+        store(centres, (c, part * STRIDE), _load(rows, (i, part * STRIDE)))
 
 
 @_inline
 def _update_mean(sums: Floats, mass: Floats, means: Floats, centres: Singles, c: Index) -> None:
     for part in range(sums.shape[1] // STRIDE):
         mean = _load(sums, (c, part * STRIDE)) / _all(mass[c])
-        _store(means, (c, part * STRIDE), mean)
-        _store(centres, (c, part * STRIDE), mean)
+        store(means, (c, part * STRIDE), mean)
+        store(centres, (c, part * STRIDE), mean)
 
 
 @_step
@@ -279,7 +137,7 @@ def _wss(rows: Floats, weights: Floats, labels: Labels, means: Floats) -> float:
     total = _all(0.0)
     for i in range(len(rows)):
         total = total + _all(weights[i]) * _squares(rows, i, means, np.int64(labels[i]))
-    return _total(total)
+    return lane_sum(total)
 
 
 # Seeding
@@ -311,12 +169,12 @@ def _try_pair(cases: Cases, pair: Singles, so_far: Singles, with_a: Singles, wit
     for block in range(len(cases.blocks)):
         first = (block * LANES,)
         to_a, to_b = _block_distances(cases.blocks, block, pair, np.int64(0), np.int64(1))
-        to_a, to_b = _least(to_a, _load(so_far, first)), _least(to_b, _load(so_far, first))
-        _store(with_a, first, to_a)
-        _store(with_b, first, to_b)
+        to_a, to_b = minimum(to_a, _load(so_far, first)), minimum(to_b, _load(so_far, first))
+        store(with_a, first, to_a)
+        store(with_b, first, to_b)
         weight = _load(cases.block_weights, first)
         left_a, left_b = left_a + weight * to_a, left_b + weight * to_b
-    return _total(left_a), _total(left_b)
+    return lane_sum(left_a), lane_sum(left_b)
 
 
 @_entry
@@ -334,7 +192,7 @@ def seed(cases: Cases, uniforms: Floats, picks: Ints, pair: Singles, distances: 
         for c in range(picks.shape[1]):
             for block in range(len(blocks)):
                 odds = _load(weights, (block * LANES,)) * _load(distances, (now, block * LANES))
-                shares[block + 1] = shares[block] + _total(odds)
+                shares[block + 1] = shares[block] + lane_sum(odds)
             kept, least = now ^ 1, np.inf
             for draw in range(uniforms.shape[2] // 2 if c else 1):
                 a = _draw(shares, weights, distances[now], uniforms[start, c, 2 * draw])
@@ -363,9 +221,9 @@ def _assign(blocks: Singles, centres: Singles, nearest: Labels) -> None:
         for pair in range((k + 1) // 2):
             c, e = 2 * pair, min(2 * pair + 1, k - 1)
             to_c, to_e = _block_distances(blocks, block, centres, c, e)
-            label, least = _where(to_c < least, _all(np.uint32(c)), label), _least(to_c, least)
-            label, least = _where(to_e < least, _all(np.uint32(e)), label), _least(to_e, least)
-        _store(nearest, (block * LANES,), label)
+            label, least = where(to_c < least, _all(np.uint32(c)), label), minimum(to_c, least)
+            label, least = where(to_e < least, _all(np.uint32(e)), label), minimum(to_e, least)
+        store(nearest, (block * LANES,), label)
 
 
 @_inline
@@ -374,11 +232,11 @@ def _differing(labels: Labels, others: Labels, positions: Labels) -> int:
     count = 0
     for block in range(len(labels) // LANES):
         first = block * LANES
-        lanes = _bits(_load(labels, (first,)) != _load(others, (first,)))
+        lanes = to_bits(_load(labels, (first,)) != _load(others, (first,)))
         while True:
             # Four at a time whether or not there are as many, which spares unpredictable branches.
             for _ in range(4):
-                positions[np.uint64(count)] = first + _lowest(lanes)
+                positions[np.uint64(count)] = first + lowest_bit(lanes)
                 count += lanes != 0
                 lanes &= lanes - 1
             if not lanes:
@@ -435,7 +293,7 @@ def _update_means(rows: Floats, weights: Floats, work: Work) -> None:
         furthest, most = 0, -1.0
         for i in range(len(rows)):
             if 0 < weights[i] < mass[labels[i]]:
-                distance = _total(_squares(rows, i, means, np.int64(labels[i])))
+                distance = lane_sum(_squares(rows, i, means, np.int64(labels[i])))
                 if distance > most:
                     furthest, most = i, distance
         labels[furthest] = empty
@@ -453,14 +311,14 @@ def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Fl
         c, e = 2 * pair, min(2 * pair + 1, k - 1)
         to_c, to_e = _block_distances(cases.blocks, block, centres, c, e)
         other, size = label != _all(np.uint32(c)), _all(np.float32(mass[c]))
-        own, own_mass = _where(other, own, to_c), _where(other, own_mass, size)
-        rival = _where(other, _least(to_c * size / (size + weight), rival), rival)
+        own, own_mass = where(other, own, to_c), where(other, own_mass, size)
+        rival = where(other, minimum(to_c * size / (size + weight), rival), rival)
         other, size = label != _all(np.uint32(e)), _all(np.float32(mass[e]))
-        own, own_mass = _where(other, own, to_e), _where(other, own_mass, size)
-        rival = _where(other, _least(to_e * size / (size + weight), rival), rival)
+        own, own_mass = where(other, own, to_e), where(other, own_mass, size)
+        rival = where(other, minimum(to_e * size / (size + weight), rival), rival)
     # Twice the relative error of two distances: from rounding the values, then from summing the squares.
     margin = _all(np.float32(1 + 2.0**-14 + (cases.blocks.shape[1] + 8) * 2.0**-22))
-    return _bits(rival * (own_mass - weight) < (own * margin + _load(cases.slack, (first,))) * own_mass)
+    return to_bits(rival * (own_mass - weight) < (own * margin + _load(cases.slack, (first,))) * own_mass)
 
 
 @_inline
@@ -471,9 +329,9 @@ def _destination(rows: Floats, i: Index, weight: float, own: Index, means: Float
     shift = weight * rule.counts_shift
     # A tie in Hartigan's cost gains nothing. A tie in distance does, once the means have followed.
     bias = 1 - TIE if rule.counts_shift else 1 + TIE
-    best, least = own, _total(_squares(rows, i, means, own)) * bias * (mass[own] / (mass[own] - shift))
+    best, least = own, lane_sum(_squares(rows, i, means, own)) * bias * (mass[own] / (mass[own] - shift))
     for c in range(len(mass)):
-        cost = _total(_squares(rows, i, means, c)) * (mass[c] / (mass[c] + shift))
+        cost = lane_sum(_squares(rows, i, means, c)) * (mass[c] / (mass[c] + shift))
         if (cost < least) & (c != own):
             best, least = c, cost
     return best
@@ -491,7 +349,7 @@ def _settle(cases: Cases, work: Work, rule: Rule, passes: int) -> bool:
             suspects = _screen(cases, block, labels, centres, mass, 1.0 * rule.counts_shift)
             quiet += 1
             while suspects:
-                i = block * LANES + _lowest(suspects)
+                i = block * LANES + lowest_bit(suspects)
                 suspects &= suspects - 1
                 old = np.int64(labels[i])
                 new = _destination(rows, i, weights[i], old, means, mass, rule)
@@ -537,7 +395,7 @@ def descend(cases: Cases, work: Work, best: Best, picks: Ints, rule: Rule, itera
         best.converged[0] = _settle(cases, work, rule, iterations * converged)
         best.wss[0] = _wss(rows, weights, labels, means)
         for block in range(len(blocks)):
-            _store(best.labels, (block * LANES,), _load(labels, (block * LANES,)))
+            store(best.labels, (block * LANES,), _load(labels, (block * LANES,)))
         for c in range(len(mass)):
             for j in range(means.shape[1]):
                 best.means[c, j] = means[c, j]

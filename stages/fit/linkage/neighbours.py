@@ -8,142 +8,34 @@ A search screens 16 boxes or points at a time in single precision, with a margin
 among what is left in double precision. The result is that of a full search, on any processor.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
-from numba.extending import models, register_model
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.linkage.boxes import LANES, Boxes, normalised, pack
 from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
 from partita.stages.kernel import kernel
+from partita.stages.vectors import (
+    append_bits,
+    lane_max,
+    lane_min,
+    lowest_bit,
+    maximum,
+    minimum,
+    sized,
+    store,
+    to_bits,
+    where,
+)
 
 REPACK = 0.5
 """The boxes are packed afresh when this share of their clusters is left."""
 GONE = 1 << 62
 INF = np.float32(np.inf)
 
-# Sixteen floats as one value. LLVM splits it into whatever registers the processor has. `do` is
-# LLVM's builder of instructions.
-
-# Numba's annotations count the typing context as an argument of every call.
-intrinsic: Any = extending.intrinsic
-VECTOR = ir.VectorType(ir.FloatType(), LANES)
-
-
-class Lanes(types.Type):
-    """The Numba type of `VECTOR`."""
-
-
-lanes = Lanes("lanes")
-register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
-
-
-def _instruction(result: Any, emit: Callable[..., Any]) -> Any:
-    """A function of two vectors, for kernels, that compiles to `emit(do, a, b)`."""
-    return intrinsic(lambda typing, a, b: (result(lanes, lanes), lambda context, do, _, args: emit(do, *args)))
-
-
-def _llvm(do: Any, name: str, result: Any, *args: Any) -> Any:
-    kind = ir.FunctionType(result, [arg.type for arg in args])
-    return do.call(cgutils.get_or_insert_function(do.module, kind, name), args)
-
-
-_plus = _instruction(lanes, lambda do, a, b: do.fadd(a, b))
-_minus = _instruction(lanes, lambda do, a, b: do.fsub(a, b))
-_over = _instruction(lanes, lambda do, a, b: do.fdiv(a, b))
-_plus_square = _instruction(lanes, lambda do, a, b: _llvm(do, f"llvm.fmuladd.v{LANES}f32", VECTOR, b, b, a))
-# These two give b where a is NaN.
-_lesser = _instruction(lanes, lambda do, a, b: do.select(do.fcmp_ordered("<", a, b), a, b))
-_greater = _instruction(lanes, lambda do, a, b: do.select(do.fcmp_ordered(">", a, b), a, b))
-_bits_below = _instruction(
-    types.int64,
-    lambda do, a, b: do.zext(do.bitcast(do.fcmp_ordered("<", a, b), ir.IntType(LANES)), ir.IntType(64)),
-)
-
-
-def _fold(name: str) -> Any:
-    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
-        folded = _llvm(do, f"llvm.vector.reduce.{name}.v{LANES}f32", ir.FloatType(), *args)
-        folded.fastmath.add("nnan")
-        folded.fastmath.add("nsz")
-        return folded
-
-    return intrinsic(lambda typing, vector: (types.float32(lanes), emit))
-
-
-_least, _most = _fold("fmin"), _fold("fmax")
-
-
-def _repeated(do: Any, value: Any) -> Any:
-    first = do.insert_element(ir.VectorType(value.type, LANES)(None), value, ir.IntType(32)(0))
-    return do.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-
-_all = intrinsic(lambda typing, value: (lanes(types.float32), lambda context, do, _, args: _repeated(do, *args)))
-
-
-def _address(context: Any, do: Any, kind: Any, array: Any, i: Any, j: Any) -> Any:
-    array = context.make_array(kind)(context, do, array)
-    row = do.add(do.mul(i, do.extract_value(array.shape, 1)), j)
-    return do.gep(do.bitcast(array.data, VECTOR.as_pointer()), [row])
-
-
-@intrinsic
-def _load(typing: Any, array: Any, i: Any, j: Any) -> Any:
-    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
-        return do.load(_address(context, do, array, *args), align=4)
-
-    return lanes(array, types.intp, types.intp), emit
-
-
-@intrinsic
-def _store(typing: Any, array: Any, i: Any, j: Any, vector: Any) -> Any:
-    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
-        do.store(args[3], _address(context, do, array, *args[:3]), align=4)
-
-    return types.void(array, types.intp, types.intp, lanes), emit
-
-
-@intrinsic
-def _append(typing: Any, numbers: Any, count: Any, first: Any, bits: Any) -> Any:
-    """Put `first` plus the place of each set bit after `numbers[:count]`, and return the new count.
-
-    The rest of 16 places are filled with 0, so that a loop may safely run a few past the end.
-    """
-
-    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(ir.IntType(32), LANES)
-        places = do.add(_repeated(do, do.trunc(args[2], kind.element)), kind(list(range(LANES))))
-        mask = do.bitcast(do.trunc(args[3], ir.IntType(LANES)), ir.VectorType(ir.IntType(1), LANES))
-        packed = _llvm(do, f"llvm.experimental.vector.compress.v{LANES}i32", kind, places, mask, kind(None))
-        end = do.gep(context.make_array(numbers)(context, do, args[0]).data, [args[1]])
-        do.store(packed, do.bitcast(end, kind.as_pointer()), align=4)
-        return do.add(args[1], do.ctpop(args[3]))
-
-    return types.int64(numbers, types.int64, types.int64, types.int64), emit
-
-
-@intrinsic
-def _first_bit(typing: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, do, _, args: do.cttz(*args, cgutils.false_bit)
-
-
-@intrinsic
-def _either(typing: Any, condition: Any, a: Any, b: Any) -> Any:
-    """`a if condition else b`, kept from becoming a branch that could not be predicted."""
-
-    def emit(context: Any, do: Any, signature: Any, args: Any) -> Any:
-        choice = do.select(*args)
-        choice.set_metadata("unpredictable", do.module.add_metadata([]))
-        return choice
-
-    return a(condition, a, a), emit
+_load, _all = sized(LANES)
 
 
 class Forest(NamedTuple):
@@ -162,7 +54,7 @@ class Forest(NamedTuple):
     heights: Floats
 
 
-_inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+_inner = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 @_inner
@@ -185,11 +77,11 @@ def _refit(boxes: Boxes, leaf: int) -> None:
     points, lows, highs, group = boxes.points, boxes.lows, boxes.highs, leaf // LANES
     top = len(points) // LANES + group // LANES
     for j in range(len(boxes.query)):
-        lows[group, j, leaf % LANES] = _least(_lesser(_load(points, leaf, j), _all(INF)))
-        highs[group, j, leaf % LANES] = _most(_greater(_load(points, leaf, j), _all(-INF)))
+        lows[group, j, leaf % LANES] = lane_min(minimum(_load(points, (leaf, j, 0)), _all(INF)))
+        highs[group, j, leaf % LANES] = lane_max(maximum(_load(points, (leaf, j, 0)), _all(-INF)))
     for j in range(len(boxes.query)):
-        lows[top, j, group % LANES] = _least(_load(lows, group, j))
-        highs[top, j, group % LANES] = _most(_load(highs, group, j))
+        lows[top, j, group % LANES] = lane_min(_load(lows, (group, j, 0)))
+        highs[top, j, group % LANES] = lane_max(_load(highs, (group, j, 0)))
 
 
 @kernel(_nrt=False)
@@ -203,12 +95,12 @@ def _fill(forest: Forest, boxes: Boxes) -> None:
 @_inner
 def _within(boxes: Boxes, node: int, limit: float) -> int:
     """A bit for each of 16 boxes that could hold a point at a cost below `limit`."""
-    p, total = len(boxes.query) - 1, _all(0)
+    p, total = len(boxes.query) - 1, _all(np.float32(0))
     for j in range(p):
         x = _all(boxes.query[j])
-        nearest = _lesser(_greater(x, _load(boxes.lows, node, j)), _load(boxes.highs, node, j))
-        total = _plus_square(total, _minus(x, nearest))
-    return _bits_below(_over(total, _plus(_all(boxes.query[p]), _load(boxes.highs, node, p))), _all(limit))
+        nearest = minimum(maximum(x, _load(boxes.lows, (node, j, 0))), _load(boxes.highs, (node, j, 0)))
+        total = total + (x - nearest) * (x - nearest)
+    return to_bits(total / (_all(boxes.query[p]) + _load(boxes.highs, (node, p, 0))) < _all(np.float32(limit)))
 
 
 @_inner
@@ -218,13 +110,13 @@ def _open(boxes: Boxes, start: int, stop: int, best: Any) -> tuple[int, Any]:
     # Four leaves at a time keep the processor busy while each sum waits for its last term.
     for at in range(start, stop, 4):
         a, b, c, d = leaves[at], leaves[at + 1], leaves[at + 2], leaves[at + 3]
-        to_a = to_b = to_c = to_d = _all(0)
+        to_a = to_b = to_c = to_d = _all(np.float32(0))
         for j in range(p):
             x = _all(boxes.query[j])
-            to_a = _plus_square(to_a, _minus(x, _load(points, a, j)))
-            to_b = _plus_square(to_b, _minus(x, _load(points, b, j)))
-            to_c = _plus_square(to_c, _minus(x, _load(points, c, j)))
-            to_d = _plus_square(to_d, _minus(x, _load(points, d, j)))
+            off_a, off_b = x - _load(points, (a, j, 0)), x - _load(points, (b, j, 0))
+            off_c, off_d = x - _load(points, (c, j, 0)), x - _load(points, (d, j, 0))
+            to_a, to_b = to_a + off_a * off_a, to_b + off_b * off_b
+            to_c, to_d = to_c + off_c * off_c, to_d + off_d * off_d
         best = _note(boxes, at, a, to_a, _note(boxes, at + 1, b, to_b, best))
         best = _note(boxes, at + 2, c, to_c, _note(boxes, at + 3, d, to_d, best))
     return stop + -stop % 4, best
@@ -233,9 +125,9 @@ def _open(boxes: Boxes, start: int, stop: int, best: Any) -> tuple[int, Any]:
 @_inner
 def _note(boxes: Boxes, at: int, leaf: int, squares: Any, best: Any) -> Any:
     p = len(boxes.query) - 1
-    costs = _over(squares, _plus(_all(boxes.query[p]), _load(boxes.points, leaf, p)))
-    _store(boxes.costs, at, 0, costs)
-    return _lesser(costs, best)
+    costs = squares / (_all(boxes.query[p]) + _load(boxes.points, (leaf, p, 0)))
+    store(boxes.costs, (at, 0, 0), costs)
+    return minimum(costs, best)
 
 
 @_inner
@@ -246,20 +138,20 @@ def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: np.float32, slack: n
     """
     leaves, home, first_top = boxes.leaves, leaf // LANES, len(boxes.points) // LANES
     tops, beside = len(boxes.lows) - first_top, 0b1111 << (leaf % LANES & ~3)
-    count, best = _open(boxes, 0, _append(leaves, 0, home * LANES, beside), _all(INF))
-    others = _within(boxes, home, _least(best) * stretch + slack) & ~beside
-    count, best = _open(boxes, count, _append(leaves, count, home * LANES, others), best)
+    count, best = _open(boxes, 0, append_bits(leaves, 0, home * LANES, beside), _all(INF))
+    others = _within(boxes, home, lane_min(best) * stretch + slack) & ~beside
+    count, best = _open(boxes, count, append_bits(leaves, count, home * LANES, others), best)
     for turn in range(tops - home // LANES if onward else tops):
-        top, start, limit = (home // LANES + turn) % tops, count, _least(best) * stretch + slack
+        top, start, limit = (home // LANES + turn) % tops, count, lane_min(best) * stretch + slack
         groups = _within(boxes, first_top + top, limit)
         if turn == 0:
             groups &= -2 << home % LANES if onward else ~(1 << home % LANES)
         while groups:
-            group = top * LANES + _first_bit(groups)
-            count = _append(leaves, count, group * LANES, _within(boxes, group, limit))
+            group = top * LANES + lowest_bit(groups)
+            count = append_bits(leaves, count, group * LANES, _within(boxes, group, limit))
             groups &= groups - 1
         count, best = _open(boxes, start, count, best)
-    return count, _least(best) * stretch + slack
+    return count, lane_min(best) * stretch + slack
 
 
 @kernel(_nrt=False)
@@ -279,9 +171,9 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
     boxes.points[home, p, lane] = own
     least, nearest = np.inf, i
     for turn in range(count):
-        close = _bits_below(_load(boxes.costs, turn, 0), _all(limit))
+        close = to_bits(_load(boxes.costs, (turn, 0, 0)) < _all(np.float32(limit)))
         while close:
-            other, cost = boxes.owners[boxes.leaves[turn] * LANES + _first_bit(close)], 0.0
+            other, cost = boxes.owners[boxes.leaves[turn] * LANES + lowest_bit(close)], 0.0
             for j in range(p):
                 cost += (centres[i, j] - centres[other, j]) * (centres[i, j] - centres[other, j])
             cost *= 2 * masses[i] * masses[other] / (masses[i] + masses[other])
@@ -299,7 +191,7 @@ def _bid(bids: Ints, i: int, height: float, pair: int) -> None:
         bids[node, 0], bids[node, 1] = cost, pair
         rival, rival_pair = bids[node ^ one, 0], bids[node ^ one, 1]
         loses = rival < cost + (rival_pair < pair)
-        cost, pair, node = _either(loses, rival, cost), _either(loses, rival_pair, pair), node >> one
+        cost, pair, node = where(loses, rival, cost), where(loses, rival_pair, pair), node >> one
 
 
 @_inner

@@ -4,50 +4,33 @@ A product through BLAS would cancel for close rows, and round differently with i
 differences themselves, for a tile of pairs that stays in registers.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
 
 from partita.schemas.arrays import Floats
 from partita.stages.kernel import kernel
-
-# Numba's annotations count the typing context as an argument of every call.
-intrinsic: Any = extending.intrinsic
+from partita.stages.vectors import sized, store
 
 ROWS, COLUMNS = 4, 16
 PANELS = 4
 """Runs of `COLUMNS` objects that stay in the cache while the rows pass by."""
 
 
-@intrinsic
-def _tile(typing: Any, rows: Any, panel: Any, out: Any) -> Any:
+_load, _all = sized(COLUMNS)
+
+
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def _tile(rows: Floats, panel: Floats, out: Floats) -> None:
     """out[i, k] = Σ_j (rows[i, j] − panel[j, k])², which Numba's own loops would keep in memory."""
-
-    def emit(context: Any, do: Any, signature: Any, args: Any) -> None:
-        vector, index = ir.VectorType(ir.DoubleType(), COLUMNS), ir.IntType(64)
-        x, y, result = (
-            context.make_array(kind)(context, do, arg) for kind, arg in zip(signature.args, args, strict=True)
-        )
-        multiply_add = cgutils.get_or_insert_function(
-            do.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{COLUMNS}f64"
-        )
-        p = do.extract_value(x.shape, 1)
-        sums = [cgutils.alloca_once_value(do, vector(None)) for _ in range(ROWS)]
-        with cgutils.for_range(do, p) as loop:
-            others = do.load(do.gep(do.bitcast(y.data, vector.as_pointer()), [loop.index]), align=8)
-            for i, total in enumerate(sums):
-                value = do.load(do.gep(x.data, [do.add(do.mul(index(i), p), loop.index)]))
-                first = do.insert_element(vector(None), value, index(0))
-                repeated = do.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), COLUMNS)(None))
-                difference = do.fsub(repeated, others)
-                do.store(do.call(multiply_add, [difference, difference, do.load(total)]), total)
-        for i, total in enumerate(sums):
-            do.store(do.load(total), do.gep(do.bitcast(result.data, vector.as_pointer()), [index(i)]), align=8)
-
-    return types.void(rows, panel, out), emit
+    to_a = to_b = to_c = to_d = _all(0.0)
+    for j in range(len(panel)):
+        others = _load(panel, (j, 0))
+        a, b = _all(rows[0, j]) - others, _all(rows[1, j]) - others
+        c, d = _all(rows[2, j]) - others, _all(rows[3, j]) - others
+        to_a, to_b, to_c, to_d = to_a + a * a, to_b + b * b, to_c + c * c, to_d + d * d
+    store(out, (0, 0), to_a)
+    store(out, (1, 0), to_b)
+    store(out, (2, 0), to_c)
+    store(out, (3, 0), to_d)
 
 
 @kernel(_nrt=False)

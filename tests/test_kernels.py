@@ -1,0 +1,90 @@
+"""The disk cache of compiled kernels is never stale and never fatal."""
+
+import importlib
+import pkgutil
+import sys
+
+import numba
+import pytest
+
+from partita import stages
+from partita.stages import kernel as kernels
+from partita.stages.fingerprint import fingerprint
+
+CALLEE = """
+from typing import NamedTuple
+from partita.stages.kernel import kernel
+STEP = 1
+class Pair(NamedTuple):
+    a: int
+    b: int
+@kernel()
+def twice(x):
+    return 2 * x
+"""
+CALLER = """
+import callee
+from callee import STEP
+from partita.stages.kernel import kernel
+@kernel()
+def answer(pair):
+    return callee.twice(pair.a) + STEP
+"""
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch):
+    """Imports two modules anew, and gives the kernel's answer and whether it came from the cache."""
+    (tmp_path / "kernels").mkdir()
+    monkeypatch.setattr(kernels, "_folder", lambda: str(tmp_path / "kernels"))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def call(callee=CALLEE):
+        (tmp_path / "callee.py").write_text(callee)
+        (tmp_path / "caller.py").write_text(CALLER)
+        importlib.invalidate_caches()
+        try:
+            caller = importlib.import_module("caller")
+            return caller.answer(caller.callee.Pair(a=10, b=100)), bool(caller.answer.stats.cache_hits)
+        finally:
+            del sys.modules["caller"], sys.modules["callee"]
+
+    return call
+
+
+def test_an_edit_in_another_file_is_noticed_and_a_comment_is_not(call):
+    assert call() == (21, False)
+    assert call("# A comment.\n" + CALLEE) == (21, True)
+    assert call(CALLEE.replace("2 * x", "3 * x")) == (31, False)
+    assert call(CALLEE.replace("STEP = 1", "STEP = 2")) == (22, False)
+    assert call(CALLEE.replace("a: int\n    b: int", "b: int\n    a: int")) == (21, False)
+    assert call() == (21, True)
+
+
+@pytest.mark.parametrize(
+    ("files", "damage"), [("*.nbi", lambda data: b""), ("*.nbc", lambda data: data[:-40] + bytes(8) + data[-32:])]
+)
+def test_a_damaged_entry_is_compiled_again_and_replaced(call, tmp_path, files, damage):
+    call()
+    for file in (tmp_path / "kernels").glob(files):
+        file.write_bytes(damage(file.read_bytes()))
+    assert [call(), call()] == [(21, False), (21, True)]
+
+
+def test_a_failed_write_costs_only_time(call, tmp_path):
+    (tmp_path / "kernels").rmdir()
+    assert [call(), call()] == [(21, False), (21, False)]
+
+
+def test_an_unknown_extension_of_numba_is_never_cached(call):
+    extended = CALLEE.replace("@kernel()", "import numba.extending\n@numba.extending.register_jitable")
+    assert [call(extended), call(extended)] == [(21, False), (21, False)]
+
+
+def test_every_kernel_of_ours_has_a_fingerprint():
+    modules = [
+        importlib.import_module(found.name) for found in pkgutil.walk_packages(stages.__path__, "partita.stages.")
+    ]
+    ours = {value for module in modules for value in vars(module).values() if numba.extending.is_jitted(value)}
+    assert len({fingerprint(kernel, ()) for kernel in ours}) == len(ours) > 50
