@@ -1,0 +1,22 @@
+"""Finite mixtures on bare arrays: normal classes for numbers, latent classes for categories, or both at once.
+
+scikit-learn's `GaussianMixture` takes no categories, blanks or weights, and fits one start at a time.
+"""
+
+from partita.stages.fit.mixture.merging import merged
+from partita.stages.fit.mixture.model import Mixture, predict
+from partita.stages.fit.mixture.search import QUICK, THOROUGH, Effort, MixtureFit, NoSoundFit, Search
+from partita.stages.fit.mixture.shapes import SHAPES
+
+__all__ = [
+    "QUICK",
+    "SHAPES",
+    "THOROUGH",
+    "Effort",
+    "Mixture",
+    "MixtureFit",
+    "NoSoundFit",
+    "Search",
+    "merged",
+    "predict",
+]

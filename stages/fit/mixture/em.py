@@ -1,0 +1,140 @@
+"""EM for several starts at once, accelerated by SQUAREM (Varadhan & Roland 2008).
+
+The state of a start is its expected statistics. Extrapolating those, and not the parameters, keeps every
+step within the constraints of the covariance shape.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.fit.mixture import kernels
+from partita.stages.fit.mixture.features import Block, Features, Layout
+from partita.stages.fit.mixture.shapes import Shape
+
+REACH_GROWTH = 4.0
+"""The factor by which the longest step allowed grows after it succeeds, and shrinks after it fails."""
+LEAST_KEPT = 0.1
+"""The share of a count that an extrapolation leaves. A count of 0 could never grow again."""
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What keeps a class from collapsing."""
+
+    statistics: Floats
+    """Those of the rows that each class is lent, about its own mean."""
+    least_variances: Floats
+    """For each number, the variance given the others at which a covariance counts as singular."""
+
+
+def coefficients(classes: Floats, starts: int, features: Features, prior: Prior) -> tuple[Floats, Floats]:
+    """The coefficients of each class's log density, and each start's log prior. Both are NaN where singular."""
+    layout, linear, log_priors = features.layout, np.empty_like(classes), np.zeros(starts)
+    work = np.empty((len(layout.present) if features.correlated else 0,) * 2)
+    where = layout.numbers, layout.left, layout.right, layout.present, features.correlated
+    kernels.coefficients(classes, prior.statistics, *where, prior.least_variances, work, linear, log_priors)
+    return linear, log_priors
+
+
+def posterior(linear: Floats, block: Block, layout: Layout, likelihoods: Floats, used: int | None = None) -> Floats:
+    """Classes × rows: each probability times the row's weight. Each start's log likelihood is added to.
+
+    Only the first `used` features are read.
+    """
+    scores = linear[:, :used] @ block.features[:used]
+    _integrate_blanks(linear, block, layout, scores, linear[:0])
+    kernels.posterior(scores, block.weights, likelihoods, np.empty((2, scores.shape[1])))
+    return scores
+
+
+def _integrate_blanks(linear: Floats, block: Block, layout: Layout, scores: Floats, statistics: Floats) -> None:
+    if block.blanks is not None:
+        p = len(layout.present)
+        kernels.integrate_blanks(linear, layout.numbers, *block.blanks, scores, statistics, np.zeros((4, p + 2, p)))
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Starts that are under way."""
+
+    statistics: Floats
+    """Starts × classes × features."""
+    objective: Floats
+    """The log likelihood and log prior, for a total weight of 1. It is -inf once a start is degenerate."""
+    gain: Floats
+    """How much the last cycle raised it."""
+    reach: Floats
+    """The longest extrapolation that the next cycle may try."""
+
+    @classmethod
+    def starting_at(cls, statistics: Floats) -> Self:
+        starts = len(statistics)
+        return cls(statistics, np.full(starts, -np.inf), np.full(starts, np.inf), np.full(starts, REACH_GROWTH))
+
+    def __len__(self) -> int:
+        return len(self.objective)
+
+    def take(self, chosen: Ints | slice) -> "Runs":
+        return Runs(self.statistics[chosen], self.objective[chosen], self.gain[chosen], self.reach[chosen])
+
+
+@dataclass(frozen=True)
+class EM:
+    """The steps of EM for one covariance shape."""
+
+    features: Features
+    shape: Shape
+    prior: Prior
+
+    def maximise(self, statistics: Floats) -> Floats:
+        """The M step: the parameters of every class of every start."""
+        layout, prior, k = self.features.layout, self.prior, statistics.shape[1]
+        sums = statistics.reshape(-1, layout.size)
+        classes, p, lent = np.zeros(sums.shape), len(layout.present), prior.statistics[0]
+        pairs = layout.left, layout.right
+        kernels.moments(sums, prior.statistics, layout.category_ends, layout.numbers, *pairs, layout.present, classes)
+        if self.shape.pooled:
+            work = np.empty((p + 2, max(k, len(layout.left))))
+            kernels.pool(classes, k, lent, layout.products, *pairs, self.shape.own_volume, prior.least_variances, work)
+        elif self.shape.round:
+            variances, counts = classes[:, layout.products : layout.products + p], sums[:, layout.present] + lent
+            variances[:] = (np.vecdot(variances, counts) / counts.sum(axis=1))[:, None]
+        return classes
+
+    def step(self, statistics: Floats) -> tuple[Floats, Floats]:
+        """An M step and an E step: the next statistics, and the objective between the two."""
+        features, layout, (starts, k, _) = self.features, self.features.layout, statistics.shape
+        linear, objective = coefficients(self.maximise(statistics), starts, features, self.prior)
+        expected, used = np.zeros(linear.shape), layout.size
+        if not self.shape.own_volume:
+            # Equal covariances weigh the products alike in every class, and need only their total.
+            used = layout.products
+            expected[:, used:] = features.totals[used:] / k
+            objective += linear[::k, used:] @ features.totals[used:]
+        for block in features:
+            weighted = posterior(linear, block, layout, objective, used)
+            expected[:, :used] += weighted @ block.features[:used].T
+            _integrate_blanks(linear, block, layout, weighted, expected)
+        return expected.reshape(statistics.shape), objective
+
+    def cycle(self, runs: Runs) -> Runs:
+        """Two steps, a jump along their path, and a step from there if the jump did not lose."""
+        first, before = self.step(runs.statistics)
+        second, plain = self.step(first)
+        move = first - runs.statistics
+        bend = second - first - move
+        # The shares, levels and sums set the pace. The products would weigh in with the square of their units.
+        paced = slice(self.features.layout.products)
+        lengths = [np.einsum("scf,scf->s", part[..., paced], part[..., paced]) for part in (move, bend)]
+        stride = np.fmin(np.fmax(np.sqrt(lengths[0] / lengths[1]), 1), runs.reach)
+        jump = runs.statistics + stride[:, None, None] * (2 * move + stride[:, None, None] * bend)
+        counts = slice(self.features.layout.numbers)
+        np.maximum(jump[..., counts], LEAST_KEPT * second[..., counts], out=jump[..., counts])
+        third, jumped = self.step(jump)
+        better = jumped >= plain
+        objective = np.fmax(np.fmax(jumped, plain), -np.inf)
+        reach = np.where(better, np.fmax(runs.reach, stride * REACH_GROWTH), np.fmax(stride / REACH_GROWTH, 1))
+        return Runs(np.where(better[:, None, None], third, second), objective, objective - before, reach)

@@ -1,0 +1,96 @@
+"""The partitions that EM starts from: Ward's, those of k-means, and random ones."""
+
+from functools import cached_property
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.dissimilarity.blocks import Dissimilarity, first_identical
+from partita.stages.dissimilarity.metrics import EUCLIDEAN
+from partita.stages.fit.kmeans import Packed, kmeans, pack
+from partita.stages.fit.linkage.cuts import cut
+from partita.stages.fit.linkage.grow import grow
+from partita.stages.fit.linkage.records import LINKAGES
+from partita.stages.fit.mixture.features import Features
+from partita.stages.fit.mixture.table import MOST_CORRELATED, SINGULAR, Table
+
+WARD_ROWS = 500
+KMEANS_STARTS = 2
+KMEANS_ITERATIONS = 10
+SOFTENING = 0.1
+"""How far a start's level probabilities move towards the table's. A level at 0 could never return."""
+
+
+class Starts:
+    """Draws partitions of a table, each in one of several views of it."""
+
+    def __init__(self, table: Table) -> None:
+        columns, weights = table.columns, table.weights
+        numbers = np.nan_to_num(columns.numbers(table.x))
+        standard = numbers / np.sqrt(table.variances)
+        levels = columns.indicators(table.x).T.astype(np.float64)
+        levels -= weights @ levels
+        levels[np.isnan(table.x[:, columns.level_column])] = 0
+        views = [standard]
+        if 1 < len(columns.numeric) <= MOST_CORRELATED:
+            # Groups that lie side by side along a common trend show only when that is taken out.
+            spreads, axes = np.linalg.eigh(standard.T * weights @ standard)
+            kept = spreads > SINGULAR
+            views.append(standard @ (axes[:, kept] / np.sqrt(spreads[kept])) @ axes[:, kept].T)
+        if len(columns.numeric) and table.variances.max() > 2 * table.variances.min():
+            views.append(numbers / np.sqrt(table.variances.mean()))
+        self.views = [np.column_stack([view, levels]) for view in views]
+
+    def draw(self, k: int, count: int, rng: np.random.Generator) -> Ints:
+        """Up to `count` different partitions × rows. A row with -1 has no part in that start."""
+        if k == 1:
+            return np.zeros((1, len(self.views[0])), np.int64)
+        found = [self._ward(k)]
+        for number in range(count - 1):
+            view = number % len(self.views)
+            by_kmeans = number < max(count // 2, len(self.views)) and k <= self._packed[view].distinct
+            found.append(self._kmeans(view, k, rng) if by_kmeans else self._random(view, k, rng))
+        return np.array(list({labels.tobytes(): labels for labels in map(_in_order, found)}.values()))
+
+    @cached_property
+    def _packed(self) -> list[Packed]:
+        return [pack(view, first_identical(view)) for view in self.views]
+
+    @cached_property
+    def _tree(self) -> tuple[Ints, Floats]:
+        n = len(self.views[0])
+        rows = np.linspace(0, n - 1, min(n, WARD_ROWS)).astype(np.int64)
+        return rows, grow(Dissimilarity.between(self.views[0][rows], EUCLIDEAN), LINKAGES["ward"])
+
+    def _ward(self, k: int) -> Ints:
+        (rows, merges), labels = self._tree, np.full(len(self.views[0]), -1)
+        labels[rows] = cut(merges, min(k, len(rows)))
+        return labels
+
+    def _kmeans(self, view: int, k: int, rng: np.random.Generator) -> Ints:
+        return kmeans(self._packed[view], k, rng, starts=KMEANS_STARTS, iterations=KMEANS_ITERATIONS).labels
+
+    def _random(self, view: int, k: int, rng: np.random.Generator) -> Ints:
+        """Each row goes to the nearest of k random ones."""
+        points = self.views[view]
+        centres = points[rng.choice(len(points), min(k, len(points)), replace=False)]
+        labels: Ints = np.argmax(points @ centres.T - np.square(centres).sum(axis=1) / 2, axis=1)
+        return labels
+
+
+def _in_order(labels: Ints) -> Ints:
+    """The clusters renumbered by their first rows, so that equal partitions have equal labels."""
+    first = np.argmax(labels == np.arange(labels.max() + 1)[:, None], axis=1)
+    return np.append(np.argsort(np.argsort(first)), -1)[labels]
+
+
+def statistics_of(partitions: Ints, k: int, features: Features) -> Floats:
+    """Starts × classes × features: the statistics of each partition, for a total weight of 1."""
+    statistics = np.zeros((len(partitions), k, features.layout.size))
+    for block in features:
+        members = (partitions[:, None, block.rows] == np.arange(k)[:, None]) * block.weights
+        statistics += (members.reshape(-1, members.shape[2]) @ block.features.T).reshape(statistics.shape)
+    statistics /= statistics[..., :1].sum(axis=1, keepdims=True)
+    levels = slice(1, features.layout.numbers)
+    statistics[..., levels] += SOFTENING * (statistics[..., :1] * features.totals[levels] - statistics[..., levels])
+    return statistics
