@@ -1,0 +1,73 @@
+"""Each object's nearest neighbours. Identical objects count as one, which has their number and their weight."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.schemas.errors import Refusal
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.neighbours.search import Search
+
+LISTED = 15
+"""The neighbours that are listed unless more are asked for. They settle most of a spanning tree."""
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The distinct objects of a dissimilarity, numbered from 0, and the nearest others of each."""
+
+    search: Search
+    numbers: Ints
+    """For every object of the dissimilarity, its number among the distinct ones."""
+    indices: Ints
+    """Distinct object × neighbour, the nearest first. Of equally near ones, the lowest number comes first."""
+    distances: Floats
+    """How far each of `indices` is."""
+    core: Floats
+    """The radius within which each has `min_samples` objects, counting itself and every copy."""
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    @property
+    def masses(self) -> Floats:
+        """The total weight of the objects that each stands for."""
+        return np.bincount(self.numbers, self.search.d.weights).astype(np.float64)
+
+
+def nearest_neighbours(d: Dissimilarity, k: int = LISTED, min_samples: int = 1) -> Neighbours:
+    """The k nearest others of each distinct object, or all the others if there are fewer.
+
+    Memory does not grow with `min_samples`, which sets the `core` distances.
+    """
+    objects, numbers, counts = np.unique(d.duplicate_of, return_inverse=True, return_counts=True)
+    search, n = Search(d, objects), len(objects)
+    k, lacking = min(k, n - 1), min(min_samples, len(d)) - counts
+    indices, distances, core = np.empty((n, k), dtype=np.int64), np.empty((n, k)), np.zeros(n)
+    for queries, others, apart in _ranked(search, min(max(k, min_samples - 1), n - 1)):
+        indices[queries], distances[queries] = others[:, :k], apart[:, :k]
+        last = (counts[others].cumsum(axis=1) < lacking[queries, None]).sum(axis=1)
+        core[queries] = np.where(lacking[queries] > 0, apart[np.arange(len(queries)), last], 0.0)
+    return Neighbours(search, numbers, indices, distances, core)
+
+
+def refuse_undefined(distances: Floats) -> None:
+    """A search leaves a distance infinite if it finds too few that are defined."""
+    if not np.isfinite(distances).all():
+        raise Refusal(
+            "Some dissimilarities are undefined or too large for neighbours to be found. "
+            "Rescale the data, or use another metric."
+        )
+
+
+def _ranked(search: Search, k: int) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Batches of the objects, with the k nearest others of each in order, and how far they are."""
+    n = len(search.objects)
+    everyone = np.arange(n)
+    for queries, found in search.nearest(everyone, k, everyone, np.zeros(n), np.full(n, np.inf)) if k else ():
+        refuse_undefined(found[:, 0, 1])
+        # Complex numbers sort by their real part and then their imaginary part: here by d and then position.
+        ranked = np.sort(found[:, :, 1:].view(np.complex128)[:, :, 0])
+        yield queries, ranked.imag.astype(np.int64), ranked.real

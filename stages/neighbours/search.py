@@ -1,0 +1,152 @@
+"""The search behind both nearest neighbours and spanning trees: the k nearest objects outside one's own group.
+
+A pair's *reach* is its d, raised to the floor of either object. Objects rank by reach, then by d, then by position,
+so the answer is the same whether it comes from strips of d or from a k-d tree.
+"""
+
+from collections.abc import Iterator
+from math import sqrt
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.metrics import EUCLIDEAN
+from partita.stages.kernel import kernel
+from partita.stages.neighbours.kdtree import KDTree, kdtree, over_nodes
+
+TREE_FROM = 2048
+"""Below this many objects, measuring every pair is as quick as a tree, and spares compiling its search."""
+BATCH = 1 << 20
+"""The most neighbours that are sought at once."""
+ROUNDING = 1 + 1e-12
+
+
+@kernel(_nrt=False)
+def _offer(heaps: Floats, row: int, reach: float, distance: float, other: int) -> float:
+    """Keep `other` if it outranks the root of a max-heap of (reach, d, position). Returns the root's reach."""
+    entry, node, k = (reach, distance, float(other)), 0, heaps.shape[1]
+    if entry < (heaps[row, 0, 0], heaps[row, 0, 1], heaps[row, 0, 2]):
+        while 2 * node + 1 < k:
+            child, last = 2 * node + 1, min(2 * node + 2, k - 1)
+            left = (heaps[row, child, 0], heaps[row, child, 1], heaps[row, child, 2])
+            right = (heaps[row, last, 0], heaps[row, last, 1], heaps[row, last, 2])
+            if left < right:
+                child, left = last, right
+            if left < entry:
+                break
+            heaps[row, node, 0], heaps[row, node, 1], heaps[row, node, 2] = left
+            node = child
+        heaps[row, node, 0], heaps[row, node, 1], heaps[row, node, 2] = entry
+    return heaps[row, 0, 0]
+
+
+@kernel(_nrt=False)
+def _scan(strip: Floats, queries: Ints, groups: Ints, floors: Floats, limits: Floats, heaps: Floats) -> None:
+    for row in range(len(queries)):
+        i = queries[row]
+        limit = limits[groups[i]]
+        # Cases are sorted, so going outwards from i meets the near ones first.
+        for step in range(1, len(groups)):
+            j = i + step if i + step < len(groups) else len(groups) - 1 - step
+            if strip[row, j] <= limit and groups[j] != groups[i]:
+                limit = min(limit, _offer(heaps, row, max(strip[row, j], floors[i], floors[j]), strip[row, j], j))
+        limits[groups[i]] = limit
+
+
+@kernel()
+def _descend(
+    tree: KDTree,
+    node_groups: Ints,
+    factor: float,
+    slots: Ints,
+    groups: Ints,
+    floors: Floats,
+    limits: Floats,
+    heaps: Floats,
+) -> None:
+    """Search for the points in `slots`, those of one leaf together. With a `factor`, d is that multiple of a square.
+
+    Leaves are taken in order of their XOR with the queries' own, which starts nearby and keeps a subtree in one run.
+    """
+    members, points, lows, highs = tree
+    width = members.shape[1]
+    gaps, squares, allowed = np.empty(width), np.empty(width), np.empty(width)
+    rows, own = np.empty(width, dtype=np.int64), np.empty(width, dtype=np.int64)
+    row = 0
+    while row < len(slots):
+        home, step, size = slots[row] // width, 0, len(members)
+        for q in range(width):
+            asked = row < len(slots) and slots[row] == home * width + q
+            rows[q], own[q], allowed[q] = row, groups[members[home, q]], np.inf if asked else -1.0
+            row += asked
+        while step < len(members):
+            leaf = home ^ step
+            node, wanted = (len(members) + leaf) // size, 0
+            for q in range(width):
+                gaps[q] = np.nan if own[q] == node_groups[node] else 0.0
+            for v in range(points.shape[1]):
+                low, high = lows[node, v], highs[node, v]
+                for q in range(width):
+                    gaps[q] += max(low - points[home, v, q], points[home, v, q] - high, 0.0) ** 2
+            for q in range(width):
+                wanted += gaps[q] <= allowed[q]
+            if wanted and size > 1:
+                size //= 2
+                continue
+            for q in range(width if wanted and leaf < len(points) else 0):
+                if not gaps[q] <= allowed[q]:
+                    continue
+                for slot in range(width):
+                    squares[slot] = 0.0
+                for v in range(points.shape[1]):
+                    value = points[home, v, q]
+                    for slot in range(width):
+                        squares[slot] += (value - points[leaf, v, slot]) ** 2
+                limit, floor, close = limits[own[q]], floors[members[home, q]], 0
+                allowed[q] = bound = (limit / factor if factor else limit * limit) * ROUNDING
+                for slot in range(width):
+                    close += squares[slot] <= bound
+                for slot in range(width if close else 0):
+                    j = members[leaf, slot]
+                    if squares[slot] <= bound and groups[j] != own[q]:
+                        distance = squares[slot] * factor if factor else sqrt(squares[slot])
+                        limit = min(limit, _offer(heaps, rows[q], max(distance, floor, floors[j]), distance, j))
+                limits[own[q]] = limit
+            step += size
+            size = step & -step
+
+
+class Search:
+    """Searches among some `objects` of `d`, which are numbered from 0 in the order given."""
+
+    def __init__(self, d: Dissimilarity, objects: Ints) -> None:
+        self.d, self.objects = d, objects
+        euclidean = d.metric.block is EUCLIDEAN.block
+        self.tree = kdtree(d.features[objects]) if euclidean and len(objects) >= TREE_FROM else None
+
+    def nearest(
+        self, queries: Ints, k: int, groups: Ints, floors: Floats, limits: Floats
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """Batches of the queries, each with an array of query × k × (reach, d, position), in no order.
+
+        `limits` holds for each group a reach beyond which nothing is of interest. It is lowered to the k-th reach
+        of any member, so of a group's members only the best is sure of its answer. What is not found is infinite.
+        """
+        if self.tree is not None:
+            members = self.tree.members
+            slots = np.flatnonzero(np.isin(members, queries))
+            queries = members.ravel()[slots]
+            least, most = (over_nodes(end, end.reduce(groups[members], axis=1)) for end in (np.minimum, np.maximum))
+            node_groups = np.where(least == most, least, -1)
+            factor = float(sum(self.d.learned.get("parameters", ()))) if self.d.metric.squared else 0.0
+        size = max(BATCH // k, 1)
+        for start in range(0, len(queries), size):
+            batch = queries[start : start + size]
+            heaps = np.full((len(batch), k, 3), np.inf)
+            if self.tree is not None:
+                _descend(self.tree, node_groups, factor, slots[start : start + size], groups, floors, limits, heaps)
+            else:
+                for rows, strip in self.d.strips(self.objects[batch], self.objects):
+                    _scan(strip, batch[rows], groups, floors, limits, heaps[rows])
+            yield batch, heaps
