@@ -1,0 +1,80 @@
+"""DBCV: whether the sparsest place inside each cluster is denser than the densest way out of it.
+
+Distances are squared, as in the authors' experiments.
+
+References
+----------
+Moulavi, Jaskowiak, Campello, Zimek & Sander (2014), SIAM International Conference on Data Mining, 839–847.
+"""
+
+from math import ceil, nan
+
+import numpy as np
+
+from partita.schemas.arrays import Floats, Ints
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.neighbours.nearest import nearest_neighbours
+from partita.stages.neighbours.search import Search
+from partita.stages.neighbours.spanning import spanning_tree
+
+SAMPLE = 2000
+"""Above this many objects, each cluster is measured on its share of them…"""
+LEAST = 25
+"""…but on no fewer than this."""
+
+
+def dbcv(d: Dissimilarity, labels: Ints) -> float:
+    """The index, from −1 to 1, of clusters numbered from 0. NaN unless two of them have several objects.
+
+    Noise, which is −1, and a cluster of one object score 0 for their share. Identical objects are measured as one.
+    """
+    sizes = np.bincount(labels + 1)[1:]
+    groups = np.split(np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :], sizes.cumsum()[:-1])
+    groups = [members for members in groups if len(members) > 1]
+    if len(groups) < 2:
+        return nan
+    power = 1 if d.metric.squared else 2
+    distinct = d.distinct
+    inner, cores, sparseness = zip(
+        *(_interior(d, _sample(np.unique(d.duplicate_of[members]), distinct), power) for members in groups),
+        strict=True,
+    )
+    owners = np.repeat(np.arange(len(groups)), [len(objects) for objects in inner])
+    separation = np.full(len(groups), np.inf)
+    search = Search(d, np.concatenate(inner))
+    for _ in search.nearest(np.arange(len(owners)), 1, owners, np.concatenate(cores), separation):
+        pass  # The search leaves each group's least reach in its limits.
+    apart, sparse = separation**power, np.array(sparseness) ** power
+    validity = (apart - sparse) / np.maximum(np.maximum(apart, sparse), np.finfo(float).tiny)
+    weights = np.ones(len(d)) if d.weights is None else d.weights
+    return float(validity @ [weights[members].sum() for members in groups] / weights.sum())
+
+
+def _sample(objects: Ints, total: int) -> Ints:
+    """Cases are sorted, so evenly spaced ones are a stratified sample."""
+    size = min(len(objects), max(ceil(len(objects) * SAMPLE / total), LEAST))
+    return objects[np.arange(size) * len(objects) // size]
+
+
+def _interior(d: Dissimilarity, objects: Ints, power: int) -> tuple[Ints, Floats, float]:
+    """The objects that are not leaves of a cluster's tree, their core distances, and the longest edge among them."""
+    cluster = d.take(objects).held()
+    core = _all_points_core(cluster.square(), power * (2 if d.values is None else d.values.shape[1]))
+    tree = spanning_tree(nearest_neighbours(cluster), core)
+    inner = np.bincount(tree.pairs.ravel(), minlength=len(objects)) > 1
+    between = inner[tree.pairs].all(axis=1)
+    reaches = tree.reaches[between] if between.any() else tree.reaches
+    inner |= not inner.any()
+    return objects[inner], core[inner], reaches.max(initial=0.0)
+
+
+def _all_points_core(apart: Floats, exponent: int) -> Floats:
+    """Each object's power mean, of order −`exponent`, of its distances to the others. `apart` is overwritten."""
+    apart[apart == 0] = np.inf
+    nearest = apart.min(axis=1)
+    if np.isinf(nearest).any():
+        return np.zeros(len(apart))
+    # Relative to the nearest, no power overflows.
+    means = ((nearest[:, None] / apart) ** exponent).sum(axis=1) / (len(apart) - 1)
+    core: Floats = nearest * means ** (-1 / exponent)
+    return core
