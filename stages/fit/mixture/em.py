@@ -4,6 +4,7 @@ The state of a start is its expected statistics. Extrapolating those, and not th
 step within the constraints of the covariance shape.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +15,8 @@ from partita.stages.fit.mixture import kernels
 from partita.stages.fit.mixture.features import Block, Features, Layout
 from partita.stages.fit.mixture.shapes import Shape
 
+SAME_OPTIMUM = 1e-9
+"""Starts whose objectives differ by less than this have met."""
 REACH_GROWTH = 4.0
 """The factor by which the longest step allowed grows after it succeeds, and shrinks after it fails."""
 LEAST_KEPT = 0.1
@@ -138,3 +141,27 @@ class EM:
         objective = np.fmax(np.fmax(jumped, plain), -np.inf)
         reach = np.where(better, np.fmax(runs.reach, stride * REACH_GROWTH), np.fmax(stride / REACH_GROWTH, 1))
         return Runs(np.where(better[:, None, None], third, second), objective, objective - before, reach)
+
+    def race(self, runs: Runs, cycles: int) -> Iterator[Runs]:
+        """Single starts from the most promising down. Two thirds of them drop out after every `cycles`."""
+        least = (self.shape.least_rows(len(self.features.layout.present)) - 0.5) * self.features.weights.min()
+        dropped: list[Runs] = []
+        while len(runs) > 1:
+            for _ in range(cycles):
+                runs = self.cycle(runs)
+            sound = np.flatnonzero(np.isfinite(runs.objective) & (runs.statistics[..., 0].min(axis=1) >= least))
+            order = sound[np.argsort(-runs.objective[sound], kind="stable")]
+            order = order[np.diff(runs.objective[order], prepend=np.inf) < -SAME_OPTIMUM]
+            kept = -(-len(runs) // 3)
+            dropped.insert(0, runs.take(order[kept:]))
+            runs = runs.take(order[:kept])
+        for group in (runs, *dropped):
+            yield from (group.take(slice(start, start + 1)) for start in range(len(group)))
+
+    def converge(self, run: Runs, tolerance: float, most_cycles: int) -> Runs:
+        """Cycle one start until it gains less than `tolerance`, or is degenerate."""
+        for _ in range(most_cycles):
+            if not run.gain[0] >= tolerance:
+                break
+            run = self.cycle(run)
+        return run

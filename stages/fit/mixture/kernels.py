@@ -19,7 +19,7 @@ VOLUME_STEPS = 20
 VOLUME_TOLERANCE = 1e-6
 
 # NaN marks a degenerate start, so the compiler may reorder arithmetic but not assume that it is finite.
-_FAST = {"reassoc", "contract", "arcp", "nsz"}
+_FAST = {"reassoc", "contract", "arcp"}
 _loop = kernel(fastmath=_FAST, _nrt=False, no_cfunc_wrapper=True)
 _inner = kernel(fastmath=_FAST, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
@@ -35,14 +35,17 @@ def posterior(scores: Floats, weights: Floats, likelihoods: Floats, work: Floats
         for c in range(start * k, start * k + k):
             row = scores[c]
             for i in range(n):
-                top[i] = row[i] if row[i] > top[i] else top[i]
+                # Adding 0 makes this a plain store. A masked one is slow on some processors.
+                top[i] = max(row[i], top[i]) + 0.0
         for c in range(start * k, start * k + k):
             row = scores[c]
             for i in range(n):
                 # exp(x) as the 64th power of a Taylor series, within 1e-13. Unlike the library's, it vectorises.
                 y = (row[i] - top[i]) / 64
                 e = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120 + y * (1 / 720 + y / 5040))))))
-                row[i] = 0.0 if y < NEGLIGIBLE / 64 else e**64
+                row[i] = 0.0 if y < NEGLIGIBLE / 64 else e
+            for i in range(n):
+                row[i] = row[i] ** 64
                 total[i] += row[i]
         likelihood = 0.0
         for i in range(n):

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import log, prod
+from itertools import islice
+from math import inf, log, prod
 
 import numpy as np
 from scipy.special import entr
@@ -11,7 +12,7 @@ from scipy.special import entr
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import first_identical
-from partita.stages.fit.mixture.em import EM, Runs
+from partita.stages.fit.mixture.em import EM, SAME_OPTIMUM, Runs
 from partita.stages.fit.mixture.model import Mixture
 from partita.stages.fit.mixture.shapes import SHAPES, Shape
 from partita.stages.fit.mixture.starts import Starts, statistics_of
@@ -19,7 +20,13 @@ from partita.stages.fit.mixture.table import MOST_CORRELATED, Table
 from partita.stages.streams import stream
 
 PRIOR = 0.1
-SAME_OPTIMUM = 1e-9
+ROUGH = 1e-4
+"""The gain in log likelihood per row and cycle at which shapes are first compared."""
+HORIZON = 100
+"""A shape that would not take the lead in this many more such cycles is left there."""
+MOST_ATTEMPTS = 6
+"""How many of the best starts may end degenerate before a shape is given up."""
+COLLAPSED = "a class collapses on to tied values or too few rows"
 
 
 class NoSoundFit(Refusal):
@@ -40,8 +47,8 @@ class Effort:
     most_cycles: int
 
 
-THOROUGH = Effort(starts=24, rows=5000, cycles=2, tolerance=1e-7, most_cycles=300)
-QUICK = Effort(starts=6, rows=1000, cycles=1, tolerance=1e-4, most_cycles=30)
+THOROUGH = Effort(starts=24, rows=2000, cycles=1, tolerance=1e-6, most_cycles=300)
+QUICK = Effort(starts=6, rows=1000, cycles=1, tolerance=ROUGH, most_cycles=30)
 
 
 @dataclass(frozen=True)
@@ -132,7 +139,10 @@ class Search:
         shares = (np.bincount(self._row_of, weights) / weights.sum()).astype(np.float32).astype(np.float64)
         shares = np.maximum(shares, np.finfo(np.float32).tiny)
         self._table = Table.of(x if len(first) == len(x) else x[first], shares / shares.sum(), categorical, prior)
-        self._sample = self._table.sample(effort.rows, stream(seed, f"{purpose} mixture sample", replicate))
+        rows = min(max(effort.rows, len(first) // 50), 10 * effort.rows)
+        self._sample = self._table.sample(rows, stream(seed, f"{purpose} mixture sample", replicate))
+        self._cycles = max(effort.most_cycles * min(len(first), 5 * effort.rows) // len(first), 10)
+        self._partitions: dict[int, Ints] = {}
         self._effort, self._stream = effort, (seed, f"{purpose} mixture", replicate)
 
     def shapes(self, names: Iterable[str] = SHAPES) -> list[Shape]:
@@ -148,31 +158,25 @@ class Search:
         return self.compare(k, covariances)[0]
 
     def compare(self, k: int, covariances: Iterable[str] = SHAPES) -> tuple[MixtureFit, dict[str, float | None]]:
-        """`best`, and the BIC of each shape, which is None for a shape without a sound fit."""
-        best, bics, reasons = None, dict[str, float | None](), {}
-        for shape, found in self.each(k, covariances):
-            bics[shape] = None if isinstance(found, str) else found.bic
+        """`best`, and the BIC of each shape, which is None for a shape without a sound fit.
+
+        A shape that is too far behind to win is not run to full convergence.
+        """
+        best, bics, reasons = None, dict[str, float | None](), []
+        for shape in self.shapes(tuple(covariances)):
+            found = self._fit(k, shape, inf if best is None else best.bic)
+            bics[shape.name] = None if isinstance(found, str) else found.bic
             if isinstance(found, str):
-                reasons[shape] = found
+                reasons.append(found)
             elif best is None or found.bic < best.bic - SAME_OPTIMUM * abs(best.bic):
                 best = found
         if best is None:
-            raise NoSoundFit(f"No mixture of {k} class{'es' * (k > 1)} is sound: {next(iter(reasons.values()))}.")
+            raise NoSoundFit(f"No mixture of {k} class{'es' * (k > 1)} is sound: {reasons[0]}.")
         return best, bics
 
     def each(self, k: int, covariances: Iterable[str] = SHAPES) -> Iterator[tuple[str, MixtureFit | str]]:
         """Each shape's name, with its mixture of k classes or the reason why it has none."""
-        partitions = None
-        for shape in self.shapes(tuple(covariances)):
-            if reason := self._objection(k, shape):
-                yield shape.name, reason
-                continue
-            if partitions is None:
-                partitions = self._starts.draw(k, self._effort.starts, stream(*self._stream, k))
-            # A start that degenerates turns into NaN, and is dropped.
-            with np.errstate(all="ignore"):
-                found = self._fit(k, shape, partitions)
-            yield shape.name, found
+        return ((shape.name, self._fit(k, shape, inf)) for shape in self.shapes(tuple(covariances)))
 
     @cached_property
     def _starts(self) -> Starts:
@@ -195,54 +199,50 @@ class Search:
             return f"{free} parameters cannot be told from only {cells} possible patterns of answers"
         return None
 
-    def _fit(self, k: int, shape: Shape, partitions: Ints) -> MixtureFit | str:
+    # A start that degenerates turns into NaN, and is dropped.
+    @np.errstate(all="ignore")
+    def _fit(self, k: int, shape: Shape, bic_to_beat: float) -> MixtureFit | str:
+        if objection := self._objection(k, shape):
+            return objection
+        if k not in self._partitions:
+            self._partitions[k] = self._starts.draw(k, self._effort.starts, stream(*self._stream, k))
         brief, whole = (
             EM(table.features(shape.correlated), shape, table.prior(shape.correlated, k))
             for table in (self._sample, self._table)
         )
-        reason = f"every start collapsed on to tied values or too few rows under {shape.name} covariances"
-        for run in self._ranked(brief, Runs.starting_at(statistics_of(partitions, k, brief.features))):
-            run = self._converge(brief, run)
+        found: MixtureFit | str = COLLAPSED
+        starts = Runs.starting_at(statistics_of(self._partitions[k], k, brief.features))
+        for run in islice(brief.race(starts, self._effort.cycles), MOST_ATTEMPTS):
             if self._sample is not self._table:
-                run = self._converge(whole, run)
-            mixture = Mixture.of(whole.maximise(run.statistics), whole.features)
-            probabilities, mean = mixture.evaluate(self._table.features(shape.correlated, exact=True))
-            if not np.isfinite(run.objective[0] + mean):
+                run = whole.cycle(run)
+            run = whole.converge(run, ROUGH, self._cycles)
+            found = self._judge(whole, run, ROUGH)
+            if isinstance(found, str):
                 continue
-            sizes = np.bincount(probabilities.argmax(axis=1), minlength=k)
-            if sizes.min() < shape.least_rows(len(mixture.numeric)):
-                reason = "a class empties" if not sizes.min() else "a class has too few rows for its covariance"
-                continue
-            return MixtureFit(
-                mixture,
-                shape.name if len(mixture.numeric) else None,
-                probabilities if len(probabilities) == len(self._row_of) else probabilities[self._row_of],
-                self._weights,
-                mean * float(self._weights.sum()),
-                self._free_parameters(k, shape),
-                converged=bool(run.gain[0] < self._effort.tolerance),
-            )
-        return reason
-
-    def _ranked(self, em: EM, runs: Runs) -> Iterator[Runs]:
-        """Single starts from the most promising down, by successive halving."""
-        least = (em.shape.least_rows(len(em.features.layout.present)) - 0.5) * em.features.weights.min()
-        dropped: list[Runs] = []
-        while len(runs) > 1:
-            for _ in range(self._effort.cycles):
-                runs = em.cycle(runs)
-            sound = np.flatnonzero(np.isfinite(runs.objective) & (runs.statistics[..., 0].min(axis=1) >= least))
-            order = sound[np.argsort(-runs.objective[sound], kind="stable")]
-            order = order[np.diff(runs.objective[order], prepend=np.inf) < -SAME_OPTIMUM]
-            kept = (len(runs) + 1) // 2
-            dropped.insert(0, runs.take(order[kept:]))
-            runs = runs.take(order[:kept])
-        for group in (runs, *dropped):
-            yield from (group.take(slice(start, start + 1)) for start in range(len(group)))
-
-    def _converge(self, em: EM, run: Runs) -> Runs:
-        for _ in range(self._effort.most_cycles):
-            run = em.cycle(run)
-            if not run.gain[0] >= self._effort.tolerance:
+            lead = (found.bic - bic_to_beat) / (2 * self._weights.sum())
+            if run.gain[0] >= self._effort.tolerance and lead < HORIZON * ROUGH:
+                run = whole.converge(run, self._effort.tolerance, self._cycles)
+                found = self._judge(whole, run, ROUGH)
+            if not isinstance(found, str):
                 break
-        return run
+        return found
+
+    def _judge(self, em: EM, run: Runs, tolerance: float) -> MixtureFit | str:
+        """The fit that a run has reached, or why it is degenerate."""
+        mixture, shape = Mixture.of(em.maximise(run.statistics), em.features), em.shape
+        probabilities, mean = mixture.evaluate(self._table.features(shape.correlated, exact=True))
+        k, p = mixture.means.shape
+        if not np.isfinite(run.objective[0] + mean):
+            return COLLAPSED
+        least = np.bincount(probabilities.argmax(axis=1), minlength=k).min()
+        if least < shape.least_rows(p):
+            return COLLAPSED if least else "a class is left without rows"
+        return MixtureFit(
+            mixture,
+            shape.name if p else None,
+            probabilities if len(probabilities) == len(self._row_of) else probabilities[self._row_of],
+            self._weights,
+            mean * float(self._weights.sum()),
+            self._free_parameters(k, shape),
+            converged=bool(run.gain[0] < tolerance),
+        )
