@@ -25,6 +25,8 @@ class Table:
     """The columns under unique text names, on a RangeIndex from 0. A text file gives Arrow-backed text as
     typed, with empty cells missing; other sources keep their types. The one change is that numbers written
     with a decimal comma have a decimal point, so that they read back rightly from a comma-separated file."""
+    as_typed: dict[str, pd.Series] = field(default_factory=dict)
+    """The columns that this changed, as they were. One that is not used is handed back so."""
     declared: dict[str, Declared] = field(default_factory=dict)
     questions: dict[str, str] = field(default_factory=dict)
     """The wording behind a column's name: an SPSS or Stata variable label, or a survey export's question."""

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from partita.pipeline.readers.header import HEAD_ROWS, find_header, names_its_rows
 from partita.pipeline.readers.records import Record, lines_of, records_of
+from partita.pipeline.readers.surveys import SurveyHeader, survey_header
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
-from partita.stages.prepare.frames import check_width, column_names, numbered_names
+from partita.stages.prepare.frames import column_names
+from partita.stages.prepare.sources import check_width, numbered_names
 
 # A tie goes to the earlier one: commas also turn up in the numbers and the text of other files.
 _SEPARATORS = "\t;,|"
@@ -31,6 +33,7 @@ class Layout:
     """The numbers of cells that a row may have. Those past the names must be empty."""
     short_lines: bool
     """The rows are those of a matrix, and may stop early."""
+    survey: SurveyHeader | None = None
 
 
 def find_layout(path: Path, data: DataSettings) -> Layout:
@@ -39,7 +42,11 @@ def find_layout(path: Path, data: DataSettings) -> Layout:
     head = list(islice(records_of(lines_of(path, data.encoding), separator, path.name), skipped + HEAD_ROWS))
     check_width(max((len(record.cells) for record in head), default=0))
     rows = [[cell.strip() for cell in record.cells] for record in head]
-    position = find_header(rows, [record.line for record in head], data, path.name)
+    lines = [record.line for record in head]
+    if survey := survey_header(rows, lines, data, path.name):
+        widths = frozenset([len(survey.names)])
+        return Layout(separator, survey.names, 0, head[survey.end - 1].last_line, widths, False, survey)
+    position = find_header(rows, lines, data, path.name)
     is_matrix = data.kind == "dissimilarity"
     if position is None:
         width = len(rows[0])

@@ -6,12 +6,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from partita.pipeline.readers.surveys import SurveyHeader
 from partita.schemas.errors import Refusal
 from partita.schemas.limits import MAX_CELL_CHARACTERS
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.decimal_marks import settle_marks
-from partita.stages.prepare.frames import COMMA_NOTE, UNNAMED
+from partita.stages.prepare.frames import UNNAMED
 from partita.stages.prepare.spelling import Text, as_mask
 
 
@@ -51,10 +52,13 @@ def as_tables(
     data: DataSettings,
     source: str,
     notes: Sequence[str],
+    survey: SurveyHeader | None,
     separator: str | None = None,
 ) -> Iterator[Table]:
     """Finish each block of rows. The first decides which nameless columns are only padding."""
-    first_row, padding = 1, None
+    first_row, padding, questions = 1, None, survey.questions if survey else {}
+    if survey:
+        notes = [*notes, "The rows that word the questions of this survey export were not read as respondents."]
     for block in blocks:
         if not block.num_rows:
             continue
@@ -65,9 +69,10 @@ def as_tables(
             raise Refusal(f"Column {place} of {source} has no name, but has values after row {first_row}. Name it.")
         _check_lengths(block, first_row)
         cells = block.drop_columns(padding).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-        cells, mark = settle_marks(cells, data, separator, first_row)
+        table = Table(cells, questions=questions, notes=tuple(notes), first_row=first_row)
+        table, mark = settle_marks(table, data, separator)
         data = data.model_copy(update={"decimal": mark})
-        yield Table(cells, notes=(*notes, COMMA_NOTE) if mark == "," else tuple(notes), first_row=first_row)
+        yield table
         first_row += len(cells)
     if first_row == 1:
         raise Refusal(f"{source} has a header but no rows below it. It needs at least 2.")

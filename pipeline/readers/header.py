@@ -38,6 +38,10 @@ def find_header(rows: Sequence[Row], lines: Sequence[int], data: DataSettings, s
     return position
 
 
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
 def names_its_rows(header: Row, below: Sequence[Row]) -> bool:
     """Whether the rows start with the header's names, as those of a matrix do."""
     names = set(header)
@@ -74,16 +78,16 @@ def _first_full_row(rows: Sequence[Row], lines: Sequence[int]) -> int:
 
 
 def _is_wordy(row: Row) -> bool:
-    return not any(cell in NO_VALUE or _NUMBER.fullmatch(cell) for cell in row)
+    return not any(cell in NO_VALUE or is_number(cell) for cell in row)
 
 
 def _is_a_case(header: Row, below: Sequence[Row]) -> bool:
     """Whether numbers head most columns of numbers, other than years or the like in even steps."""
-    numbers = [cell for cell in header if _NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in header if is_number(cell)]
     if not numbers or not below:
         return False
     under_names = ([cell for cell, name in zip(row, header, strict=False) if name] for row in below[:5])
-    if 2 * len(numbers) <= max(sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in under_names):
+    if 2 * len(numbers) <= max(sum(is_number(cell) for cell in row) for row in under_names):
         return False
     if not all(map(str.isdecimal, numbers)):
         return True

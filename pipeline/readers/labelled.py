@@ -5,17 +5,20 @@ import struct
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from partita.pipeline.readers.dates import as_dates
 from partita.pipeline.readers.grid import whole_if_possible
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
 from partita.stages.prepare.frames import as_table
+from partita.stages.prepare.sources import check_memory
 from partita.stages.prepare.spelling import spell
 
 _LARGEST = sys.float_info.max  # Stands for SPSS's LO and HI, as JSON has no infinity.
@@ -26,16 +29,18 @@ _NO_ANSWER = re.compile(
 )
 
 
-def read_labelled(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]:
+def read_labelled(path: Path, data: DataSettings, whole: bool, memory: int | None) -> Iterator[Table]:
     import pyreadstat
 
     # These files name their own encoding, which only a setting overrides.
     encoding = None if data.encoding == "utf-8" else data.encoding
+    is_stata = path.suffix.lower() == ".dta"
+    # Stata's .a to .z arrive as blanks.
+    read = pyreadstat.read_dta if is_stata else partial(pyreadstat.read_sav, user_missing=True)
     try:
-        if path.suffix.lower() == ".dta":
-            frame, meta = pyreadstat.read_dta(path, encoding=encoding)  # .a to .z arrive as blanks.
-        else:
-            frame, meta = pyreadstat.read_sav(path, encoding=encoding, user_missing=True)
+        _, meta = read(path, encoding=encoding, metadataonly=True)
+        check_memory(16 * (meta.number_rows or 0) * len(meta.column_names), memory, path.name)
+        frame, meta = read(path, encoding=encoding, disable_datetime_conversion=True)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise Refusal(
             f"{path.name} cannot be read ({error}). Save it again or, if its text is at fault, name its "
@@ -49,10 +54,10 @@ def read_labelled(path: Path, data: DataSettings, whole: bool) -> Iterator[Table
         declared[name] = replace(declared[name], missing=(*declared[name].missing, *codes))
     labels = sorted({declared[name].labels[code] for name, codes in silent.items() for code in codes})
     notes = [f"Codes labelled {listed(map(repr, labels), 5)} are blanks in {listed(silent, 5)}."] if silent else []
-    cells = pd.DataFrame({name: _as_shown(column) for name, column in frame.items()}, copy=False)
+    cells = pd.DataFrame({name: _as_shown(column, name, meta) for name, column in frame.items()}, copy=False)
     table = as_table(cells, data)
     questions = {name: label.strip() for name, label in meta.column_names_to_labels.items() if label}
-    weight = None if path.suffix.lower() == ".dta" else _weight_variable(path, meta)
+    weight = None if is_stata else _weight_variable(path, meta)
     yield replace(table, declared=declared, questions=questions, weight=weight, notes=(*table.notes, *notes))
 
 
@@ -85,10 +90,17 @@ def _no_answers(declared: Declared) -> list[str]:
     return [code for code in codes if code not in declared.missing]
 
 
-def _as_shown(column: pd.Series) -> pd.Series:
-    if pd.api.types.infer_dtype(column) not in ("integer", "floating", "mixed-integer-float"):
+def _as_shown(column: pd.Series, name: str, meta: Any) -> pd.Series:
+    if meta.readstat_variable_types[name] == "string":
         return column
-    numbers = whole_if_possible(pa.array(column.astype(float)))
+    values = column.astype(float)
+    if (dates := as_dates(values.to_numpy(), meta.original_variable_types[name] or "")) is not None:
+        for codes in meta.missing_ranges.get(name, ()):
+            dates = dates.mask(values.between(codes["lo"], codes["hi"]))
+        return dates
+    numbers = whole_if_possible(pa.array(values))
+    if meta.readstat_variable_types[name] == "float" and numbers.type == pa.float64():
+        return values.astype("float32")
     return numbers.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
 
 

@@ -19,6 +19,7 @@ from partita.pipeline.readers.records import Record, is_gzipped, lines_of, recor
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
+from partita.stages.prepare.sources import check_memory
 from partita.stages.prepare.spelling import holds, matching, text_of
 
 _BLOCK_BYTES = 2 << 20
@@ -29,12 +30,21 @@ class _Irregular(Exception):
     """Arrow may have split a row wrongly."""
 
 
-def read_text(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]:
+def read_text(path: Path, data: DataSettings, whole: bool, memory: int | None) -> Iterator[Table]:
     layout = find_layout(path, data)
     blocks: Iterable[pa.Table] = _blocks(path, data, layout)
-    if whole and (blocks := list(blocks)):
+    if whole and (blocks := list(_within(blocks, memory, path.name))):
         blocks = [pa.concat_tables(blocks)]
-    return as_tables(blocks, data, path.name, skipped_notes(layout.lines_above, data), layout.separator)
+    notes = skipped_notes(layout.lines_above, data)
+    return as_tables(blocks, data, path.name, notes, layout.survey, layout.separator)
+
+
+def _within(blocks: Iterable[pa.Table], memory: int | None, source: str) -> Iterator[pa.Table]:
+    held = 0
+    for block in blocks:
+        held += block.get_total_buffer_size()
+        check_memory(held, memory, source)
+        yield block
 
 
 def _blocks(path: Path, data: DataSettings, layout: Layout) -> Iterator[pa.Table]:

@@ -1,97 +1,121 @@
 """Reads a sheet of an Excel or OpenDocument workbook."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
 
 from partita.pipeline.readers.grid import as_tables, skipped_notes, whole_if_possible
 from partita.pipeline.readers.header import HEAD_ROWS, find_header
-from partita.schemas.errors import Refusal, listed, unknown
+from partita.pipeline.readers.sheets import Sheet, choose_sheet
+from partita.pipeline.readers.surveys import numbered_repeats, survey_header
+from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
-from partita.stages.prepare.frames import column_names, numbered_names
+from partita.stages.prepare.frames import column_names
+from partita.stages.prepare.sources import numbered_names
 from partita.stages.prepare.spelling import spell, text_of
-from partita.stages.prepare.toml_text import setting
-
-Rows = dict[int, list[Any]]
-"""The rows that are not blank, by their number in the sheet."""
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_CALCULATE = "Open the file in a spreadsheet program and save it, which stores the results."
 
 
-def read_workbook(path: Path, data: DataSettings, whole: bool) -> Iterator[Table]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
+def read_workbook(path: Path, data: DataSettings, whole: bool, memory: int | None) -> Iterator[Table]:
     try:
         # Read from a stream, the format is told by the content: exports often have the wrong extension.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            name, rows = _choose_sheet(book, data.sheet, path.name)
-            notes = [f"The sheet {name!r} was read."] if len(book.sheet_names) > 1 else []
-    except CalamineError as error:
+            sheet = choose_sheet(book, path, data.sheet, memory)
+            notes = [f"The sheet {sheet.name!r} was read."] if len(book.sheet_names) > 1 else []
+    except (CalamineError, BadZipFile, ParseError, KeyError) as error:
         raise Refusal(f"{path.name} cannot be read as a workbook ({error}). Save it again as .xlsx or .csv.") from error
 
-    source = f"{path.name}, sheet {name!r},"
-    lines, cells = list(rows), list(rows.values())
-    head = [[spell(cell).strip() for cell in row] for row in cells[: (data.header_row or 0) + HEAD_ROWS]]
-    position = find_header(head, lines, data, source)
-    if position is None:
-        names = numbered_names(len(head[0]))
+    source, lines = f"{path.name}, sheet {sheet.name!r},", list(sheet.rows)
+    head = [_spelt(sheet.rows[line]) for line in lines[: (data.header_row or 0) + HEAD_ROWS]]
+    above = 0
+    if survey := survey_header(head, lines, data, source):
+        names, start = survey.names, survey.end
+    elif (position := find_header(head, lines, data, source)) is None:
+        names, start = numbered_names(len(head[0])), 0
     else:
-        names, cells = (
-            column_names(head[position], f"Row {lines[position]} of {source}"),
-            cells[position + 1 :],
+        names, start = _header(sheet, lines, position, source)
+        above = lines[position] - 1 if position else 0
+    lines = lines[start : max(len(lines) - (data.footer_rows or 0), 0)]
+    notes += skipped_notes(above, data) + _hidden_notes(sheet, lines, names)
+    notes += _blank_uncalculated(sheet, lines, names, data)
+    _fill_merged(sheet, lines)
+    columns = [_column(cells) for cells in zip(*map(sheet.rows.get, lines), strict=True)]
+    return as_tables([pa.table(columns, names=names)] if lines else [], data, source, notes, survey)
+
+
+def _spelt(row: Sequence[Any]) -> list[str]:
+    return [spell(cell).strip() for cell in row]
+
+
+def _header(sheet: Sheet, lines: list[int], position: int, source: str) -> tuple[list[str], int]:
+    """The names, and the position of the first row of data. Merged cells may join several rows into one header."""
+    line = lines[position]
+    spans = [(top + 1, bottom + 1) for (top, _), (bottom, _) in sheet.merged if top < line <= bottom + 1]
+    first, last = min((top for top, _ in spans), default=line), max((bottom for _, bottom in spans), default=line)
+    end = bisect_right(lines, last)
+    own = lines[bisect_left(lines, first) : end]
+    _fill_merged(sheet, own)
+    cells = zip(*(_spelt(sheet.rows[line]) for line in own), strict=True)
+    header = [" - ".join(dict.fromkeys(filter(None, words))) for words in cells]
+    return column_names(numbered_repeats(header) if spans else header, f"Row {line} of {source}"), end
+
+
+def _fill_merged(sheet: Sheet, lines: list[int]) -> None:
+    """On these lines, give every cell of a merged range the value that only its first holds."""
+    for (top, left), (bottom, right) in sheet.merged:
+        first, end = bisect_left(sheet.columns, left), bisect_right(sheet.columns, right)
+        if top + 1 in sheet.rows and sheet.columns[first : first + 1] == [left]:
+            for line in lines[bisect_left(lines, top + 1) : bisect_right(lines, bottom + 1)]:
+                sheet.rows[line][first:end] = [sheet.rows[top + 1][first]] * (end - first)
+
+
+def _hidden_notes(sheet: Sheet, lines: list[int], names: list[str]) -> list[str]:
+    notes = []
+    if rows := [line for line in lines if line in sheet.remarks.hidden_rows]:
+        notes.append(
+            f"The sheet's hidden or filtered rows were read like the others ({len(rows):,}: {listed(rows, 5)}). "
+            "Delete them to leave them out."
         )
-    cells = cells[: max(len(cells) - (data.footer_rows or 0), 0)]
-    blocks = [pa.table([_column(each) for each in zip(*cells, strict=True)], names=names)] if cells else []
-    return as_tables(blocks, data, source, notes + skipped_notes(lines[position] - 1 if position else 0, data))
-
-
-def _choose_sheet(book: Any, wanted: str | int | None, file: str) -> tuple[str, Rows]:
-    """The sheet asked for, or else the only visible one that holds a table."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
-    names = book.sheet_names
-    if wanted is not None:
-        if str(wanted) in names and not (isinstance(wanted, int) and 1 <= wanted <= len(names)):
-            return str(wanted), _rows(book, str(wanted))
-        if isinstance(wanted, str):
-            raise unknown("sheet", wanted, names)
-        if not 1 <= wanted <= len(names):
-            raise Refusal(f"sheet = {wanted}, but the sheets of {file} run from 1 to {len(names)}: {listed(names)}.")
-        return names[wanted - 1], _rows(book, names[wanted - 1])
-
-    sheets = {
-        sheet.name: _rows(book, sheet.name)
-        for sheet in book.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    }
-    tables = [name for name, rows in sheets.items() if _holds_table(rows)]
-    if len(tables) > 1:
-        raise Refusal(
-            f"{file} has tables on several sheets: {listed(map(repr, tables))}. Choose one under [data], "
-            f"such as {setting('sheet', tables[0])}."
+    named = zip(names, sheet.columns, strict=True)
+    if columns := [name for name, place in named if any(place in span for span in sheet.remarks.hidden_columns)]:
+        notes.append(
+            f"The sheet's hidden columns were read like the others ({listed(columns, 5)}). List them in `exclude` "
+            "to leave them out."
         )
-    name = tables[0] if tables else max(sheets, key=lambda name: len(sheets[name]), default=names[0])
-    return name, sheets.get(name, {})
+    return notes
 
 
-def _rows(book: Any, name: str) -> Rows:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    return {line: row for line, row in enumerate(rows, 1) if any(map(_is_filled, row))}
-
-
-def _is_filled(cell: object) -> bool:
-    return not isinstance(cell, str) or bool(cell.strip())
-
-
-def _holds_table(rows: Rows) -> bool:
-    """A cover sheet or a page of notes has hardly any rows of more than one cell."""
-    return sum(sum(map(_is_filled, row)) > 1 for row in islice(rows.values(), HEAD_ROWS)) > 2
+def _blank_uncalculated(sheet: Sheet, lines: list[int], names: list[str], data: DataSettings) -> list[str]:
+    """Blank the formulas that have no result, and say so. Refuses if they leave nothing to analyse."""
+    counts, of_data = {}, set(lines)
+    for place, column in enumerate(sheet.columns):
+        if blanks := of_data.intersection(sheet.remarks.uncalculated.get(column, ())):
+            counts[names[place]] = len(blanks)
+            for line in blanks:
+                sheet.rows[line][place] = ""
+    cause = f"The sheet {sheet.name!r} has formulas that were never calculated"
+    if sheet.remarks.uncalculated and not lines:
+        raise Refusal(f"{cause}, and no other rows. {_CALCULATE}")
+    if not counts:
+        return []
+    cause += f", in {listed((f'{name} ({count:,})' for name, count in counts.items()), 5)}"
+    lost = {name for name, count in counts.items() if 2 * count > len(lines)}
+    numeric = sum(
+        any(isinstance(sheet.rows[line][place], int | float) for line in lines) for place in range(len(names))
+    )
+    if lost & set(data.columns or ()) or (lost - set(data.exclude) and not data.columns and numeric < 2):
+        raise Refusal(f"{cause}. {_CALCULATE}")
+    return [f"{cause}. They count as blanks. {_CALCULATE}"]
 
 
 def _column(cells: Sequence[Any]) -> pa.Array:

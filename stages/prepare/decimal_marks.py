@@ -5,7 +5,7 @@ later steps and for the comma-separated files that a run writes.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
+from partita.schemas.table import Table
 from partita.stages.prepare.entries import arrow_text
 from partita.stages.prepare.spelling import Text, as_mask, holds, matching, number_patterns, says_no_value
 
@@ -28,27 +29,42 @@ class _Numbers:
     text: Text
     mark: str | None
     """The decimal mark that its cells show, if they show one."""
+    shown_by: str | None
+    """A cell that shows it."""
     doubtful: str | None
     """A cell such as 1,234, which either mark can read."""
 
 
-def settle_marks(
-    cells: pd.DataFrame, data: DataSettings, separator: str | None = None, first_row: int = 1
-) -> tuple[pd.DataFrame, str | None]:
-    """The cells with decimal points, and the mark that they had, if any cell shows it."""
-    texts = dict(_text_columns(cells, data))
-    has_commas = any(holds(text, b",") for text in texts.values())
+def settle_marks(table: Table, data: DataSettings, separator: str | None = None) -> tuple[Table, str | None]:
+    """The table with decimal points, and the mark that it had, if any cell shows it."""
+    if data.decimal == ".":
+        return table, "."
+    texts = dict(_text_columns(table.cells, data))
     # Semicolons come from places where 1.234 may well be a thousand and more.
-    if data.decimal == "." or not (has_commas or data.decimal or separator == ";"):
-        return cells, data.decimal
+    if not (data.decimal or separator == ";" or any(holds(text, b",") for text in texts.values())):
+        return table, None
     columns = [column for name, text in texts.items() if (column := _as_numbers(name, text))]
+    unused = _unused(table.cells.columns, data)
+    used = [column for column in columns if column.name not in unused]
+    marks = {column.mark for column in used if column.mark} or {column.mark for column in columns if column.mark}
     if data.decimal is None:
-        _refuse_doubt(columns, data, separator, first_row)
-    mark = data.decimal or _shown_mark(columns, separator)
+        if len(marks) != 1:
+            _refuse_doubt(used, bool(marks) or separator == ";", table.first_row)
+        _refuse_both_marks(used, table.cells, unused)
+    mark = data.decimal or (marks.pop() if len(marks) == 1 else None)
     if mark != ",":
-        return cells, mark
+        return table, mark
     changed = {column.name: pd.array(_with_points(column), dtype="str") for column in columns}
-    return pd.DataFrame({name: changed.get(name, column) for name, column in cells.items()}, copy=False), mark
+    cells = pd.DataFrame({name: changed.get(name, column) for name, column in table.cells.items()}, copy=False)
+    notes = (*table.notes, "Numbers were read with a decimal comma.") if used else table.notes
+    return replace(table, cells=cells, as_typed={name: table.cells[name] for name in changed}, notes=notes), mark
+
+
+def _unused(names: pd.Index, data: DataSettings) -> set[str]:
+    """The columns that the settings surely leave out."""
+    wanted = {*(data.columns or ()), *data.describe}
+    others = set(names) - wanted if data.columns and wanted <= set(names) else set()
+    return others | set(data.exclude) - wanted
 
 
 def _text_columns(cells: pd.DataFrame, data: DataSettings) -> Iterator[tuple[str, Text]]:
@@ -70,33 +86,35 @@ def _as_numbers(name: str, text: Text) -> _Numbers | None:
     lead = int(comma.sum() - point.sum())
     either = marked.filter(point & comma)
     mark = "," if lead > 0 else "." if lead else None
-    return _Numbers(name, text, mark, either[0].as_py() if either else None)
+    shown_by = marked.filter(comma & ~point if mark == "," else point & ~comma)
+    return _Numbers(name, text, mark, *(cells[0].as_py() if cells else None for cells in (shown_by, either)))
 
 
-def _shown_mark(columns: list[_Numbers], separator: str | None) -> str | None:
-    marks = [column.mark for column in columns if column.mark]
-    if not marks:
-        return None
-    lead = marks.count(",") - marks.count(".")
-    return "," if lead > 0 or (lead == 0 and separator != ",") else "."
-
-
-def _refuse_doubt(columns: list[_Numbers], data: DataSettings, separator: str | None, first_row: int) -> None:
-    """Refuse a used column that could be read either way, unless the other columns agree on one mark."""
-    marks = {column.mark for column in columns} - {None}
-    if len(marks) == 1:
-        return
+def _refuse_doubt(columns: list[_Numbers], points_may_group: bool, first_row: int) -> None:
+    """Refuse a column that could be read either way."""
     for column in columns:
-        unused = column.name in data.exclude or (data.columns and column.name not in data.columns)
-        if column.mark or column.doubtful is None or (unused and column.name not in data.describe):
-            continue
-        if "," in column.doubtful or marks or separator == ";":
+        if not column.mark and column.doubtful and (points_may_group or "," in column.doubtful):
             row = first_row + pc.index(column.text, column.doubtful).as_py()
             raise Refusal(
                 f"Row {row} of column {column.name!r} holds {column.doubtful!r}, and the table does not show "
                 'whether that mark is for decimals or thousands. Add decimal = "." or decimal = "," '
                 "under [data]."
             )
+
+
+def _refuse_both_marks(columns: list[_Numbers], cells: pd.DataFrame, unused: set[str]) -> None:
+    """Beside decimal points, "1,3" may as well be two answers to one question."""
+    commas = [column for column in columns if column.mark == ","]
+    points = [column.name for column in columns if column.mark == "."]
+    if len(commas) == 1:
+        floats = cells.select_dtypes("floating").items()
+        points += [name for name, column in floats if name not in unused and (column.round() - column).any()]
+    if commas and points:
+        name = commas[0].name
+        raise Refusal(
+            f"Column {name!r} has commas, as in {commas[0].shown_by!r}, but {points[0]!r} has decimal points. If "
+            f'both hold numbers, add decimal = "," under [data]. If not, list {name!r} in `exclude` or `nominal`.'
+        )
 
 
 def _with_points(column: _Numbers) -> Text:

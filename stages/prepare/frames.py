@@ -1,24 +1,19 @@
 """Turns a DataFrame into a `Table`, and holds the rules for column names that all sources share."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
-from partita.schemas.limits import MAX_COLUMNS
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.decimal_marks import settle_marks
+from partita.stages.prepare.sources import as_frame, check_width
 
 UNNAMED = "unnamed_"
-COMMA_NOTE = "Numbers were read with a decimal comma."
-
-
-def check_width(columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise Refusal(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. Use fewer.")
 
 
 def column_names(header: Iterable[object], place: str = "The table") -> list[str]:
@@ -35,20 +30,15 @@ def column_names(header: Iterable[object], place: str = "The table") -> list[str
     return list(positions)
 
 
-def numbered_names(count: int) -> list[str]:
-    """The names of columns that came with no header."""
-    return [f"x{number}" for number in range(1, count + 1)]
-
-
-def as_table(source: Table | pd.DataFrame, data: DataSettings) -> Table:
-    """A frame as a table; a table as it is. The frame is not changed."""
+def as_table(source: Table | Any, data: DataSettings) -> Table:
+    """A frame or an array as a table; a table as it is. The source is not changed."""
     if isinstance(source, Table):
         return source
-    if _index_is_data(source, data):
-        source = source.reset_index(allow_duplicates=True)
-    cells = source.set_axis(column_names(source.columns), axis="columns").reset_index(drop=True)
-    cells, mark = settle_marks(cells, data)
-    return Table(cells, notes=(COMMA_NOTE,) if mark == "," else ())
+    frame = as_frame(source)
+    if _index_is_data(frame, data):
+        frame = frame.reset_index(allow_duplicates=True)
+    cells = frame.set_axis(column_names(frame.columns), axis="columns").reset_index(drop=True)
+    return settle_marks(Table(cells), data)[0]
 
 
 def _index_is_data(frame: pd.DataFrame, data: DataSettings) -> bool:

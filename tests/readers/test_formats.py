@@ -8,7 +8,7 @@ import pyreadstat
 import pytest
 import xlwt
 
-from partita.pipeline.readers import parquet, read_chunks, read_table
+from partita.pipeline.readers import binary, read_chunks, read_table
 from partita.schemas.errors import Refusal
 from partita.schemas.prepared import Column
 from partita.schemas.settings import DataSettings
@@ -82,7 +82,7 @@ def test_parquet_whole_and_in_chunks(members, tmp_path, assert_reads_as_members,
     members.set_index("member").astype({"region": "category"}).to_parquet(path)
     assert "member" in assert_reads_as_members(path).cells
 
-    monkeypatch.setattr(parquet, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(binary, "_BATCH_CELLS", 1)
     ids = pd.array([None, *range(2**60, 2**60 + 2499)], dtype="Int64")
     pd.DataFrame({"id": ids}).to_parquet(path)
     chunks = list(read_chunks(path, DataSettings(), 600))
