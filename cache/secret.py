@@ -19,11 +19,16 @@ _FILE = "cache-secret"
 _LENGTH = 32
 
 
+def state_folder() -> Path:
+    """Where partita keeps what is the user's alone. Raises RuntimeError if there is no home folder."""
+    state = Path(os.environ.get("XDG_STATE_HOME", ""))
+    return (state if state.is_absolute() else Path.home() / ".local" / "state") / "partita"
+
+
 def _places() -> Iterator[Path]:
     """The user's state folder and, for containers with no home to write to, a temporary one."""
     with suppress(RuntimeError):
-        state = Path(os.environ.get("XDG_STATE_HOME", ""))
-        yield (state if state.is_absolute() else Path.home() / ".local" / "state") / "partita"
+        yield state_folder()
     with suppress(OSError):
         user = os.geteuid() if hasattr(os, "geteuid") else getpass.getuser()
         yield Path(tempfile.gettempdir()) / f"partita-{user}"

@@ -6,9 +6,10 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _cache_secret():
-    """Keeps the tests from leaving a secret in the user's home folder."""
+def _own_state(tmp_path_factory):
+    """Keeps the tests from leaving anything in the user's home folder."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("PARTITA_CACHE_SECRET", "a secret that only the tests use")
         yield
 

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from partita.pipeline.api.plans import Plan
     from partita.pipeline.api.result import Result
     from partita.schemas.findings import Findings
-    from partita.schemas.table import Table
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Analysis:
     settings: Settings
     resources: Resources
     data: Any = None
-    """A DataFrame or an array. None: the table is at `settings.data.path`."""
+    """A table in memory. None: the table is at `settings.data.path`."""
 
     @classmethod
     def of(cls, source: Any, keywords: dict[str, Any]) -> Self:
@@ -42,16 +41,23 @@ class Analysis:
         return cls(configure(Path(source), keywords), resources)
 
     def run(self) -> "Result":
+        from partita.cache.keys import token
         from partita.pipeline.api.result import Result
+        from partita.pipeline.files.unused import annotated_name, used_columns
         from partita.pipeline.graph.engine import Engine
+        from partita.pipeline.prediction.annotate import with_unused_as_typed
+        from partita.pipeline.readers import read_table
         from partita.schemas.contracts import each_value_once
 
         with Engine(self.resources) as engine, each_value_once():
             given = input_record(self.settings)
-            findings = self._study().conduct(self._table(), self.settings, engine)
-        if self.settings.output.escape_formulas:
-            _warn_of_formulas(findings)
-        index: Any = getattr(self.data, "index", None)
+            data = self._source()
+            table = read_table(data, self.settings.data, self.resources.memory)
+            findings = self._study().conduct(table, self.settings, engine)
+        given["columns"] = table.cells.shape[1]
+        if self.data is not None:
+            given["token"] = token(table.cells)
+        index: Any = getattr(data, "index", None)
         if hasattr(index, "to_frame") and not _is_plain(index):
             given["index_names"] = [name if isinstance(name, int | None) else str(name) for name in index.names]
             levels = index.set_names([f"level_{level}" for level in range(index.nlevels)])
@@ -59,23 +65,31 @@ class Analysis:
         settings = self.settings
         if settings.study == "cluster":
             settings = with_defaults(settings, findings.tables["solutions"])
-        return Result(findings, manifest_of(settings, given, engine.counts))
+        manifest = manifest_of(settings, given, engine.counts)
+        if name := annotated_name(findings):
+            findings.tables[name] = with_unused_as_typed(findings.tables[name], table, used_columns(findings, manifest))
+        if settings.output.escape_formulas:
+            _warn_of_formulas(findings)
+        return Result(findings, manifest)
 
     def plan(self) -> "Plan":
         from partita.pipeline.api.plans import Plan
         from partita.pipeline.graph.engine import Engine
+        from partita.pipeline.readers import read_table
 
         with Engine(replace(self.resources, quiet=True)) as engine:
-            outline = self._study().outline(self._table(), self.settings, engine)
+            table = read_table(self._source(), self.settings.data, self.resources.memory)
+            outline = self._study().outline(table, self.settings, engine)
             return Plan(outline, engine.survey(outline.tasks), self.resources.memory)
 
     def _study(self) -> Any:
         return import_module(f"partita.pipeline.studies.{self.settings.study}")
 
-    def _table(self) -> "Table":
-        from partita.pipeline.readers import read_table
+    def _source(self) -> Any:
+        """The table's path, or else a DataFrame."""
+        from partita.stages.prepare.sources import as_frame
 
-        return read_table(self.settings.data.path if self.data is None else self.data, self.settings.data)
+        return self.settings.data.path if self.data is None else as_frame(self.data, self.resources.memory)
 
 
 def _is_plain(index: Any) -> bool:

@@ -15,7 +15,10 @@ import xarray as xr
 from partita.pipeline.config.configure import READER_KEYS, configure_only
 from partita.pipeline.files.datatree import to_datatree
 from partita.pipeline.files.folder import write_folder
+from partita.pipeline.files.locations import names_only
 from partita.pipeline.files.provenance import inputs_of
+from partita.pipeline.files.succession import check_names_fit
+from partita.pipeline.files.unused import without_unused
 from partita.pipeline.prediction import new_rows
 from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
@@ -70,8 +73,8 @@ class Result:
 
     @cached_property
     def data(self) -> xr.DataTree:
-        """As results.nc: every table, on named dimensions."""
-        return to_datatree(self.findings, self.manifest)
+        """As results.nc: every table, on named dimensions, without the columns that were not used."""
+        return to_datatree(without_unused(self.findings, self.manifest), names_only(self.manifest))
 
     @property
     def figures(self) -> dict[str, Figure]:
@@ -108,6 +111,7 @@ class Result:
         Returns a note for each file of the user's in it that had to be kept under another name.
         """
         output = self.manifest["settings"]["output"]
+        check_names_fit(Path(folder), output, self.manifest["input"])
         return write_folder(
             Path(folder),
             self.findings,

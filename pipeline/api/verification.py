@@ -7,7 +7,7 @@ from typing import Any
 from partita.cache.installation import installation
 from partita.pipeline.api.analysis import Analysis
 from partita.pipeline.config.configure import validated
-from partita.pipeline.files.manifest import read_manifest
+from partita.pipeline.files.manifest import read_manifest, sha256
 from partita.pipeline.files.provenance import check_record, input_record
 from partita.pipeline.resources import Resources
 from partita.pipeline.text.formatting import page, paragraph
@@ -30,6 +30,8 @@ class Verification:
     def __repr__(self) -> str:
         files = [paragraph(f"{name}: {'DIFFERS, ' + how if how else 'identical'}") for name, how in self.files.items()]
         answer = "The run is verified: every file is identical." if self else "The run is NOT verified."
+        if self.changes and self.files and not any(self.files.values()):
+            answer = "Every file agrees, but the run is NOT verified: something that it rests on has changed."
         return page("\n".join(files), "\n".join(map(paragraph, self.changes)), answer)
 
 
@@ -40,7 +42,9 @@ def _settings(manifest: dict[str, Any], folder: Path, table: Path | None) -> Set
         raise Refusal(f"{folder} was made from data in memory, so it cannot be repeated. Run it from a file.")
     if not all(isinstance(method, str) for method in record["cluster"]["method"] or ()):
         raise Refusal(f"{folder} was made with a scikit-learn clusterer, which only its script can repeat.")
-    if not Path(path).is_file():
+    if table is None and not Path(path).exists() and (here := Path(Path(path).name)).is_file():
+        path = here if sha256(here) == manifest["input"]["sha256"] else path  # The folder has moved without it.
+    if not Path(path).exists():
         raise Refusal(f"The input {path} is not there. If it has moved, name it with --table.")
     return validated(record | {"data": record["data"] | {"path": path}})
 

@@ -12,8 +12,8 @@ from partita.pipeline.api.verification import verify_folder
 from partita.pipeline.cli.parser import SETTING_FLAGS
 from partita.pipeline.config.configure import READER_KEYS, assignment, configure, configure_only, merged
 from partita.pipeline.files.folder import check_destination
-from partita.pipeline.files.manifest import MANIFEST, read_manifest
-from partita.pipeline.files.provenance import inputs_of, names_may_have_moved, settings_record
+from partita.pipeline.files.provenance import input_record, inputs_of, settings_record
+from partita.pipeline.files.succession import check_names_fit, check_same_input
 from partita.pipeline.resources import Resources, parse_size
 from partita.pipeline.text.formatting import printable
 from partita.schemas.errors import unknown
@@ -56,16 +56,15 @@ def run(arguments: Namespace) -> int:
             raise unknown("warning code", code, CODES)
     job = _job(arguments)
     out = arguments.out or Path(f"{Path(arguments.source.name.removesuffix('.gz')).stem}-results")
-    check_destination(out, inputs_of(settings_record(job.settings)))
-    earlier = read_manifest(out) if (out / MANIFEST).is_file() else {}
+    record, given = settings_record(job.settings), input_record(job.settings)
+    check_destination(out, inputs_of(record))
+    if given["sha256"]:  # Otherwise the reader says what is wrong with the input.
+        if not arguments.out:
+            check_same_input(out, given)
+        check_names_fit(out, record["output"], given)
 
     result = job.run()
     notes = result.write(out)
-    if names_may_have_moved(earlier, result.manifest):
-        notes.append(
-            "The data has changed, and output.names goes by cluster number, which follows size. Check that the "
-            "names still fit. output.match carries the numbers over from another run's folder."
-        )
     if arguments.json:
         _print_json(result.summary)
     else:
@@ -99,9 +98,10 @@ def init(arguments: Namespace) -> int:
 def predict(arguments: Namespace) -> int:
     settings = configure_only(arguments.table, _assigned(arguments), (*READER_KEYS, "escape_formulas"))
 
-    from partita.pipeline.prediction.predictor import predict_file
+    from partita.pipeline.prediction.batch import predict_file
 
-    for line in predict_file(arguments.folder, settings.data, arguments.out, settings.output.escape_formulas):
+    escape = settings.output.escape_formulas
+    for line in predict_file(arguments.folder, settings.data, arguments.out, escape=escape, force=arguments.force):
         print(printable(line), file=sys.stderr)
     return DONE
 

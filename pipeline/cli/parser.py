@@ -114,6 +114,7 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("folder", type=Path, help="The run's folder, or its model.json.")
     predict.add_argument("table", type=Path, help="The new rows. Columns match by name.")
     predict.add_argument("--out", type=Path, required=True, metavar="FILE", help="The CSV file to write.")
+    predict.add_argument("--force", action="store_true", help="Replace FILE even if it is no earlier prediction.")
     _add_set(predict, "A setting of the reader, such as data.sheet=2. It wins over the run's own.")
 
     verify = command("verify", "Repeat a finished run without the cache, and compare each file.")

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from partita.pipeline.files.contents import contents
-from partita.pipeline.files.manifest import DETAILS, NETCDF, REPORT, read_manifest, sha256
+from partita.pipeline.files.manifest import DETAILS, FORMAT, NETCDF, REPORT, RULES, read_manifest, sha256
+from partita.pipeline.files.older import older_difference
 from partita.schemas.findings import Findings
 
 _BYTES_SHOWN = 40
@@ -15,17 +16,21 @@ _BY_DIGEST = (NETCDF, DETAILS, REPORT)
 def differences(folder: Path, findings: Findings, escape: bool) -> dict[str, str | None]:
     """For each CSV file, summary.json, model.json and rules.txt: None if identical, or else what differs.
 
-    Covers the files of the folder's manifest and those of `findings`, and writes nothing.
+    Covers the files of the folder's manifest and those of `findings`, and writes nothing. Of a folder in an older
+    format, it covers the files, columns and keys that the folder has.
     """
-    digests = read_manifest(folder)["files"]
+    manifest = read_manifest(folder)
+    digests, is_older = manifest["files"], manifest["format"] < FORMAT
     stored = [name for name in digests if name not in _BY_DIGEST]
     fresh = contents(findings, escape)
     found: dict[str, str | None] = {}
-    for name in dict.fromkeys([*stored, *fresh]):
+    for name in stored if is_older else dict.fromkeys([*stored, *fresh]):
         if name not in fresh:
             found[name] = "missing from the fresh run"
         elif not (folder / name).is_file():
             found[name] = "missing from the folder"
+        elif is_older and name != RULES:
+            found[name] = older_difference(folder / name, b"".join(fresh[name]))
         else:
             found[name] = _first_difference(folder / name, fresh[name])
     for name in filter(digests.get, _BY_DIGEST):

@@ -1,26 +1,39 @@
-"""Reads back the CSV files of a run that has no results.nc, with the types that its manifest recorded."""
+"""Reads back a run's CSV files with the types that its manifest recorded."""
 
+import re
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from partita.pipeline.files.cells import TEXT, is_number
+from partita.pipeline.files.cells import TEXT, is_number, is_text
 from partita.pipeline.files.csv_tables import unescaped
 
 
 def column_types(frame: pd.DataFrame) -> str:
-    """Runs of columns, as in "str*1 float64*500". All that is not a number or a boolean counts as text."""
-    names = (str(dtype) if is_number(dtype) else "str" for dtype in frame.dtypes)
-    return " ".join(f"{name}*{len(list(run))}" for name, run in groupby(names))
+    """Runs of columns, as in "str*1 float64*500". A type that text cannot be read back into counts as text."""
+    runs = ((_type_name(dtype), len(list(run))) for dtype, run in groupby(frame.dtypes))
+    return " ".join(f"{name}*{length}" for name, length in runs)
+
+
+def _type_name(dtype: Any) -> str:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "category" if is_text(dtype.categories.dtype) else _nullable_name(dtype.categories.dtype)
+    is_time = isinstance(dtype, np.dtype | pd.DatetimeTZDtype) and dtype.kind in "mM"
+    return str(dtype) if is_number(dtype) or is_time else "str"
+
+
+def _nullable_name(dtype: Any) -> str:
+    return {"i": "Int64", "f": "float64"}.get(dtype.kind, "str")
 
 
 def read_csv(path: Path, types: str, *, escaped: bool) -> pd.DataFrame:
     """The table that `write_csv` wrote, given its `column_types`. Empty text comes back as a blank."""
-    runs = (run.split("*") for run in types.split())
+    runs = re.findall(r"(.+?)\*(\d+) ?", types)
     dtypes = [pd.api.types.pandas_dtype(name) for name, length in runs for _ in range(int(length))]
     if not dtypes:
         return pd.DataFrame()
@@ -41,6 +54,10 @@ def read_csv(path: Path, types: str, *, escaped: bool) -> pd.DataFrame:
 
 
 def _typed(text: pa.Array, dtype: Any) -> pd.Series:
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return pd.to_datetime(text.to_pandas(), utc=True, format="ISO8601").astype(dtype)
+    if dtype.kind in "mM" or isinstance(dtype, pd.CategoricalDtype):
+        return text.to_pandas().astype(dtype)
     if is_number(dtype):
         text = text.cast(pa.from_numpy_dtype(getattr(dtype, "numpy_dtype", dtype)))
     if hasattr(dtype, "__from_arrow__"):

@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from partita.cache.folder import ENTRIES
 from partita.pipeline.files import swap
+from partita.pipeline.files.locations import names_only, relative_to
 from partita.pipeline.files.manifest import (
     DETAILS,
     FORMAT,
@@ -26,6 +27,7 @@ from partita.pipeline.files.manifest import (
     sha256,
     without_inventory,
 )
+from partita.pipeline.files.privacy import withheld_bits, withhold
 from partita.pipeline.files.workspace import occupied, workspace_of
 from partita.schemas.errors import Refusal, listed
 
@@ -48,6 +50,9 @@ def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
         raise Refusal(f"Cannot write the results to {folder}: {nearest} is not a folder. Choose another name.")
     if not os.access(nearest, os.W_OK | os.X_OK | (os.R_OK if nearest == real else 0)):
         raise Refusal(f"Cannot write the results to {folder}: {nearest} is not writable. Choose another place.")
+    for source in inputs:
+        if source.is_dir() and _real(source) in real.parents and not (source / MANIFEST).exists():
+            raise Refusal(f"Cannot write the results to {folder}: it lies in the input {source}. Choose another place.")
     if nearest == real:
         _check_inputs(folder, _earlier_files(folder), inputs)
 
@@ -62,7 +67,7 @@ def write_folder(
     report: Callable[[], str] | None,
     inputs: Sequence[Path],
 ) -> list[str]:
-    """Writes a run's files, in the place of an earlier run's if there is one.
+    """Writes a run's files, in the place of an earlier run's if there is one. They are as private as `inputs`.
 
     Returns
     -------
@@ -84,8 +89,11 @@ def write_folder(
     with _explained(folder), occupied(workspace):
         notes = swap.recover(real, workspace)
         try:
-            names = _write_run(new, findings, manifest, netcdf=netcdf, escape=escape, page=page)
+            names = _write_run(new, findings, relative_to(manifest, real), netcdf=netcdf, escape=escape, page=page)
             _check_inputs(folder, names, inputs)
+            private = withheld_bits(inputs, real, new.stat().st_gid)
+            for path in (*new.iterdir(), new):
+                withhold(path, private)
             notes += swap.install(real, workspace)
         finally:
             notes += swap.recover(real, workspace)
@@ -93,8 +101,8 @@ def write_folder(
 
 
 @contextmanager
-def replace_file(path: Path) -> Iterator[IO[bytes]]:
-    """A binary file that takes the place of `path` once the block has ended without an error."""
+def replace_file(path: Path, inputs: Sequence[Path] = ()) -> Iterator[IO[bytes]]:
+    """A binary file, as private as `inputs`, that takes the place of `path` if the block ends without an error."""
     if path.is_dir():
         raise Refusal(f"Cannot write to {path}: it is a folder. Name a file.")
     if path.exists() and not path.is_file():  # A pipe or a device, such as /dev/stdout, is not replaced.
@@ -109,6 +117,7 @@ def replace_file(path: Path) -> Iterator[IO[bytes]]:
             with _created(part) as file:
                 if real.exists():
                     shutil.copymode(real, part)
+                withhold(part, withheld_bits(inputs, real, part.stat().st_gid))
                 yield file
             part.replace(real)
         finally:
@@ -170,6 +179,7 @@ def _write_run(
 ) -> list[str]:
     from partita.pipeline.files.contents import contents
     from partita.pipeline.files.csv_reading import column_types
+    from partita.pipeline.files.unused import without_unused
 
     manifest = {"format": FORMAT, **without_inventory(manifest)}
     new.mkdir()
@@ -178,12 +188,15 @@ def _write_run(
         with _created(new / name) as file:
             file.writelines(chunks)
     if netcdf:
-        _write_layout(new / NETCDF, findings, manifest)
+        used = without_unused(findings, manifest)
+        _write_layout(new / NETCDF, used, names_only(manifest))
+        csv_only = {name: table for name, table in findings.tables.items() if used.tables[name] is not table}
     else:
         if findings.details:
             _write_layout(new / DETAILS, replace(findings, tables={}, summary={}, model=None, rules=None), {})
-        types = {name: column_types(table) for name, table in findings.tables.items()}
-        manifest["csv"] = {"escaped": escape, "types": types}
+        csv_only = findings.tables
+    if csv_only or not netcdf:
+        manifest["csv"] = {"escaped": escape, "types": {name: column_types(table) for name, table in csv_only.items()}}
     manifest["files"] = {path.name: sha256(path) for path in sorted(new.iterdir())}
     with _created(new / MANIFEST) as file:
         file.write(json_bytes(manifest))
@@ -212,6 +225,11 @@ def _explained(target: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        remedy = "Free some space, or write elsewhere." if full else "Try again, or write elsewhere."
-        raise WriteFailure(f"Could not write {target}: {error.strerror or error}. {remedy}") from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            remedy = "Free some space"
+        elif isinstance(error, PermissionError) and error.filename:
+            remedy = f"If {Path(os.fsdecode(error.filename)).name} is open in another program, close it and try again"
+        else:
+            remedy = "Try again"
+        cause = error.strerror or error
+        raise WriteFailure(f"Could not write {target}: {cause}. {remedy}, or write elsewhere.") from error

@@ -5,9 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from partita.pipeline.files.locations import resolved_from
 from partita.schemas.errors import Refusal
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 NETCDF = "results.nc"
 DETAILS = "details.h5"
@@ -18,7 +19,7 @@ RULES = "rules.txt"
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """The manifest of a finished run. Refuses a folder that is missing, not a run's, or too new."""
+    """A finished run's manifest, with absolute paths. Refuses a folder that is missing, not a run's, or too new."""
     if not folder.is_dir():
         raise Refusal(f"There is no folder {folder}. Name the folder that a run wrote.")
     path = folder / MANIFEST
@@ -31,7 +32,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if not _is_ours(manifest):
         raise Refusal(f"{path} is damaged, or was not written by partita. Name the folder of a finished run.")
     check_format(manifest["format"], folder)
-    return manifest
+    return resolved_from(manifest, folder)
 
 
 def model_file(location: Path) -> Path:

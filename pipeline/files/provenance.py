@@ -1,12 +1,14 @@
 """The record of how a run was made, from which it can be repeated."""
 
+import hashlib
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from partita.cache.installation import installation
 from partita.pipeline.config.grid import expand
-from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, model_file, sha256
+from partita.pipeline.files.locations import absolute
+from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, json_bytes, model_file, sha256
 from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
 
@@ -42,7 +44,7 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     record["bootstrap_seed"] = settings.resampling_seed
     for section, key in (("data", "path"), ("output", "match")):
         if record[section][key] is not None:
-            record[section][key] = os.fspath(Path(record[section][key]).absolute())
+            record[section][key] = os.fspath(absolute(Path(record[section][key])))
     return record
 
 
@@ -53,23 +55,18 @@ def inputs_of(record: dict[str, Any]) -> list[Path]:
 
 
 def _digest(path: Path | None) -> str | None:
+    if path and path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file() and not file.name.startswith((".", "_")))
+        listing = json_bytes({file.relative_to(path).as_posix(): sha256(file) for file in files})
+        return hashlib.sha256(listing).hexdigest()
     return sha256(path) if path and path.is_file() else None
 
 
 def input_record(settings: Settings) -> dict[str, Any]:
     """Where the table came from and its digest, which are None for data in memory; and a matched model's digest."""
     path, match = settings.data.path, settings.output.match
-    record = {"path": path and os.fspath(path.absolute()), "sha256": _digest(path)}
+    record = {"path": path and os.fspath(absolute(path)), "sha256": _digest(path)}
     return record | ({"match_sha256": _digest(model_file(match))} if match else {})
-
-
-def names_may_have_moved(earlier: dict[str, Any], manifest: dict[str, Any]) -> bool:
-    """Whether the names of an `earlier` run's clusters were used again on other data, with no match to go by."""
-    output = manifest["settings"]["output"]
-    match earlier:
-        case {"settings": {"output": {"names": names}}, "input": {"sha256": digest}} if names and not output["match"]:
-            return bool(names == output["names"] and digest != manifest["input"]["sha256"])
-    return False
 
 
 def check_record(manifest: dict[str, Any], folder: Path) -> None:

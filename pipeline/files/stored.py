@@ -3,12 +3,13 @@
 Folders must keep opening in later releases, so a change to this layout raises `manifest.FORMAT`.
 
 manifest.json
-    The run's own record, with `format`, and `files`: the SHA-256 of every other file by name. Without
-    results.nc there is also `csv`: whether formulas were `escaped`, and the `types` of each table's columns.
+    The run's own record, with `format`, and `files`: the SHA-256 of every other file by name. For the
+    tables that results.nc lacks, in whole or in part, there is also `csv`: whether formulas were `escaped`, and the
+    `types` of each table's columns. Paths are as `locations` describes; in format 1 they are absolute.
 NAME.csv, summary.json, model.json, rules.txt
     The tables, the summary, and the model and rules if there are any.
 results.nc
-    All of the above and the details, with exact dtypes, as `layout` describes. Optional.
+    All of the above and the details, with exact dtypes, but for the user's unused columns (from format 2). Optional.
 details.h5
     The details alone, in the same layout, if there is no results.nc.
 report.html
@@ -18,8 +19,11 @@ Any other file is the user's. Nothing is unpickled or evaluated.
 """
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from partita.pipeline.files.csv_reading import read_csv
 from partita.pipeline.files.manifest import (
@@ -43,17 +47,31 @@ __all__ = ["read_folder", "read_manifest"]
 def read_folder(folder: Path) -> tuple[Findings, dict[str, Any]]:
     """The findings and the manifest that `write_folder` was given.
 
-    Without results.nc, the tables' columns that are not numbers come back as text.
+    A column that only a CSV file holds comes back as numbers, dates, categories of text, or text.
     """
     manifest = read_manifest(folder)
     files = manifest["files"]
     if NETCDF in files:
         findings, _ = read_netcdf(_intact(folder, NETCDF, files))
+        for name in manifest.get("csv", {}).get("types", ()):
+            findings.tables[name] = _with_unused(findings.tables[name], folder, name, manifest)
     elif "csv" in manifest:
         findings = _from_text_files(folder, files, manifest["csv"])
     else:
         raise Refusal(f"{folder / MANIFEST} is damaged: it describes no tables. Run the analysis again.")
     return findings, without_inventory(manifest)
+
+
+def _with_unused(used: pd.DataFrame, folder: Path, name: str, manifest: dict[str, Any]) -> pd.DataFrame:
+    """The whole table. A CSV file that was saved from a spreadsheet costs only the columns that it alone held."""
+    try:
+        path = _intact(folder, f"{name}.csv", manifest["files"])
+    except Refusal as refusal:
+        warnings.warn(f"The columns that the run did not use are left out: {refusal}", stacklevel=4)
+        manifest["input"]["columns"] = None
+        return used
+    whole = read_csv(path, manifest["csv"]["types"][name], escaped=manifest["csv"]["escaped"])
+    return pd.concat([whole.drop(columns=used.columns), used], axis=1)[whole.columns]
 
 
 def _from_text_files(folder: Path, files: dict[str, str], csv: dict[str, Any]) -> Findings:

@@ -10,6 +10,7 @@ A folder that does not exist yet is simply renamed into place. One that exists i
 So its path always shows one whole run and all the user's files, and it keeps its identity, owner and
 permissions, which matters to a shell that stands in it. Where folders cannot change places (a mount point,
 a network drive, Windows), step 3 is done in plain sight: a few renames, during which there is no manifest.
+If one of them fails, as on a file that Excel holds open, the others are undone.
 The next run clears up after one that was killed.
 """
 
@@ -18,6 +19,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
@@ -43,6 +45,7 @@ def recover(folder: Path, workspace: Path) -> list[str]:
         notes = _merge(aside, folder)
     discard(aside)  # If the user has deleted the folder since, nothing is brought back.
     if (folder / MANIFEST).exists() or not folder.exists():
+        discard(workspace / "old")
         (workspace / JOURNAL).unlink(missing_ok=True)
     return notes
 
@@ -52,17 +55,18 @@ def install(folder: Path, workspace: Path) -> list[str]:
 
     `recover` must follow, whether this succeeds or not.
     """
-    new, aside = workspace / "new", workspace / "aside"
+    aside = workspace / "aside"
     if not folder.exists():
-        new.rename(folder)
+        (workspace / "new").rename(folder)
         return []
-    journal = _extend_journal(workspace, [folder, new])
+    journal = _extend_journal(workspace, [folder, workspace / "new"])
     # Subfolders give way first, as they could not be matched with their twins under another name.
-    notes = [_keep(folder / name) for name in journal if _is_folder(folder / name)]
+    subfolders = [folder / name for name in journal if _is_folder(folder / name)]
+    notes = [_kept_note(path, path.rename(_free_name(path, folder))) for path in subfolders]
     old = _results_in(folder, journal)
     if not _step_aside(folder, workspace):
-        return notes + _update(folder, new, old, journal)
-    notes += _update(aside, new, old, journal)
+        return notes + _update(folder, workspace, old, journal)
+    notes += _update(aside, workspace, old, journal)
     if not exchange(folder, aside):
         raise OSError("it was moved in the meantime")
     return notes
@@ -104,7 +108,7 @@ def _results_in(folder: Path, journal: _Journal) -> list[str]:
 
 def _step_aside(folder: Path, workspace: Path) -> bool:
     """Moves the folder to `workspace / "aside"` and leaves a twin in its place, if that is possible."""
-    if workspace.parent == folder:
+    if workspace.parent == folder or sys.platform == "win32":
         return False
     twin, aside = workspace / "twin", workspace / "aside"
     try:
@@ -118,19 +122,27 @@ def _step_aside(folder: Path, workspace: Path) -> bool:
     return False
 
 
-def _update(folder: Path, new: Path, old: list[str], journal: _Journal) -> list[str]:
+def _update(folder: Path, workspace: Path, old: list[str], journal: _Journal) -> list[str]:
     """The manifest goes first and comes last, so that a mixture of two runs never passes for a run."""
-    for name in old:
-        (folder / name).unlink()
-    notes = [_keep(folder / name) for name in journal if os.path.lexists(folder / name)]
-    for path in sorted(new.iterdir(), key=lambda path: path.name == MANIFEST):
-        path.rename(folder / path.name)
-    return notes
+    (workspace / "old").mkdir(exist_ok=True)
+    users = [folder / name for name in journal if name not in old and os.path.lexists(folder / name)]
+    kept = {path: _free_name(path, folder) for path in users}
+    new = sorted((workspace / "new").iterdir(), key=lambda path: path.name == MANIFEST)
+    moves = [
+        *((folder / name, workspace / "old" / name) for name in old),
+        *kept.items(),
+        *((path, folder / path.name) for path in new),
+    ]
+    with ExitStack() as undo:
+        for source, target in moves:
+            source.replace(target)
+            undo.callback(target.replace, source)
+        undo.pop_all()
+    return [_kept_note(*move) for move in kept.items()]
 
 
-def _keep(path: Path) -> str:
-    kept = _move_to_free_name(path, path.parent)
-    return f"{path.name} was edited or put there by you, so it is kept as {kept}."
+def _kept_note(path: Path, kept: Path) -> str:
+    return f"{path.name} was edited or put there by you, so it is kept as {kept.name}."
 
 
 def _merge(source: Path, target: Path) -> list[str]:
@@ -145,7 +157,7 @@ def _merge(source: Path, target: Path) -> list[str]:
         elif _identity(path) in present:
             path.unlink()
         elif os.path.lexists(other):
-            notes.append(f"Another version of {path.name} is kept as {_move_to_free_name(path, target)}.")
+            notes.append(f"Another version of {path.name} is kept as {path.rename(_free_name(path, target)).name}.")
         else:
             path.rename(other)
     source.rmdir()
@@ -161,8 +173,6 @@ def _is_folder(path: Path) -> bool:
     return path.is_dir() and not path.is_symlink()
 
 
-def _move_to_free_name(path: Path, folder: Path) -> str:
+def _free_name(path: Path, folder: Path) -> Path:
     names = (f"{path.stem}.kept{number if number > 1 else ''}{path.suffix}" for number in count(1))
-    name = next(name for name in names if not os.path.lexists(folder / name))
-    path.rename(folder / name)
-    return name
+    return next(folder / name for name in names if not os.path.lexists(folder / name))

@@ -71,5 +71,5 @@ def _lock(workspace: Path) -> int | None:
 def _is_mount_point(folder: Path) -> bool:
     import psutil
 
-    # Path.is_mount misses a folder that is bound to another on the same device, as containers do.
-    return folder.is_mount() or any(Path(m.mountpoint) == folder for m in psutil.disk_partitions(all=True))
+    # ismount misses a folder that is bound to another on the same device, as containers do.
+    return os.path.ismount(folder) or any(Path(m.mountpoint) == folder for m in psutil.disk_partitions(all=True))

@@ -23,3 +23,12 @@ def annotated(table: Table, added: pd.DataFrame) -> pd.DataFrame:
     taken = {*cells.columns, *added.columns}
     renamed = {name: free_name(name, taken) for name in added.columns if name in cells.columns}
     return pd.concat([cells.rename(columns=renamed), added.set_axis(cells.index)], axis=1)
+
+
+def with_unused_as_typed(frame: pd.DataFrame, table: Table, used: Collection[str]) -> pd.DataFrame:
+    """An `annotated` table with the decimal commas put back in the columns that are not `used`: "1,3" may be a list."""
+    names = dict(zip(table.cells.columns, frame.columns, strict=False))
+    frame = frame.copy(deep=False)
+    for name in table.as_typed.keys() - used:
+        frame[names[name]] = table.as_typed[name].array
+    return frame

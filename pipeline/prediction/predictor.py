@@ -1,8 +1,8 @@
-"""New rows through a stored model: reading the model safely, and applying it chunk by chunk."""
+"""New rows through a stored model: reading the model safely, and applying it to tables."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +10,16 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from partita.pipeline.files.csv_tables import write_csv
-from partita.pipeline.files.folder import replace_file
 from partita.pipeline.files.manifest import MANIFEST, MODEL, model_file, read_manifest, sha256
-from partita.pipeline.files.provenance import check_record
-from partita.pipeline.prediction.annotate import annotated
-from partita.pipeline.prediction.new_rows import inherited, reading
-from partita.pipeline.readers import read_chunks
-from partita.pipeline.text.formatting import counted
+from partita.pipeline.prediction.annotate import annotated, with_unused_as_typed
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.model import MODEL_FORMAT, ClusterModel
 from partita.schemas.prepared import Column
-from partita.schemas.settings import DataSettings
 from partita.schemas.table import Table
 from partita.stages.placement.place import placer
 from partita.stages.prepare.frames import coded_frame
 from partita.stages.prepare.replay import replay
-from partita.stages.prepare.toml_text import setting
 
-CELLS_AT_ONCE = 1_000_000
 MANY_UNUSUAL, FEW_ROWS = 0.1, 2
 NO_MODEL = "Variable mode, a given matrix and biclustering have none."
 
@@ -73,7 +64,8 @@ class Predictor:
             self._assign = _assigner(model)
             self.columns = [Column.model_validate(column) for column in model["columns"]]
             # What a metric has learned is first read when it is used.
-            self._assign(coded_frame({column.name: np.full(1, np.nan) for column in self.columns}, np.arange(1)))
+            blank = coded_frame({column.name: np.full(1, np.nan) for column in self.columns}, np.arange(1))
+            self.added_names: list[str] = self._assign(blank).columns.tolist()
         except ValidationError as invalid:
             first = invalid.errors()[0]
             raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
@@ -95,7 +87,8 @@ class Predictor:
 
     def predict(self, table: Table) -> pd.DataFrame:
         """The table as typed, then the added columns."""
-        return annotated(table, self.added_columns(table))
+        used = {column.name for column in self.columns}
+        return with_unused_as_typed(annotated(table, self.added_columns(table)), table, used)
 
     def cautions(self) -> Iterator[str]:
         """Signs that the rows so far are not like those that the model was made from."""
@@ -110,37 +103,3 @@ class Predictor:
                 f"{self.unusual:,} of {placed:,} rows are unusual, against 1% of the clustered ones. Check that "
                 "the columns are in the same units as then."
             )
-
-
-def _check_output(out: Path, inputs: Iterable[Path]) -> None:
-    for given in inputs:
-        if out.is_file() and given.is_file() and out.samefile(given):
-            raise Refusal(f"Writing to {out} would replace {given}. Give --out another name.")
-    if out.suffix.lower() not in ("", ".csv", ".txt"):
-        raise Refusal(f"The predictions are a CSV file, which {out.name} is no name for. End --out in .csv.")
-
-
-def predict_file(location: Path, data: DataSettings, out: Path, escape: bool) -> Iterator[str]:
-    """Write the rows at `data.path` with their predictions to `out`. Yields lines that say how it goes."""
-    assert data.path is not None
-    manifest = read_manifest(location) if (location / MANIFEST).is_file() else None
-    if manifest:
-        check_record(manifest, location)
-    names = [MANIFEST, *manifest["files"]] if manifest else [MODEL]
-    clustered = [Path(manifest["input"]["path"])] if manifest and manifest["input"]["path"] else []
-    _check_output(out, [data.path, location, *(location / name for name in names), *clustered])
-    predictor = Predictor(read_model(location))
-    if from_run := inherited(manifest, data):
-        yield f"Reading with the run's {', '.join(setting(*each) for each in from_run.items())}; --set overrides."
-    rows = max(CELLS_AT_ONCE // max(len(predictor.columns), 10), 1)
-    chunks = read_chunks(data.path, reading(data, from_run, predictor.columns), rows)
-    # The first chunk shows a missing column before anything is written.
-    first = predictor.predict(next(chunks))
-    with replace_file(out) as file:
-        write_csv(first, file, escape=escape)
-        for chunk in chunks:
-            write_csv(predictor.predict(chunk), file, escape=escape, header=False)
-    yield f"Wrote {counted(predictor.rows, 'row')} to {out}."
-    if predictor.unplaced:
-        yield f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value."
-    yield from predictor.cautions()

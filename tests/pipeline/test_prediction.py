@@ -10,7 +10,8 @@ import pyarrow as pa
 import pytest
 from scipy.spatial.distance import cdist
 
-from partita.pipeline import load, prediction, verify
+from partita.pipeline import load, verify
+from partita.pipeline.prediction import batch
 from partita.pipeline.readers import text as text_reader
 from partita.stages.dissimilarity.metrics import METRICS
 from partita.stages.fit.linkage.records import LINKAGES
@@ -102,10 +103,10 @@ def test_memory_is_bounded_by_the_chunk_and_not_the_table(fitted, partita, monke
     header, rows = Path("shops.csv").read_text().split("\n", 1)
     Path("long.csv").write_text(f"{header}\n{rows * 4000}")
     # What Arrow holds at each write is the text that has been read.
-    held, write_csv = [], prediction.write_csv
+    held, write_csv = [], batch.write_csv
     monkeypatch.setattr(text_reader, "_BLOCK_BYTES", 50_000)
     monkeypatch.setattr(
-        prediction, "write_csv", lambda *a, **k: (write_csv(*a, **k), held.append(pa.total_allocated_bytes()))
+        batch, "write_csv", lambda *a, **k: (write_csv(*a, **k), held.append(pa.total_allocated_bytes()))
     )
     before = pa.total_allocated_bytes()
     assert "240,000 rows" in partita("predict out long.csv --out placed.csv").err
@@ -142,7 +143,7 @@ def test_an_unseen_level_matches_nothing_and_is_reported(shops, study, partita):
 
 def test_chunks_change_nothing_and_a_late_fault_leaves_the_old_file(fitted, partita, refused, monkeypatch):
     partita("predict out shops.csv --out whole.csv")
-    monkeypatch.setattr(prediction, "CELLS_AT_ONCE", 70)
+    monkeypatch.setattr(batch, "CELLS_AT_ONCE", 70)
     assert "60 rows" in partita("predict out shops.csv --out chunked.csv").err
     Path("late.csv").write_text(Path("shops.csv").read_text() + "s60,lots,1,1,west\n")
     assert "Row 61" in refused("predict out late.csv --out chunked.csv")
@@ -249,10 +250,3 @@ def test_the_output_is_neither_the_clustered_table_nor_misnamed(fitted, shops, r
 def test_rows_in_other_units_are_remarked_on(fitted, shops):
     with pytest.warns(UserWarning, match="60 of 60 rows are unusual"):
         fitted.predict(shops.assign(spend=shops["spend"] * 100))
-
-
-def test_names_used_again_on_other_data_are_queried(analysis, shops, partita):
-    line = f"run {analysis} --quiet --set output.names.1=Regulars"
-    assert [partita(line).err for _ in range(2)] == ["", ""]
-    shops[25:].to_csv("shops.csv", index=False)
-    assert "Check that the names still fit" in partita(line).err

@@ -11,7 +11,4 @@ from partita.pipeline.files.manifest import FORMAT
 if __name__ == "__main__":
     for analysis in sorted(Path(__file__).with_name(f"format-{FORMAT}").glob("*.toml")):
         if not (folder := analysis.with_suffix("")).exists():
-            result = run(analysis, cache=False, quiet=True)
-            # A run records where its input was, which here is nobody's business.
-            result.manifest["input"]["path"] = result.manifest["settings"]["data"]["path"] = "../shops.csv"
-            result.write(folder)
+            run(analysis, cache=False, quiet=True).write(folder)

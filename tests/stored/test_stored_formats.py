@@ -9,14 +9,13 @@ import xarray as xr
 
 from partita.pipeline import load, run
 from partita.pipeline.cli import main
-from partita.pipeline.files.manifest import FORMAT
 
 HERE = Path(__file__).parent
 PLANTED = [1] * 18 + [2] * 12 + [3] * 6
 
 
 def stored(*names):
-    folders = [HERE / f"format-{number}" / name for number in range(1, FORMAT + 1) for name in names]
+    folders = [released / name for released in sorted(HERE.glob("format-*")) for name in names]
     return pytest.mark.parametrize("folder", folders, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 
 
