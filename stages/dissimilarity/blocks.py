@@ -57,6 +57,12 @@ def first_identical(rows: Floats) -> Ints:
     return first[group]
 
 
+def middle(rows: Floats) -> Floats:
+    """A value from the bulk of each column. As an origin it keeps their digits, wherever outliers pull the mean."""
+    some = np.sort(rows[:: max(1, len(rows) // 64)], axis=0)
+    return some[len(some) // 2].astype(np.float64)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dissimilarity:
     """d between n objects. A pair's value has the same bits however it is asked for.

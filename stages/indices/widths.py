@@ -5,6 +5,7 @@ partitions' common refinement, and each cell's sums go to every partition at onc
 """
 
 from collections.abc import Sequence
+from math import ceil, frexp
 
 import numpy as np
 import xarray as xr
@@ -15,50 +16,70 @@ from partita.schemas.fits import Fit
 from partita.schemas.indices import Widths
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
+from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.fit.partition import labels_of
 from partita.stages.kernel import kernel
 
-COARSE, FINE, LEAST, MOST = range(4)
+LEAST, MOST, PARTS = range(3)
+"""The rows of a cluster's totals: its least d, its largest, and from there on the parts of its sum."""
 TARGETS_AT_ONCE = 512
+PROBES = 8
+"""Objects whose rows of d show the range that the sums must cover."""
+LEAST_BITS = 24
+"""Bits that are kept of the least d in those rows."""
 
 
-@kernel()
-def _accumulate(strip: Floats, cells: Ints, slots: Ints, rounders: Floats, cell: Floats, totals: Floats) -> None:
-    """Add the rows of `strip` to the totals of their clusters; `slots` lists each cell's clusters."""
-    coarse, fine, least, most = cell[COARSE], cell[FINE], cell[LEAST], cell[MOST]
-    big, small = rounders[0], rounders[1]
+@kernel(_nrt=False)
+def _accumulate(
+    strip: Floats, weights: Floats, cells: Ints, slots: Ints, rounders: Floats, cell: Floats, totals: Floats
+) -> None:
+    """Add the rows of `strip`, which is overwritten, to the totals of their clusters. `slots` lists a cell's."""
+    width = strip.shape[1]
     for i in range(len(strip)):
-        row = strip[i]
         if i == 0 or cells[i] != cells[i - 1]:
-            for t in range(len(row)):
-                coarse[t], fine[t], least[t], most[t] = 0.0, 0.0, np.inf, 0.0
-        for t in range(len(row)):
-            rounded = (row[t] + big) - big
-            coarse[t] += rounded
-            fine[t] += (row[t] - rounded + small) - small
-        for t in range(len(row)):
-            least[t] = row[t] if row[t] < least[t] else least[t]
-            most[t] = row[t] if row[t] > most[t] else most[t]
+            for part in range(len(cell)):
+                for t in range(width):
+                    cell[part, t] = np.inf if part == LEAST else 0.0
+        for t in range(width):
+            value, least, most = strip[i, t], cell[LEAST, t], cell[MOST, t]
+            cell[LEAST, t], cell[MOST, t] = value if value < least else least, value if value > most else most
+        weight = weights[i]
+        for pair in range(len(rounders)):
+            big, small, coarse, fine = rounders[pair, 0], rounders[pair, 1], PARTS + 2 * pair, PARTS + 2 * pair + 1
+            for t in range(width):
+                value = weight * strip[i, t]
+                high = (value + big) - big
+                low = (value - high + small) - small
+                cell[coarse, t] += high
+                cell[fine, t] += low
+                strip[i, t] = value - high - low
+            weight = 1.0
         if i == len(strip) - 1 or cells[i] != cells[i + 1]:
-            for slot in slots[cells[i]]:
-                total = totals[slot]
-                for t in range(len(row)):
-                    total[COARSE, t] += coarse[t]
-                    total[FINE, t] += fine[t]
-                for t in range(len(row)):
-                    total[LEAST, t] = least[t] if least[t] < total[LEAST, t] else total[LEAST, t]
-                    total[MOST, t] = most[t] if most[t] > total[MOST, t] else total[MOST, t]
+            for partition in range(slots.shape[1]):
+                slot = slots[cells[i], partition]
+                for part in range(PARTS, len(cell)):
+                    for t in range(width):
+                        totals[slot, part, t] += cell[part, t]
+                for t in range(width):
+                    least, most = totals[slot, LEAST, t], totals[slot, MOST, t]
+                    totals[slot, LEAST, t] = cell[LEAST, t] if cell[LEAST, t] < least else least
+                    totals[slot, MOST, t] = cell[MOST, t] if cell[MOST, t] > most else most
 
 
-def _rounders(d: Dissimilarity) -> Floats:
-    """Adding and subtracting these splits each d into two parts whose sums are exact in any order.
+def _rounders(d: Dissimilarity, weights: Floats) -> Floats:
+    """Adding and subtracting these in turn splits each weighted d into parts whose sums are exact in any order.
 
-    So a solution's figures have the same bits whichever other partitions share the pass.
+    So a solution's figures have the same bits whichever other partitions share the pass. One pair of parts
+    serves an ordinary table, and a value far from the rest takes more.
     """
     sum_bits = len(d).bit_length() + 1
+    part_bits = 52 - sum_bits
+    probes = d.block(np.linspace(0, len(d) - 1, PROBES).astype(np.int64))
     # No d is far above the largest from one object, even where the triangle inequality fails.
-    top = int(np.frexp(64 * d.block(slice(0, 1)).max())[1]) + sum_bits
-    return 1.5 * np.exp2([float(top), top - 52.0 + sum_bits])
+    top = frexp(64 * probes[0].max() * weights.max())[1]
+    bottom = frexp(np.min(probes, where=probes > 0, initial=probes[0].max()) * weights.min())[1] - LEAST_BITS
+    parts = np.arange(2 * ceil((top - bottom) / (2 * part_bits))).reshape(-1, 2)
+    return np.ldexp(1.5, top + sum_bits - part_bits * parts)
 
 
 def _refinement(partitions: Sequence[Ints]) -> tuple[Ints, Ints]:
@@ -72,47 +93,52 @@ def _refinement(partitions: Sequence[Ints]) -> tuple[Ints, Ints]:
     return cells, first
 
 
-def _read(totals: Floats, own: Ints, sizes: Ints) -> Floats:
-    """Each target's width, summed d to its own cluster, least d to another and largest d within its own."""
-    targets = np.arange(len(own))
-    sums = totals[:, COARSE] + totals[:, FINE]
-    within = sums[own, targets]
-    elsewhere = np.arange(len(sizes))[:, None] != own
-    a = within / np.maximum(sizes[own] - 1, 1)
-    b = np.min(sums / sizes[:, None], axis=0, where=elsewhere, initial=np.inf)
-    with np.errstate(invalid="ignore"):
-        width = np.where((sizes[own] == 1) | (a == b), 0.0, (b - a) / np.maximum(a, b))
+def _read(totals: Floats, own: Ints, sizes: Floats, unit: float) -> Floats:
+    """Each target's width, summed d to its own cluster, least d to another and largest d within its own.
+
+    Cluster 0 is noise. `unit` is the weight of the target itself, which its own cluster's mean d leaves out.
+    """
+    targets, clusters, is_noise = np.arange(len(own)), np.arange(len(sizes))[:, None], own == 0
+    sums = sum(totals[:, part] for part in range(PARTS, totals.shape[1]))
+    within, others = sums[own, targets], sizes[own] - unit
+    elsewhere = (clusters != own) & (clusters > 0) & ~is_noise
+    with np.errstate(invalid="ignore", divide="ignore"):
+        a, b = within / others, np.min(sums / sizes[:, None], axis=0, where=elsewhere, initial=np.inf)
+        width = np.where((others == 0) | (a == b), 0.0, (b - a) / np.maximum(a, b))
     least = np.min(totals[:, LEAST], axis=0, where=elsewhere, initial=np.inf)
-    return np.array([width, within, least, totals[own, MOST, targets]])
+    return np.where(is_noise, [[np.nan], [0], [np.inf], [0]], [width, within, least, totals[own, MOST, targets]])
 
 
 @checked
 def silhouette_widths(d: Distances, fits: Sequence[Fit], targets: Ints | None = None) -> list[Widths]:
     """The exact silhouette widths of `targets` (by default all objects) under each fit.
 
+    Noise is no cluster, and has no width. With weights, the lightest object counts as one and the others as
+    so many copies.
+
     References
     ----------
     Rousseeuw (1987), Journal of Computational and Applied Mathematics 20, 53–65.
     """
-    targets = np.arange(len(d)) if targets is None else targets
-    partitions = [fit["cluster"].values - 1 for fit in fits]
-    sizes = [np.bincount(labels_of(fit, len(d))) for fit in fits]
+    targets, weights = np.arange(len(d)) if targets is None else targets, exact_weights(d.weights, len(d))
+    partitions = [labels_of(fit, len(d)) + 1 for fit in fits]
+    sizes = [np.bincount(labels, weights) for labels in partitions]
     offsets = np.cumsum([0, *map(len, sizes)])
     cells, first = _refinement(partitions)
     slots = np.column_stack([labels[first] for labels in partitions]) + offsets[:-1]
     order = np.argsort(cells, kind="stable")
-    cells, rounders = cells[order], _rounders(d)
+    cells, weights, rounders, unit = cells[order], weights[order], _rounders(d, weights), weights.min()
 
     figures = np.empty((len(fits), 4, len(targets)))
     for start in range(0, len(targets), TARGETS_AT_ONCE):
         part = slice(start, start + TARGETS_AT_ONCE)
-        totals = np.zeros((offsets[-1], 4, len(targets[part])))
+        totals = np.zeros((offsets[-1], PARTS + rounders.size, len(targets[part])))
         totals[:, LEAST] = np.inf
         cell = np.empty_like(totals[0])
         for rows, strip in d.strips(order, targets[part]):
-            _accumulate(strip, cells[rows], slots, rounders, cell, totals)
+            _accumulate(strip, weights[rows], cells[rows], slots, rounders, cell, totals)
         for f, labels in enumerate(partitions):
-            figures[f, :, part] = _read(totals[offsets[f] : offsets[f + 1]], labels[targets[part]], sizes[f])
+            figures[f, :, part] = _read(totals[offsets[f] : offsets[f + 1]], labels[targets[part]], sizes[f], unit)
     return [
         xr.Dataset(
             {"position": ("target", targets), "width": ("target", width), "within": ("target", within)},

@@ -126,7 +126,7 @@ def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: L
     for lane in range(count):
         costs[lane], choices[lane] = np.inf, labels[np.uint64(first + lane)]
     for c in range(len(mass)):
-        size, offset = np.float32(mass[c]), np.float32(squares[c] / max(mass[c], 1.0))
+        size, offset = np.float32(mass[c]), np.float32(squares[c] / mass[c] if mass[c] else 0.0)
         for lane in range(count):
             i = np.uint64(first + lane)
             own, weight = labels[i] == np.uint32(c), weights[i]

@@ -29,7 +29,7 @@ class Cases(NamedTuple):
     """Weighted cases, padded with weightless ones to whole blocks."""
 
     rows: Floats  # case × variable
-    weights: Floats  # Whole numbers, so that their sums are exact.
+    weights: Floats  # Their sums are exact, so that an empty cluster has a mass of 0.
     blocks: Singles  # block × variable × lane
     block_weights: Singles
     slack: Singles  # Bounds the part of a float32 distance's error that is not relative.
@@ -318,7 +318,8 @@ def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Fl
         rival = where(other, minimum(to_e * size / (size + weight), rival), rival)
     # Twice the relative error of two distances: from rounding the values, then from summing the squares.
     margin = _all(np.float32(1 + 2.0**-14 + (cases.blocks.shape[1] + 8) * 2.0**-22))
-    return to_bits(rival * (own_mass - weight) < (own * margin + _load(cases.slack, (first,))) * own_mass)
+    rest = own_mass * _all(np.float32(1 - 2.0**-22)) - weight
+    return to_bits(rival * rest < (own * margin + _load(cases.slack, (first,))) * own_mass)
 
 
 @_inline

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from math import frexp
 
 import numpy as np
+from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
+from partita.stages.dissimilarity.blocks import middle
+from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.fit.kmeans.gram import Gram, gram_of
 from partita.stages.fit.kmeans.kernels import LANES, STRIDE, Cases
 from partita.stages.fit.kmeans.memory import aligned, chunks, is_wide
@@ -13,27 +16,49 @@ from partita.stages.fit.kmeans.memory import aligned, chunks, is_wide
 
 @dataclass(frozen=True)
 class Packed:
-    """The distinct rows of a table as weighted cases, less `origin` and times 2 ** `exponent`."""
+    """The distinct rows `x[chosen]` as weighted cases, less `origin` and times 2 ** `exponent`."""
 
+    x: Floats
+    chosen: Ints
     cases: Cases
-    distinct: int
     origin: Floats
     exponent: int
+    mean_weight: float  # Of the table's rows. W is given as if it were 1.
     squares: float  # The weighted sum of the squared norms, to which rounding errors are relative.
     case_of_row: Ints | None  # None if each row is a case.
     gram: Gram | None  # Of a wide table only.
 
+    @property
+    def distinct(self) -> int:
+        return len(self.chosen)
 
-def pack(x: Floats, duplicate_of: Ints | None = None) -> Packed:
+    def unpacked(self, squares: float) -> float:
+        """A weighted sum of squares in the table's own units."""
+        return float(np.ldexp(squares / self.mean_weight, -2 * self.exponent))
+
+
+@dataclass(frozen=True)
+class KMeansFit:
+    """A partition into k clusters. `unswapped_wss` is the W of the best start, before any swap."""
+
+    labels: NDArray[np.int32]
+    means: Floats
+    wss: float
+    unswapped_wss: float
+    converged: bool
+
+
+def pack(x: Floats, duplicate_of: Ints | None = None, weights: Floats | None = None) -> Packed:
     """Prepare `x` for any number of fits, which may run at once.
 
     `duplicate_of[i]` is the position of the first row identical to row i; None says that all are distinct.
+    A row with one of `weights` counts as that many identical ones.
     """
-    chosen = first_rows(len(x), duplicate_of)
+    chosen, weights = first_rows(len(x), duplicate_of), exact_weights(weights, len(x))
     if duplicate_of is None or len(chosen) == len(x):
-        return pack_weighted(x, chosen, 1)
+        return pack_weighted(x, chosen, weights, weights.mean())
     case_of_row = (np.cumsum(duplicate_of == np.arange(len(x))) - 1)[duplicate_of]
-    return pack_weighted(x, chosen, np.bincount(case_of_row), case_of_row)
+    return pack_weighted(x, chosen, np.bincount(case_of_row, weights), weights.mean(), case_of_row)
 
 
 def first_rows(n: int, duplicate_of: Ints | None) -> Ints:
@@ -41,13 +66,13 @@ def first_rows(n: int, duplicate_of: Ints | None) -> Ints:
     return np.arange(n) if duplicate_of is None else np.flatnonzero(duplicate_of == np.arange(n))
 
 
-def pack_weighted(x: Floats, chosen: Ints, counts: Ints | int, case_of_row: Ints | None = None) -> Packed:
-    """Prepare the distinct rows `x[chosen]`, each of which stands for `counts` cases."""
+def pack_weighted(
+    x: Floats, chosen: Ints, case_weights: Floats, mean_weight: float, case_of_row: Ints | None = None
+) -> Packed:
+    """Prepare the distinct rows `x[chosen]`, whose weights are sums of `exact_weights`."""
     n, p = len(chosen), x.shape[1]
     padded = n + -n % LANES
-    # A middle value keeps float32's digits for the bulk of the cases, wherever outliers pull the mean.
-    some = np.sort(x[chosen[:: max(1, n // 64)]], axis=0)
-    origin = some[len(some) // 2].astype(np.float64)
+    origin = middle(x[chosen[:: max(1, n // 64)]])
     rows = aligned((padded, p + -p % STRIDE), np.float64)
     for part in chunks(n, p):
         np.subtract(x[chosen[part]], origin, out=rows[part, :p])
@@ -58,7 +83,7 @@ def pack_weighted(x: Floats, chosen: Ints, counts: Ints | int, case_of_row: Ints
     blocks = aligned((padded // LANES, p, LANES), np.float32)
     blocks[:] = rows.reshape(len(blocks), LANES, -1)[:, :, :p].transpose(0, 2, 1)
     weights = np.zeros(padded)
-    weights[:n] = counts
+    weights[:n] = case_weights
     block_weights, slack = aligned((2, padded), np.float32)
     block_weights[:] = weights
     norms = np.einsum("ij,ij->i", rows, rows)
@@ -70,4 +95,4 @@ def pack_weighted(x: Floats, chosen: Ints, counts: Ints | int, case_of_row: Ints
     for array in cases:
         array.flags.writeable = False
     gram = gram_of(rows[:n], block_weights[:n]) if is_wide(n, p) else None
-    return Packed(cases, n, origin, exponent, float((weights * norms).sum()), case_of_row, gram)
+    return Packed(x, chosen, cases, origin, exponent, mean_weight, float((weights * norms).sum()), case_of_row, gram)

@@ -1,17 +1,16 @@
 """The search for the partition with the least W: k-means++ starts, then random swaps."""
 
-from dataclasses import dataclass
 from math import log
 
 import numpy as np
-from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal, unknown
 from partita.stages.fit.kmeans import gram, kernels
+from partita.stages.fit.kmeans.gaps import resolved
 from partita.stages.fit.kmeans.kernels import KEEP, Best, Labels, Rule, Work
 from partita.stages.fit.kmeans.memory import aligned, chunks
-from partita.stages.fit.kmeans.packing import Packed
+from partita.stages.fit.kmeans.packing import KMeansFit, Packed, pack_weighted
 
 _LLOYD = Rule(counts_shift=False, online=False, warm_up=0)
 RULES = {
@@ -21,20 +20,8 @@ RULES = {
     "macqueen": Rule(counts_shift=False, online=True, warm_up=0),
 }
 SWAPS_PER_ROUND = 25
-# The least W, as a share of the squared norms, that each short cut can tell from its rounding errors.
+# The least W, as a share of the squared norms, that the inner products can tell from their rounding errors.
 PRODUCTS_RESOLVE = 0.01
-WARM_UP_RESOLVES = 2.0**-34
-
-
-@dataclass(frozen=True)
-class KMeansFit:
-    """A partition into k clusters. `unswapped_wss` is the W of the best start, before any swap."""
-
-    labels: NDArray[np.int32]
-    means: Floats
-    wss: float
-    unswapped_wss: float
-    converged: bool
 
 
 class Search:
@@ -57,7 +44,7 @@ class Search:
 
     @property
     def wss(self) -> float:
-        return float(np.ldexp(self.best.wss[0], -2 * self.packed.exponent))
+        return self.packed.unpacked(self.best.wss[0])
 
     @property
     def means(self) -> Floats:
@@ -73,7 +60,7 @@ class Search:
     def start(self, starts: int, rng: np.random.Generator) -> None:
         """Converge from greedy k-means++ seeds (Arthur & Vassilvitskii 2007).
 
-        If W turns out too small for a float32 short cut to have seen it, the starts run again without.
+        If W turns out too small for the inner products to have seen it, the starts run again without them.
         """
         uniforms = rng.random((starts if self.k > 1 else 1, self.k, 2 + 2 * int(log(self.k) / 2)))
         if self.gram is not None:
@@ -81,11 +68,7 @@ class Search:
             if self.best.wss[0] >= PRODUCTS_RESOLVE * self.packed.squares:
                 return
             self.gram = None
-        picks = self._seed(uniforms)
-        self._descend(picks)
-        if self.rule.warm_up and self.best.wss[0] < WARM_UP_RESOLVES * self.packed.squares:
-            self.rule = self.rule._replace(warm_up=0)
-            self._descend(picks)
+        self._descend(self._seed(uniforms))
 
     def start_at(self, means: Floats) -> None:
         """Converge from given means, in place of any other start."""
@@ -189,4 +172,10 @@ def kmeans(
     search.start(starts, rng)
     unswapped_wss = search.wss
     search.swap(swaps, rng)
-    return search.result(unswapped_wss)
+
+    def refit(x: Floats) -> KMeansFit:
+        weights = packed.cases.weights[: len(x)]
+        moved = pack_weighted(x, np.arange(len(x)), weights, packed.mean_weight, packed.case_of_row)
+        return kmeans(moved, k, rng, algorithm=algorithm, starts=starts, iterations=iterations, swaps=swaps)
+
+    return resolved(packed, search.result(unswapped_wss), refit)

@@ -189,7 +189,7 @@ def join_by_matrix(apart: Condensed, weights: Floats, linkage: Linkage) -> Joins
     """
     n = len(weights)
     sizes = np.array(weights, dtype=np.float64) if linkage.counts_members else np.ones(n)
-    if linkage.update == Update.WARD and sizes.max() > 1:
+    if linkage.update == Update.WARD and (sizes != 1).any():
         _weigh(apart, sizes)
     live, nodes = np.arange(n), 2 << (n - 1).bit_length()
     rows = Rows(

@@ -67,15 +67,15 @@ class Judge:
     objects
         The sorted positions in `d` of distinct objects.
     weights
-        How many of the fitted objects each stands for.
+        The weight of the fitted objects that each stands for.
     fitted
         The sorted positions in `d` of the fitted objects.
     most
         The largest number of medoids.
     """
 
-    def __init__(self, d: Dissimilarity, objects: Ints, weights: Ints, fitted: Ints, most: int) -> None:
-        self.d, self.objects, self.weights, self.fitted = d, objects, weights.astype(np.float64), fitted
+    def __init__(self, d: Dissimilarity, objects: Ints, weights: Floats, fitted: Ints, most: int) -> None:
+        self.d, self.objects, self.weights, self.fitted = d, objects, weights, fitted
         self._rows, self._held = np.empty((most, len(objects))), np.full(most, -1)
 
     def addition(self, medoids: Ints, candidates: Ints) -> int:

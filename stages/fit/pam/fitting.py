@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.fit.pam.exact import BLOCK, Judge, assign
 from partita.stages.fit.pam.screening import Screen, padded, screen_of
 from partita.stages.fit.pam.search import Search
@@ -29,7 +30,7 @@ class Medoids:
     labels
         For every object of d, the first of its nearest medoids. A medoid is always in its own cluster.
     objective
-        The mean d from the fitted objects to their medoids.
+        The mean d from the fitted objects to their medoids, weighted if they have weights.
     """
 
     medoids: Ints
@@ -43,7 +44,7 @@ def pam(d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among
     Parameters
     ----------
     d
-        The dissimilarity.
+        The dissimilarity, with the objects' weights if they have any.
     ks
         The numbers of clusters, from 1 to the number of distinct objects that are fitted.
     shared
@@ -64,17 +65,19 @@ def pam(d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among
     ([1, 4], [0, 0, 0, 1, 1, 1], 1.17)
     """
     among = np.arange(len(d)) if among is None else among
-    return [_assigned(d, medoids, among) for medoids in _medoids(d, ks, shared, among)]
+    weights = exact_weights(d.weights, len(d))
+    return [_assigned(d, weights, medoids, among) for medoids in _medoids(d, weights, ks, shared, among)]
 
 
 def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int) -> list[Medoids]:
     """`pam` on several samples, keeping for each of `ks` the medoids that are best over all objects."""
     _check(ks, d.distinct)
     best: dict[int, Medoids] = {}
+    weights = exact_weights(d.weights, len(d))
     for number in range(SAMPLES):
         for served, among in _samples(d, ks, sample_size, stream(seed, "pam sample", number)):
-            for k, medoids in zip(served, _medoids(d, served, None, among), strict=True):
-                fit = _assigned(d, medoids, slice(None))
+            for k, medoids in zip(served, _medoids(d, weights, served, None, among), strict=True):
+                fit = _assigned(d, weights, medoids, slice(None))
                 if k not in best or fit.objective < best[k].objective:
                     best[k] = fit
     return [best[k] for k in ks]
@@ -104,9 +107,9 @@ def _samples(
         yield [k for k in lengths if lengths[k] == length], np.sort(drawn[:length])
 
 
-def _medoids(d: Dissimilarity, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
+def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
     """BUILD is nested in k, so one run serves all of `ks`. Identical objects count as one heavier one."""
-    weights = np.bincount(d.duplicate_of[among], minlength=len(d))
+    weights = np.bincount(d.duplicate_of[among], weights[among], len(d))
     _check(ks, int(np.count_nonzero(weights)))
     if not len(ks):
         return []
@@ -121,6 +124,6 @@ def _medoids(d: Dissimilarity, ks: Sequence[int], shared: Screen | None, among: 
     return [found[k] for k in ks]
 
 
-def _assigned(d: Dissimilarity, medoids: Ints, fitted: Ints | slice) -> Medoids:
+def _assigned(d: Dissimilarity, weights: Floats, medoids: Ints, fitted: Ints | slice) -> Medoids:
     labels, near = assign(d, medoids)
-    return Medoids(medoids, labels, float(near[fitted].mean()))
+    return Medoids(medoids, labels, float(np.average(near[fitted], weights=weights[fitted])))

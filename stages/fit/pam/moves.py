@@ -81,20 +81,21 @@ def _cost(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int) -> int:
 
 
 @kernel()
-def _doubt(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int, error: float) -> int:
+def _doubt(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int, error: float, rounding: float) -> int:
     """How far off the change in cost may be. Only the objects that the move may touch add to that."""
-    touched, margin = np.int32(0), np.int32(error)
+    weight, count, margin = np.int32(0), np.int32(0), np.int32(error)
     for j in range(len(weights)):
         rival = min(np.uint16(planes[0, h, j] * 256 + planes[1, h, j]), caps[SECOND, j])
         may_change = (caps[SLOT, j] == np.uint16(slot)) | (np.int32(rival - caps[NEAR, j]) <= margin)
-        touched = np.int32(touched + weights[j] * may_change)
-    return int(error * touched) + 1
+        weight, count = np.int32(weight + weights[j] * may_change), np.int32(count + may_change)
+    return int(error * weight + rounding * count) + 1
 
 
 @kernel()
 def shortlist(
     planes: Bytes,
     error: float,
+    rounding: float,
     table: Words,
     caps: Caps,
     weights: Words,
@@ -129,7 +130,7 @@ def shortlist(
             patience -= 1
             cost = _cost(planes, caps, weights, h, slot)
             if cost <= limit:
-                doubt = _doubt(planes, caps, weights, h, slot, error)
+                doubt = _doubt(planes, caps, weights, h, slot, error, rounding)
                 limit, ceiling, low = min(limit, cost + slack), min(ceiling, cost + doubt), cost - doubt
                 winning_slot = slot if low < lowest else winning_slot
                 own, lowest, runner_up = min(own, low), min(lowest, low), min(runner_up, max(lowest, low))

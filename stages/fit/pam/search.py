@@ -1,16 +1,21 @@
 """A set of medoids that is built up and improved one best move at a time."""
 
 from copy import copy
+from math import frexp
 
 import numpy as np
 
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.pam import moves, table
 from partita.stages.fit.pam.exact import Judge
 from partita.stages.fit.pam.screening import TOP, Screen, aligned
 
 # Costing one move takes about as long as the high bytes save on so many changes of the table.
 CHANGES_PER_MOVE = 4
+# Fractional weights are scaled to a total of so many bits, at which the table's sums still fit its words.
+WEIGHT_BITS = 21
+# The high bytes are summed in runs of equal weight, which pays up to so many different weights.
+FEW_WEIGHTS = 32
 
 
 class Search:
@@ -20,12 +25,17 @@ class Search:
     those rule out too little, as when a far outlier sets the scale. That changes only the speed.
     """
 
-    def __init__(self, screen: Screen, weights: Ints, judge: Judge, most: int) -> None:
-        n, total, fitted = len(weights), int(weights.sum()), int(np.count_nonzero(weights))
-        self.screen, self.judge, self.weights = screen, judge, weights.astype(np.int32)
+    def __init__(self, screen: Screen, weights: Floats, judge: Judge, most: int) -> None:
+        if (weights % 1).any():
+            weights = np.ldexp(weights, WEIGHT_BITS - frexp(weights.sum())[1])
+        self.screen, self.judge, self.weights = screen, judge, np.ceil(weights).astype(np.int32)
+        n, total, fitted = len(weights), int(self.weights.sum()), int(np.count_nonzero(weights))
+        # The most that the rounding of its weight changes the cost of an object.
+        self.rounding = float((self.weights - weights).max()) * (TOP + screen.error)
+        self.in_runs = len(np.unique(self.weights)) <= FEW_WEIGHTS
         self.order = np.argsort(weights, kind="stable")[n - fitted :].astype(np.int32)
         # A cost that is this far below another on the screen is below it in d.
-        self.slack = int(screen.error * total) + 1
+        self.slack = int(screen.error * total + self.rounding * fitted) + 1
         # The least shift at which the table's sums fit its words.
         self.finest = (total * TOP >> 30).bit_length()
         self.shift = max(8, self.finest)
@@ -75,6 +85,7 @@ class Search:
         count, slot, self.patience = moves.shortlist(
             screen.planes,
             screen.error,
+            self.rounding,
             self.table,
             self.caps,
             self.weights,
@@ -100,7 +111,7 @@ class Search:
             self.caps[table.SLOT] = 0
         count = table.list_changes(old, self.caps, self.order, self.shift, self._ends, self._work)
         changes = self._work[0, :count]
-        if self.shift == 8:
+        if self.shift == 8 and self.in_runs:
             table.apply_to_bytes(planes[0], changes, self.weights, self._sums, self.table)
         else:
             sums = np.zeros(len(self._sums), dtype=np.int32)

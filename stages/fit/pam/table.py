@@ -76,11 +76,8 @@ def _first_run(changes: Words, weights: Words) -> Words:
 
 
 @kernel()
-def _post(changes: Words, weights: Words, sums: Sums | Words, table: Words) -> None:
-    """Enter the clamped sums of a run of changes in the table, and clear them."""
-    kind, weight, floor = changes[0, KIND], weights[changes[0, OBJECT]], 0
-    for c in range(len(changes)):
-        floor += changes[c, FLOOR]
+def _post(kind: int, weight: int, floor: int, sums: Sums | Words, table: Words) -> None:
+    """Enter `weight` times the clamped sums of changes of one kind in the table, less `floor`, and clear them."""
     factor, slot = -weight if kind & FALLS else weight, kind // 4
     if not kind & OF_SECOND:
         for h in range(len(sums)):
@@ -105,7 +102,9 @@ def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
 def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, table: Words) -> None:
     """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
     while len(changes):
-        run = _first_run(changes, weights)
+        run, floor = _first_run(changes, weights), 0
+        for c in range(len(run)):
+            floor += run[c, FLOOR]
         for c in range(0, len(run), 8):
             (j0, a0, b0), (j1, a1, b1) = _change(run, c), _change(run, c + 1)
             (j2, a2, b2), (j3, a3, b3) = _change(run, c + 2), _change(run, c + 3)
@@ -117,19 +116,18 @@ def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, tabl
                 total += min(max(high[j4, h], a4), b4) + min(max(high[j5, h], a5), b5)
                 total += min(max(high[j6, h], a6), b6) + min(max(high[j7, h], a7), b7)
                 sums[h] += total
-        _post(run, weights, sums, table)
+        _post(run[0, KIND], weights[run[0, OBJECT]], floor, sums, table)
         changes = changes[len(run) :]
 
 
 @kernel()
 def apply_to_codes(planes: Bytes, shift: int, changes: Words, weights: Words, sums: Words, table: Words) -> None:
-    """Make the changes at any shift."""
-    while len(changes):
-        run = _first_run(changes, weights)
-        for c in range(len(run)):
-            j, floor, ceiling = run[c, OBJECT], run[c, FLOOR], run[c, CEILING]
-            for h in range(len(sums)):
-                code = np.int32((planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
-                sums[h] += min(max(code, floor), ceiling)
-        _post(run, weights, sums, table)
-        changes = changes[len(run) :]
+    """Make the changes at any shift, and with any weights."""
+    for c in range(len(changes)):
+        j, kind = changes[c, OBJECT], changes[c, KIND]
+        floor, ceiling, weight = np.uint16(changes[c, FLOOR]), np.uint16(changes[c, CEILING]), weights[j]
+        for h in range(len(sums)):
+            code = np.uint16(np.uint16(planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
+            sums[h] += weight * np.uint16(min(max(code, floor), ceiling) - floor)
+        if c == len(changes) - 1 or changes[c + 1, KIND] != kind:
+            _post(kind, np.int32(1), np.int64(0), sums, table)
