@@ -76,7 +76,7 @@ class Dissimilarity:
     duplicate_of
         For each object, the position of the first one that is identical to it.
     values
-        The analysis matrix X, whitened if the metric whitens. None for a given matrix.
+        The analysis matrix X, whitened or normalised if the metric does that. None for a given matrix.
     learned
         What the metric took from the data.
     matrix
@@ -101,7 +101,7 @@ class Dissimilarity:
         """d between the rows of `x`, computed on demand."""
         learned = learned or {}
         features = np.ascontiguousarray(metric.embed(x, learned) if metric.embed else x, dtype=np.float64)
-        values = features if metric.euclidean else np.ascontiguousarray(x, dtype=np.float64)
+        values = features if metric.has_points else np.ascontiguousarray(x, dtype=np.float64)
         return cls(metric, features, first_identical(x), values, learned)
 
     @classmethod
@@ -208,7 +208,7 @@ class Dissimilarity:
         return np.ascontiguousarray(objects, dtype=np.int64)
 
     def _features_of(self, points: Floats) -> Floats:
-        if self.metric.embed and not self.metric.whitens:
+        if self.metric.embed and not self.metric.has_points:
             points = self.metric.embed(points, self.learned)
         return np.ascontiguousarray(points, dtype=np.float64)
 

@@ -63,24 +63,19 @@ def _manhattan(rows: Floats, others: Floats, parameters: Floats, out: Floats, st
 def _maximum(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
-        for j in range(len(others)):
-            x, y = rows[i, j], others[j]
+        for j in range(0, len(others), 2):
+            k = min(j + 1, len(others) - 1)
+            x0, x1, y0, y1 = rows[i, j], rows[i, k], others[j], others[k]
             for o in range(len(d)):
-                d[o] = max(d[o], abs(x - y[o]))
+                a, b, most = abs(x0 - y0[o]), abs(x1 - y1[o]), d[o]
+                a = a if a > b else b
+                d[o] = most if most > a else a
 
 
 def _minkowski(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
-    power = parameters[0]
-    for i in range(len(rows)):
-        for o in range(others.shape[1]):
-            # Dividing by the largest difference keeps high powers from overflowing.
-            largest, total = 0.0, 0.0
-            for j in range(len(others)):
-                largest = max(largest, abs(rows[i, j] - others[j, o]))
-            if largest > 0:
-                for j in range(len(others)):
-                    total += (abs(rows[i, j] - others[j, o]) / largest) ** power
-                out[i, start + o] = largest * total ** (1 / power)
+    from partita.stages.dissimilarity.minkowski import block_loop
+
+    block_loop(float(parameters[0]))(rows, others, out, start)
 
 
 def _canberra(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
@@ -209,6 +204,27 @@ def _unit_profiles(x: Floats, learned: Learned) -> Floats:
     return profiles
 
 
+def _learn_directions(x: xr.DataArray, options: MetricOptions) -> Learned:
+    if (zero := ~x.values.any(axis=1)).any():
+        kind = "row" if x["object"].dtype.kind in "iu" else "column"
+        raise Refusal(
+            f"A cosine needs a direction, and every value is 0 in {kind} "
+            f"{listed(sorted(x['object'].values[zero]), 5)}. Remove such {kind}s, or use another metric."
+        )
+    return {"parameters": [0.5]}
+
+
+def _unit_rows(x: Floats, learned: Learned) -> Floats:
+    """Rows of length 1, between which half the squared distance is 1 − cosine. NaN for a row of zeros."""
+    import numpy as np
+
+    # Dividing by the largest value first keeps the squares within range.
+    largest = np.maximum(x.max(axis=1), -x.min(axis=1))
+    rows: Floats = np.divide(x, np.where(largest > 0, largest, np.nan)[:, None], order="C")
+    rows /= np.sqrt(np.square(rows).sum(axis=1, keepdims=True))
+    return rows
+
+
 def _learn_abundances(x: xr.DataArray, options: MetricOptions) -> Learned:
     if (least := x.values.min()) < 0:
         i, j = divmod(int(x.values.argmin()), x.shape[1])
@@ -264,6 +280,7 @@ METRICS = {
             _learn_power,
             reduces_to=_euclidean_at_two,
             reads=("minkowski_p",),
+            compiled=False,
             costly=True,
         ),
         Metric(
@@ -285,6 +302,16 @@ METRICS = {
             block=_unsigned,
             medoid_centres=True,
             signed=False,
+        ),
+        Metric(
+            "cosine",
+            "1 − cosine",
+            _euclidean,
+            _learn_directions,
+            _unit_rows,
+            default_scale="none",
+            normalises=True,
+            squared=True,
         ),
         GOWER,
         JACCARD,

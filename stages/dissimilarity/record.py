@@ -49,6 +49,8 @@ class Metric:
     """d is the Euclidean distance on X, so k-means applies and Ward needs no matrix."""
     whitens: bool = False
     """X is replaced by its features, in which no axis is principal."""
+    normalises: bool = False
+    """X is replaced by its rows at length 1, and d is half their squared Euclidean distance."""
     squared: bool = False
     """d is a squared distance already."""
     has_means: bool = True
@@ -61,6 +63,11 @@ class Metric:
     cases_only: bool = False
     needs_counts: bool = False
     """It takes no negative values, so it cannot follow the z-scores of variable mode."""
+
+    @property
+    def has_points(self) -> bool:
+        """Whether the features are X itself, and d rises with their Euclidean distance, so that k-means applies."""
+        return self.euclidean or self.normalises
 
     @property
     def centres_are_means(self) -> bool:

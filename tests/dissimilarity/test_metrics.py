@@ -28,6 +28,7 @@ def pairs(d):
         ("mahalanobis", REALS, pdist(REALS, "mahalanobis")),
         ("correlation", REALS, pdist(REALS, "correlation")),
         ("abscorrelation", REALS, 1 - np.abs(1 - pdist(REALS, "correlation"))),
+        ("cosine", REALS * [[1e-200], [1e200], *[[1]] * 23], pdist(REALS, "cosine")),
         ("gower", REALS, pdist(REALS / np.ptp(REALS, axis=0), "cityblock") / 7),
         ("jaccard", BINARY, pdist(BINARY, "jaccard")),
         ("matching", BINARY, pdist(BINARY, "hamming")),
@@ -53,6 +54,13 @@ def test_minkowski_is_euclidean_at_two_and_does_not_overflow_at_a_high_power(mea
     assert measure(REALS, "minkowski", power=2).metric.euclidean
     steep = pairs(measure(REALS * 1e6, "minkowski", power=5000))
     np.testing.assert_allclose(steep, pdist(REALS * 1e6, "chebyshev"), rtol=1e-3)
+
+
+@pytest.mark.parametrize("power", [1, 1.5, 3, 6.28])
+def test_minkowski_is_accurate_at_any_size(measure, power):
+    for unit in (1, 1e-200, 1e200):
+        found = pairs(measure(REALS * unit, "minkowski", power=power))
+        np.testing.assert_allclose(found, pdist(REALS, "minkowski", p=power) * unit, rtol=1e-13)
 
 
 def test_mahalanobis_whitens_by_the_symmetric_inverse_root(measure):
@@ -81,6 +89,7 @@ def test_close_points_far_from_the_origin_keep_their_distance(measure):
         ("abscorrelation", [[1, 2, 3], [0.1, 0.1, 0.1]], "the same in row 2"),
         ("mahalanobis", np.c_[REALS[:, :3], REALS[:, 0] - REALS[:, 2]], "columns a, c, d depend"),
         ("mahalanobis", np.c_[REALS[:, :2], np.ones(25)], "c is constant"),
+        ("cosine", [[1, 2], [0, 0], [2, 1]], "0 in row 2"),
         ("mahalanobis", REALS[:5], "5 rows and 7 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -87,6 +87,19 @@ def test_a_squared_metric_is_not_squared_again(name):
     assert_same_tree(grow(d, LINKAGES[name]), expected)
 
 
+@pytest.mark.parametrize("shape", [(60, 4), (SMALL + 9, 4), (SMALL + 9, WIDE)])
+@pytest.mark.parametrize("name", ["ward", "single", "average"])
+def test_cosine_trees_match_scipy_on_every_route(name, shape):
+    x = np.random.default_rng(11).normal(size=shape)
+    if name == "ward":
+        expected = scipy_tree(pdist(x / np.linalg.norm(x, axis=1, keepdims=True)), name)
+        expected[:, 2] **= 2
+        expected[:, 2] /= 2
+    else:
+        expected = scipy_tree(pdist(x, "cosine"), name)
+    assert_same_tree(grow(Dissimilarity.between(x, METRICS["cosine"], {"parameters": [0.5]}), LINKAGES[name]), expected)
+
+
 @pytest.mark.parametrize("shape", [(40, 3), (SMALL + 60, 3), (SMALL + 60, WIDE)])
 @pytest.mark.parametrize("name", LINKAGES)
 def test_duplicates_merge_first_and_weigh_as_they_should(name, shape):

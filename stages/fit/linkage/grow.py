@@ -62,9 +62,14 @@ def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage) ->
             return join_along(*spanning_tree_of_points(d.features[objects]), d, objects)
         case "boxes":
             pairs, heights = join_by_centres(d.features[objects], weights, linkage)
+            heights /= 2 if d.metric.normalises else 1
         case "wide":
             apart = squared_distances(d.features[objects])
-            pairs, heights = join_by_matrix(apart if square else np.sqrt(apart, out=apart), weights, linkage)
+            if d.metric.normalises:
+                apart /= 2
+            elif not square:
+                np.sqrt(apart, out=apart)
+            pairs, heights = join_by_matrix(apart, weights, linkage)
         case "matrix":
             pairs, heights = join_by_matrix(condensed(d, objects, square), weights, linkage)
     return pairs, np.sqrt(heights) if square else heights

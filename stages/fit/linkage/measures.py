@@ -93,7 +93,7 @@ def dispersions(d: Dissimilarity, merges: Floats) -> Floats:
     """
     n, weights = len(d), exact_weights(d.weights, len(d))
     nodes, sizes, rises = children(merges), _node_weights(merges, weights), np.empty(n - 1)
-    if d.metric.euclidean:
+    if d.metric.has_points:
         _rises_by_means(nodes, sizes, np.arange(2 * n - 1), d.features - middle(d.features), rises)
     else:
         across = _sums_by_merge(d, merges, weights, 0.0)[:, 1]

@@ -44,13 +44,13 @@ class Linkage:
 
     def needs_matrix(self, metric: Metric) -> bool:
         """Whether memory grows with the square of the number of objects."""
-        return not (self.chains or (self.geometric and metric.euclidean))
+        return not (self.chains or (self.geometric and metric.has_points))
 
     def route(self, metric: Metric, n_distinct: int, p: int) -> Route:
         """The algorithm that grows the tree. Only the shape decides, so that the bits never vary."""
         if n_distinct <= SMALL:
             return "matrix"
-        wide = metric.euclidean and p >= WIDE
+        wide = metric.has_points and p >= WIDE
         if self.needs_matrix(metric) or (wide and n_distinct <= max(WIDE_OBJECTS, 16 * p)):
             return "wide" if wide else "matrix"
         return "stream" if self.chains and (wide or not metric.euclidean) else "boxes"
