@@ -4,7 +4,6 @@ The state of a start is its expected statistics. Extrapolating those, and not th
 step within the constraints of the covariance shape.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,8 +14,6 @@ from partita.stages.fit.mixture import kernels
 from partita.stages.fit.mixture.features import Block, Features, Layout
 from partita.stages.fit.mixture.shapes import Shape
 
-SAME_OPTIMUM = 1e-9
-"""Starts whose objectives differ by less than this have met."""
 REACH_GROWTH = 4.0
 """The factor by which the longest step allowed grows after it succeeds, and shrinks after it fails."""
 LEAST_KEPT = 0.1
@@ -42,14 +39,16 @@ def coefficients(classes: Floats, starts: int, features: Features, prior: Prior)
     return linear, log_priors
 
 
-def posterior(linear: Floats, block: Block, layout: Layout, likelihoods: Floats, used: int | None = None) -> Floats:
-    """Classes × rows: each probability times the row's weight. Each start's log likelihood is added to.
-
-    Only the first `used` features are read.
-    """
+def log_densities(linear: Floats, block: Block, layout: Layout, used: int | None = None) -> Floats:
+    """Classes × rows: the log of each class's share times its density. Only the first `used` features are read."""
     scores = linear[:, :used] @ block.features[:used]
     _integrate_blanks(linear, block, layout, scores, linear[:0])
-    kernels.posterior(scores, block.weights, likelihoods, np.empty((2, scores.shape[1])))
+    return scores
+
+
+def posterior(scores: Floats, weights: Floats, likelihoods: Floats) -> Floats:
+    """`log_densities` turned in place into probabilities times `weights`. Adds to each start's log likelihood."""
+    kernels.posterior(scores, weights, likelihoods, np.empty((2, len(weights))))
     return scores
 
 
@@ -92,6 +91,14 @@ class EM:
     shape: Shape
     prior: Prior
 
+    @property
+    def least_rows(self) -> int:
+        return self.shape.least_rows(len(self.features.columns.numeric))
+
+    def fills(self, labels: Ints, k: int) -> bool:
+        """Whether each of k classes is the likeliest for enough distinct rows."""
+        return bool(np.bincount(labels, minlength=k).min() >= self.least_rows)
+
     def maximise(self, statistics: Floats) -> Floats:
         """The M step: the parameters of every class of every start."""
         layout, prior, k = self.features.layout, self.prior, statistics.shape[1]
@@ -118,10 +125,15 @@ class EM:
             expected[:, used:] = features.totals[used:] / k
             objective += linear[::k, used:] @ features.totals[used:]
         for block in features:
-            weighted = posterior(linear, block, layout, objective, used)
+            weighted = posterior(log_densities(linear, block, layout, used), block.weights, objective)
             expected[:, :used] += weighted @ block.features[:used].T
             _integrate_blanks(linear, block, layout, weighted, expected)
         return expected.reshape(statistics.shape), objective
+
+    def scores(self, run: Runs) -> Floats:
+        """The `log_densities` of all rows under one start."""
+        linear, _ = coefficients(self.maximise(run.statistics), 1, self.features, self.prior)
+        return np.hstack([log_densities(linear, block, self.features.layout) for block in self.features])
 
     def cycle(self, runs: Runs) -> Runs:
         """Two steps, a jump along their path, and a step from there if the jump did not lose."""
@@ -141,22 +153,6 @@ class EM:
         objective = np.fmax(np.fmax(jumped, plain), -np.inf)
         reach = np.where(better, np.fmax(runs.reach, stride * REACH_GROWTH), np.fmax(stride / REACH_GROWTH, 1))
         return Runs(np.where(better[:, None, None], third, second), objective, objective - before, reach)
-
-    def race(self, runs: Runs, cycles: int) -> Iterator[Runs]:
-        """Single starts from the most promising down. Two thirds of them drop out after every `cycles`."""
-        least = (self.shape.least_rows(len(self.features.layout.present)) - 0.5) * self.features.weights.min()
-        dropped: list[Runs] = []
-        while len(runs) > 1:
-            for _ in range(cycles):
-                runs = self.cycle(runs)
-            sound = np.flatnonzero(np.isfinite(runs.objective) & (runs.statistics[..., 0].min(axis=1) >= least))
-            order = sound[np.argsort(-runs.objective[sound], kind="stable")]
-            order = order[np.diff(runs.objective[order], prepend=np.inf) < -SAME_OPTIMUM]
-            kept = -(-len(runs) // 3)
-            dropped.insert(0, runs.take(order[kept:]))
-            runs = runs.take(order[:kept])
-        for group in (runs, *dropped):
-            yield from (group.take(slice(start, start + 1)) for start in range(len(group)))
 
     def converge(self, run: Runs, tolerance: float, most_cycles: int) -> Runs:
         """Cycle one start until it gains less than `tolerance`, or is degenerate."""

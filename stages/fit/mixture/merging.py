@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import entr
 
-from partita.stages.fit.mixture.search import MixtureFit
+from partita.stages.fit.mixture.criteria import MixtureFit
 
 
 def merged(fit: MixtureFit) -> Iterator[MixtureFit]:

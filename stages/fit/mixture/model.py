@@ -74,7 +74,8 @@ class Mixture:
         members = np.eye(self.cluster_of_class.max() + 1)[self.cluster_of_class]
         probabilities, likelihood = np.empty((len(features.x), members.shape[1])), np.zeros(1)
         for block in features:
-            probabilities[block.rows] = (em.posterior(linear, block, layout, likelihood) / block.weights).T @ members
+            weighted = em.posterior(em.log_densities(linear, block, layout), block.weights, likelihood)
+            probabilities[block.rows] = (weighted / block.weights).T @ members
         return np.minimum(probabilities, 1, out=probabilities), float(likelihood[0])
 
 

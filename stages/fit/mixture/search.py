@@ -1,95 +1,30 @@
-"""The search for the best mixture: many starts are run briefly, and the best to convergence."""
+"""The mixtures of one table, at any k and covariance shape."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from math import inf, log, prod
+from math import inf, prod
 
 import numpy as np
-from scipy.special import entr
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import first_identical
-from partita.stages.fit.mixture.em import EM, SAME_OPTIMUM, Runs
+from partita.stages.fit.mixture.criteria import MixtureFit
+from partita.stages.fit.mixture.em import EM, Runs
 from partita.stages.fit.mixture.model import Mixture
+from partita.stages.fit.mixture.optimum import ROUGH, SAME_OPTIMUM, THOROUGH, Effort, optimum
 from partita.stages.fit.mixture.shapes import SHAPES, Shape
-from partita.stages.fit.mixture.starts import Starts, statistics_of
+from partita.stages.fit.mixture.starts import Starts
 from partita.stages.fit.mixture.table import MOST_CORRELATED, Table
 from partita.stages.streams import stream
 
-PRIOR = 0.1
-ROUGH = 1e-4
-"""The gain in log likelihood per row and cycle at which shapes are first compared."""
 HORIZON = 100
-"""A shape that would not take the lead in this many more such cycles is left there."""
-MOST_ATTEMPTS = 6
-"""How many of the best starts may end degenerate before a shape is given up."""
-COLLAPSED = "a class collapses on to tied values or too few rows"
+"""A shape that would not take the lead in this many more cycles, at the rate `ROUGH`, is left where it is."""
+DEGENERATE = "from every start a class empties, or collapses on to tied values or too few rows"
 
 
 class NoSoundFit(Refusal):
     """No mixture of the size and shapes that were asked for is sound. The message says why."""
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How hard to look."""
-
-    starts: int
-    rows: int
-    """The starts are compared on a sample of this many rows."""
-    cycles: int
-    """The cycles, of three EM steps, after each of which the worse half of the starts is dropped."""
-    tolerance: float
-    """The gain in log likelihood per row and cycle that counts as convergence."""
-    most_cycles: int
-
-
-THOROUGH = Effort(starts=24, rows=2000, cycles=1, tolerance=1e-6, most_cycles=300)
-QUICK = Effort(starts=6, rows=1000, cycles=1, tolerance=ROUGH, most_cycles=30)
-
-
-@dataclass(frozen=True)
-class MixtureFit:
-    """A mixture, and how well it fits the table. The figures count the effective number of rows."""
-
-    mixture: Mixture
-    covariance: str | None
-    """The name of its shape, or None if the table has no numbers."""
-    probabilities: Floats
-    """Rows × clusters."""
-    weights: Floats
-    """Of the rows. They sum to the effective sample size."""
-    log_likelihood: float
-    free_parameters: int
-    converged: bool
-
-    @cached_property
-    def labels(self) -> Ints:
-        """The most probable cluster of each row, from 0."""
-        return np.argmax(self.probabilities, axis=1)
-
-    @property
-    def bic(self) -> float:
-        """Schwarz's (1978) criterion. Lower is better."""
-        return -2 * self.log_likelihood + self.free_parameters * log(self.weights.sum())
-
-    @property
-    def icl(self) -> float:
-        """BIC with a penalty for rows whose cluster is uncertain (Biernacki, Celeux & Govaert 2000)."""
-        return self.bic - 2 * float(self.weights @ np.log(self.probabilities.max(axis=1)))
-
-    @property
-    def entropy(self) -> float | None:
-        """1 if every row's cluster is certain, and 0 if all are equally likely. None for one cluster."""
-        k = self.probabilities.shape[1]
-        return (
-            1 - float(np.average(entr(self.probabilities).sum(axis=1), weights=self.weights)) / log(k)
-            if k > 1
-            else None
-        )
 
 
 class Search:
@@ -125,7 +60,7 @@ class Search:
         categorical: Bools | None = None,
         weights: Floats | None = None,
         *,
-        prior: float = PRIOR,
+        prior: float = 0.1,
         effort: Effort = THOROUGH,
         seed: int = 0,
         purpose: str = "fit",
@@ -141,7 +76,6 @@ class Search:
         self._table = Table.of(x if len(first) == len(x) else x[first], shares / shares.sum(), categorical, prior)
         rows = min(max(effort.rows, len(first) // 50), 10 * effort.rows)
         self._sample = self._table.sample(rows, stream(seed, f"{purpose} mixture sample", replicate))
-        self._cycles = max(effort.most_cycles * min(len(first), 5 * effort.rows) // len(first), 10)
         self._partitions: dict[int, Ints] = {}
         self._effort, self._stream = effort, (seed, f"{purpose} mixture", replicate)
 
@@ -204,39 +138,34 @@ class Search:
     def _fit(self, k: int, shape: Shape, bic_to_beat: float) -> MixtureFit | str:
         if objection := self._objection(k, shape):
             return objection
+        effort, rows = self._effort, len(self._table.x)
         if k not in self._partitions:
-            self._partitions[k] = self._starts.draw(k, self._effort.starts, stream(*self._stream, k))
+            self._partitions[k] = self._starts.draw(k, effort.starts, stream(*self._stream, k))
         brief, whole = (
             EM(table.features(shape.correlated), shape, table.prior(shape.correlated, k))
             for table in (self._sample, self._table)
         )
-        found: MixtureFit | str = COLLAPSED
-        starts = Runs.starting_at(statistics_of(self._partitions[k], k, brief.features))
-        for run in islice(brief.race(starts, self._effort.cycles), MOST_ATTEMPTS):
-            if self._sample is not self._table:
-                run = whole.cycle(run)
-            run = whole.converge(run, ROUGH, self._cycles)
-            found = self._judge(whole, run, ROUGH)
-            if isinstance(found, str):
-                continue
-            lead = (found.bic - bic_to_beat) / (2 * self._weights.sum())
-            if run.gain[0] >= self._effort.tolerance and lead < HORIZON * ROUGH:
-                run = whole.converge(run, self._effort.tolerance, self._cycles)
-                found = self._judge(whole, run, ROUGH)
-            if not isinstance(found, str):
-                break
-        return found
+        run = optimum(brief, self._starts, self._partitions[k], k, effort, rows, stream(*self._stream, k, 1))
+        if run is None:
+            return DEGENERATE
+        # All the rows of a long table get fewer cycles. They start from the sample's optimum, which is close.
+        cycles = max(effort.most_cycles * min(rows, 5 * effort.rows) // rows, 10)
+        if self._sample is not self._table:
+            run = whole.converge(whole.cycle(run), ROUGH, cycles)
+        if (fit := self._judged(whole, run)) is None:
+            return DEGENERATE
+        may_win = fit.bic - 2 * self._weights.sum() * HORIZON * ROUGH < bic_to_beat
+        if may_win and run.gain[0] >= effort.tolerance:
+            return self._judged(whole, whole.converge(run, effort.tolerance, cycles)) or fit
+        return fit
 
-    def _judge(self, em: EM, run: Runs, tolerance: float) -> MixtureFit | str:
-        """The fit that a run has reached, or why it is degenerate."""
+    def _judged(self, em: EM, run: Runs) -> MixtureFit | None:
+        """The fit that a run has reached, unless it is degenerate."""
         mixture, shape = Mixture.of(em.maximise(run.statistics), em.features), em.shape
         probabilities, mean = mixture.evaluate(self._table.features(shape.correlated, exact=True))
         k, p = mixture.means.shape
-        if not np.isfinite(run.objective[0] + mean):
-            return COLLAPSED
-        least = np.bincount(probabilities.argmax(axis=1), minlength=k).min()
-        if least < shape.least_rows(p):
-            return COLLAPSED if least else "a class is left without rows"
+        if not (np.isfinite(run.objective[0] + mean) and em.fills(probabilities.argmax(axis=1), k)):
+            return None
         return MixtureFit(
             mixture,
             shape.name if p else None,
@@ -244,5 +173,5 @@ class Search:
             self._weights,
             mean * float(self._weights.sum()),
             self._free_parameters(k, shape),
-            converged=bool(run.gain[0] < tolerance),
+            converged=bool(run.gain[0] < ROUGH),
         )

@@ -52,6 +52,28 @@ class Starts:
             found.append(self._kmeans(view, k, rng) if by_kmeans else self._random(view, k, rng))
         return np.array(list({labels.tobytes(): labels for labels in map(_in_order, found)}.values()))
 
+    def vary(self, scores: Floats, count: int, rng: np.random.Generator) -> Ints:
+        """Partitions near a mixture's, from its classes × rows of log densities.
+
+        In each, one class hands its rows to their next best, and starts anew: as one side of a split of
+        another class, or as the rows around a random one.
+        """
+        (k, n), (second, first) = scores.shape, np.argsort(scores, axis=0)[-2:]
+        partitions = np.empty((count, n), np.int64)
+        for number, labels in enumerate(partitions):
+            moved, points, seed = rng.integers(k), self.views[rng.integers(len(self.views))], rng.integers(n)
+            labels[:] = np.where(first == moved, second, first)
+            if number % 2:
+                size = max(int(n / k * rng.uniform(0.1, 1)), 1)
+                labels[np.argpartition(np.square(points - points[seed]).sum(axis=1), size - 1)[:size]] = moved
+            else:
+                rows = np.flatnonzero(labels == labels[seed])
+                members = points[rows] - points[rows].mean(axis=0)
+                # A step of the power method turns a random member towards the class's long axes.
+                axis = members @ members[rng.integers(len(rows))] @ members
+                labels[rows[members @ axis > 0]] = moved
+        return partitions
+
     @cached_property
     def _packed(self) -> list[Packed]:
         return [pack(view, first_identical(view)) for view in self.views]

@@ -14,6 +14,8 @@ MOST_CORRELATED = 100
 """The number of columns up to which classes may have covariances. Time grows with its square."""
 SINGULAR = 1e-10
 """The share of a column's variance that counts as none."""
+FINE_ROUNDING = 1e-6
+"""Rounding whose variance is below this share of the column's is ignored."""
 LEAST_ROWS = 100
 """The prior counts rows as if the table had at least this many distinct ones."""
 
@@ -101,21 +103,20 @@ def _independent(numbers: Floats) -> Ints:
 
 
 def _rounding(numbers: Floats, variances: Floats, alone: bool) -> Floats | None:
-    """For each value that distinct rows share, the variance of its rounding. None if no value is shared.
+    """For each value that distinct rows share, the variance of its rounding. None if there is none to speak of.
 
     A value that lies h from the next stands for an interval of width h. No normal density with a variance
     of h² / 2π gives that interval a probability above 1, so a class gains nothing by shrinking on to it.
     A column that is `alone` has no distinct rows that could share a value, and all its values count.
     """
-    order = np.argsort(numbers, axis=0)
-    ordered = np.take_along_axis(numbers, order, axis=0)
-    tied = np.flatnonzero((ordered[1:] == ordered[:-1]).any(axis=0) | alone)
-    if not len(tied):
-        return None
-    rounding = np.zeros(numbers.shape)
-    for j in tied:
-        values, counts = np.unique(ordered[~np.isnan(ordered[:, j]), j], return_counts=True)
+    ordered = np.sort(numbers, axis=0)
+    rounding = None
+    for j in np.flatnonzero((ordered[1:] == ordered[:-1]).any(axis=0) | alone):
+        present = ~np.isnan(numbers[:, j])
+        values, counts = np.unique(numbers[present, j], return_counts=True)
         gaps = np.diff(values, prepend=-np.inf, append=np.inf)
-        squares = np.minimum(np.square(np.minimum(gaps[:-1], gaps[1:])), variances[j])
-        rounding[order[: counts.sum(), j], j] = np.repeat(squares * ((counts > 1) | alone), counts) / (2 * np.pi)
+        squares = np.minimum(np.square(np.minimum(gaps[:-1], gaps[1:])), variances[j]) * ((counts > 1) | alone)
+        if squares.max() > FINE_ROUNDING * variances[j]:
+            rounding = np.zeros(numbers.shape) if rounding is None else rounding
+            rounding[present, j] = squares[np.searchsorted(values, numbers[present, j])] / (2 * np.pi)
     return rounding
