@@ -1,90 +1,99 @@
-"""joblib's file store, with signed entries.
+"""A store backend for `joblib.Memory` that keeps each call's bytes in one file.
 
-joblib supplies the atomic writes and the eviction of the least recently used. Three things are replaced:
-its loader unpickles bytes that nobody has checked, and in pure Python; its writer hides a full disk; and its
-listing takes any folder with a hexadecimal name, at any depth, for an entry that it may delete.
+joblib's own backend unpickles whatever it finds, hides a full disk, writes a folder and two files for each
+call, and takes any folder with a hexadecimal name for an entry that it may delete.
 """
 
-import hmac
 import os
 import re
+import secrets
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
+from typing import IO, Any, NamedTuple
 
-from joblib._store_backends import CacheItemInfo, FileSystemStoreBackend
+from joblib import StoreBackendBase
 
-_SUFFIX = ".entry"
-# An entry, or the draft of one that joblib left behind when the process was killed.
-_OURS = re.compile(r"[0-9a-f]{32}\.entry(\.[0-9a-f]{32}-\d+-\d+)?")
-_SIGNATURE_BYTES = 32
+# An entry, or the draft of one that a killed process left behind.
+_OURS = re.compile(r"[0-9a-f]{32}\.entry(\.[0-9a-f]{16})?")
 # Neither follow a link nor wait for a pipe that stands in an entry's place.
 _CAREFULLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
-
-def _opener(path: str, flags: int) -> int:
-    return os.open(path, flags | _CAREFULLY, 0o600)
-
-
-def _signature(secret: bytes, token: str, payload: bytes) -> bytes:
-    """Covers the token too, so that an entry is worthless under another name."""
-    signature = hmac.new(secret, token.encode(), "sha256")
-    signature.update(payload)
-    return signature.digest()
+CallId = Sequence[str]
+"""joblib's names for a function and for its arguments."""
 
 
-class SignedFiles(FileSystemStoreBackend):
-    """One file per entry: an HMAC-SHA-256, which is its checksum too, and then the payload."""
+class Item(NamedTuple):
+    """A file of the store. Its modification time is that of its last use, as many disks keep no access times."""
 
-    def __init__(self, location: Path) -> None:
-        self.location = str(location)
-        self.verbose = 0
+    last_used: float
+    path: str
+    size: int
 
-    def _path(self, token: str) -> str:
-        return f"{self.location}{os.sep}{token}{_SUFFIX}"
 
-    def read(self, token: str, secret: bytes) -> bytes | None:
-        """The payload, or None if the entry is absent, damaged or somebody else's."""
+class ByteFiles(StoreBackendBase):
+    """Serves one memoized function that returns bytes. It creates no folder, and keeps no metadata."""
+
+    def configure(self, location: str, verbose: int = 0, backend_options: object = None) -> None:
+        self.location = location
+
+    def _path(self, call_id: CallId) -> str:
+        return f"{self.location}{os.sep}{call_id[-1]}.entry"
+
+    def _open_item(self, f: str, mode: str) -> IO[bytes]:
+        return open(f, mode, opener=lambda path, flags: os.open(path, flags | _CAREFULLY, 0o600))
+
+    _item_exists = staticmethod(os.path.isfile)
+    _move_item = staticmethod(os.replace)
+
+    def contains_item(self, call_id: CallId) -> bool:
+        return self._item_exists(self._path(call_id))
+
+    def load_item(self, call_id: CallId, **_: object) -> bytes:
+        with suppress(OSError), self._open_item(self._path(call_id), "rb") as file:
+            return file.read()
+        return b""
+
+    def dump_item(self, call_id: CallId, item: bytes, **_: object) -> None:
+        """The entry appears whole or not at all."""
+        draft = f"{self._path(call_id)}.{secrets.token_hex(8)}"
         try:
-            with self._open_item(self._path(token), "rb", buffering=0, opener=_opener) as file:
-                signature, payload = file.read(_SIGNATURE_BYTES) or b"", file.read() or b""
-        except OSError:
-            return None
-        return payload if hmac.compare_digest(signature, _signature(secret, token, payload)) else None
+            with self._open_item(draft, "xb") as file:
+                file.write(item)
+            self._move_item(draft, self._path(call_id))
+        except BaseException:
+            with suppress(OSError):
+                self.clear_location(draft)
+            raise
 
-    def write(self, token: str, secret: bytes, payload: bytes) -> None:
-        self._concurrency_safe_write((_signature(secret, token, payload), payload), self._path(token), _draft)
-
-    def touch(self, token: str) -> None:
-        """Note a use in the modification time, as many file systems keep no access times."""
+    def touch_item(self, args_id: str) -> None:
         with suppress(OSError):
-            os.utime(self._path(token))
+            os.utime(self._path([args_id]))
 
-    def get_items(self) -> list[CacheItemInfo]:
+    def get_items(self) -> list[Item]:
         items = []
         with suppress(FileNotFoundError), os.scandir(self.location) as files:
             for file in files:
                 if _OURS.fullmatch(file.name) and file.is_file(follow_symlinks=False):
                     with suppress(FileNotFoundError):  # Another run has just dropped it.
                         status = file.stat(follow_symlinks=False)
-                        used = datetime.fromtimestamp(status.st_mtime, UTC)
-                        items.append(CacheItemInfo(file.path, status.st_size, used))
+                        items.append(Item(status.st_mtime, file.path, status.st_size))
         return items
+
+    def enforce_store_limits(self, bytes_limit: int, *_: object) -> None:
+        for item in sorted(self.get_items(), reverse=True):
+            bytes_limit -= item.size
+            if bytes_limit < 0:
+                self.clear_location(item.path)
 
     def clear_location(self, location: str) -> None:
         Path(location).unlink(missing_ok=True)
 
-    def clear(self) -> None:
-        for item in self.get_items():
-            self.clear_location(item.path)
+    def _nothing(self, *_: object) -> dict[str, Any]:
+        return {"location": self.location}
 
+    # The function's source is not stored either: the keys cover it.
+    create_location = store_metadata = get_metadata = store_cached_func_code = get_cached_func_info = _nothing
 
-def _draft(parts: Sequence[bytes], path: str) -> None:
-    try:
-        with open(path, "xb", opener=_opener) as file:
-            file.writelines(parts)
-    except BaseException:
-        with suppress(OSError):
-            Path(path).unlink()
-        raise
+    def get_cached_func_code(self, call_id: CallId) -> str:
+        raise FileNotFoundError(call_id)

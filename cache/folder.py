@@ -8,7 +8,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from partita.cache.errors import UnusableCache
+from partita.cache.errors import SharedFolder, UnusableCache
 
 ENTRIES = "partita-entries"
 
@@ -30,9 +30,9 @@ def check(folder: Path) -> None:
         if not stat.S_ISDIR(status.st_mode):
             raise UnusableCache(f"The cache {path} is not a folder. Name another with --cache, or use --no-cache.")
         if not is_private(status):
-            raise UnusableCache(
+            raise SharedFolder(
                 f"Other users can write to the cache folder {path}. Make it yours alone (chmod go-w), "
-                "name another with --cache, or use --no-cache."
+                "or name one on another drive with --cache."
             )
 
 

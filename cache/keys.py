@@ -6,7 +6,7 @@ import hashlib
 import sys
 import uuid
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 from partita.cache import code, data
 
 _LITERAL = frozenset({type(None), bool, int, float, complex, str, range, type(...)})
+_TRANSPARENT: tuple[Any, ...] = (staticmethod, classmethod, type(cache(id)))
 _PARTS: dict[type, Callable[[Any], object]] = {
     FunctionType: code.function_parts,
     CodeType: code.code_parts,
@@ -89,7 +90,8 @@ def _parts(value: Any) -> object:
         return "pandas", parts
     if "xarray" in sys.modules and (parts := data.xarray_parts(value)) is not None:
         return "xarray", parts
-    if hasattr(value, "__wrapped__"):  # Static methods, memoized functions and Numba's dispatchers.
+    # Static methods, memoized functions and Numba's dispatchers. Other wrappers may have a state of their own.
+    if isinstance(value, _TRANSPARENT) or (kind.__module__.startswith("numba.") and hasattr(value, "__wrapped__")):
         return kind, value.__wrapped__, getattr(value, "targetoptions", None)
     return "object", _pickled_parts(value)
 

@@ -10,7 +10,6 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
-from distributed.client import ClosedClientError
 
 from partita.pipeline.graph import remote
 from partita.pipeline.graph.planning import Job
@@ -69,8 +68,10 @@ class DistributedRunner:
             del future
             given.clear()
             self._collect(awaited, finished, tolerate)
-        except (CancelledError, ClosedClientError):
-            raise Refusal(f"The scheduler went away or cancelled the run. {_RESUME}") from None
+        except Exception as error:
+            if isinstance(error, CancelledError) or self._client.status != "running":
+                raise Refusal(f"The scheduler went away or cancelled the run. {_RESUME}") from None
+            raise
         finally:
             # A traceback would keep these alive, and the cluster busy with tasks that nobody waits for.
             for future in awaited:

@@ -15,7 +15,7 @@ from partita.pipeline.graph.nodes import Node
 from partita.pipeline.graph.planning import Job, plan
 from partita.pipeline.graph.progress import progress_for
 from partita.pipeline.graph.steps import Failed, Outcome
-from partita.pipeline.graph.upkeep import open_store
+from partita.pipeline.graph.upkeep import store_for_run
 from partita.pipeline.resources import Resources
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Engine:
     def __init__(self, resources: Resources) -> None:
         self.resources = resources
         self.counts: dict[str, dict[str, Any]] = {}
-        self._store = open_store(resources.cache) if resources.cache else None
+        self._store = store_for_run(resources.cache) if resources.cache else None
         self._progress = progress_for(resources.quiet)
         self._distributed: DistributedRunner | None = None
         self._remembered: dict[str, Any] = {}

@@ -1,10 +1,11 @@
 """Opens the cache for the pipeline, and looks after it for `partita cache`."""
 
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
 
-from partita.cache.errors import UnusableCache
+from partita.cache.errors import SharedFolder, UnusableCache
 from partita.cache.store import DEFAULT_LIMIT, Store, Usage
 from partita.pipeline.resources import format_size, parse_size
 from partita.schemas.errors import Refusal
@@ -13,7 +14,18 @@ LIMIT_VARIABLE = "PARTITA_CACHE_LIMIT"
 Folder = str | os.PathLike[str]
 
 
-def open_store(folder: Folder) -> Store:
+def store_for_run(folder: Folder) -> Store | None:
+    """The cache in `folder`, or None with a warning if other users can write to it."""
+    try:
+        return _open(folder)
+    except Refusal as refusal:
+        if not isinstance(refusal.__cause__, SharedFolder):
+            raise
+        logging.getLogger("partita").warning("Warning: the run goes on without the cache. %s", refusal)
+        return None
+
+
+def _open(folder: Folder) -> Store:
     try:
         limit = parse_size(os.environ.get(LIMIT_VARIABLE) or DEFAULT_LIMIT)
     except Refusal as refusal:
@@ -21,12 +33,12 @@ def open_store(folder: Folder) -> Store:
     try:
         return Store(Path(folder), limit)
     except UnusableCache as error:
-        raise Refusal(str(error)) from None
+        raise Refusal(str(error)) from error
 
 
 def cache_info(folder: Folder) -> str:
     """The number and size of the entries, and the limit."""
-    store = open_store(folder)
+    store = _open(folder)
     return f"{folder}: {_worded(_usage(store))}, of at most {format_size(store.limit)}."
 
 
@@ -41,7 +53,7 @@ def clear_cache(folder: Folder) -> str:
 
 
 def _remove(folder: Folder, removal: Callable[[Store], None]) -> str:
-    store = open_store(folder)
+    store = _open(folder)
     before = _usage(store)
     try:
         removal(store)

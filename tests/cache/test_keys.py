@@ -194,6 +194,39 @@ def test_any_edit_that_a_users_class_can_reach_counts(number):
     assert_all_differ([estimator_from(NOTEBOOK), estimator_from(NOTEBOOK.replace(number, "99"))])
 
 
+WRAPPED = """
+import functools, numba, numpy
+from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+def distance(a, b, power=2): return abs(a - b) ** power + {inner}
+class Scaled:
+    def __init__(self, by):
+        self.by = by
+        functools.update_wrapper(self, distance)
+    @functools.wraps(distance)
+    def method(self, a, b): return self.by * distance(a, b)
+values = [
+    functools.update_wrapper(functools.partial(distance, power={outer}), distance),
+    Scaled({outer}),
+    Scaled({outer}).method,
+    make_pipeline(FunctionTransformer(distance), KMeans({outer})),
+    (functools.cache(distance), {outer}),
+    (numba.njit(distance), {outer}),
+]
+"""
+
+
+def test_an_edit_behind_a_wrapper_or_in_a_pipeline_counts():
+    def tokens(inner, outer):
+        scope = {"__name__": "__main__"}
+        exec(WRAPPED.format(inner=inner, outer=outer), scope)
+        return [token(value) for value in scope["values"]]
+
+    assert tokens(1, 3) == tokens(1, 3)
+    assert len({*tokens(1, 3), *tokens(2, 3), *tokens(1, 4)}) == 18
+
+
 def test_comments_unrelated_code_and_use_do_not_count():
     used = estimator_from(NOTEBOOK)
     used.fit([1]), repr(used), used.get_params()

@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 
@@ -25,7 +26,7 @@ def folder(tmp_path):
 
 
 def entry(folder, name):
-    return folder / ENTRIES / f"{name}.entry"
+    return folder / ENTRIES / f"{joblib.hash({'token': name})}.entry"
 
 
 def mode(path):
@@ -211,7 +212,7 @@ def test_the_limit_holds_during_a_run_and_after(folder):
 def test_nothing_but_entries_is_deleted(folder, tmp_path, remove):
     store = Store(folder)
     store.save(A, 1)
-    draft = folder / ENTRIES / f"{B}.entry.{C}-12-34"
+    draft = folder / ENTRIES / f"{B}.entry.{C[:16]}"
     draft.write_text("left by a killed run")
     for path in (folder / A / "output.pkl", folder / f"{A}.entry", folder / ENTRIES / "notes.entry"):
         path.parent.mkdir(exist_ok=True)

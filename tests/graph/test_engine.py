@@ -289,9 +289,9 @@ def test_the_graph_runs_on_plain_dask():
     assert dask.threaded.get(graph, [total.key, fits[1].key]) == (30, 20)
 
 
-def test_an_unsafe_cache_folder_is_a_refusal(engine_for, tmp_path):
+def test_an_unsafe_cache_folder_is_not_looked_after(tmp_path):
     tmp_path.chmod(0o777)
-    for use in (lambda folder: engine_for(cache=folder), cache_info, clear_cache):
+    for use in (cache_info, clear_cache):
         with pytest.raises(Refusal, match="chmod go-w"):
             use(tmp_path)
 
@@ -319,3 +319,12 @@ def test_openmp_has_one_thread_in_every_task(engine_for):
     with engine_for() as engine:
         libraries = engine.compute(task("s", threadpoolctl.threadpool_info))
     assert {library["num_threads"] for library in libraries} == {1}
+
+
+def test_on_a_drive_without_permissions_every_run_goes_on_without_the_cache(engine_for, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("partita.cache.folder.is_private", lambda status: False)
+    for runs in (1, 2):
+        with engine_for() as engine:
+            assert engine.compute([task("s", abs, -1), task("s", abs, -2)]) == [1, 2]
+        assert ["without the cache" in text and "Other users" in text for text in caplog.messages] == [True] * runs
+    assert list(tmp_path.rglob("*.entry")) == []
