@@ -1,7 +1,7 @@
 """Finds the wanted sheet of a workbook, and loads its cells within a limit on memory."""
 
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, is_zipfile
@@ -88,10 +88,8 @@ def _load(book: Any, path: Path, name: str, memory: int | None) -> Sheet:
         sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     height, width = (end + 1 for end in sheet.end or (-1, -1))
     check_memory(_BYTES_PER_CELL * height * width, memory, source)
-    cells = zip(
-        lines or range(1, height + 1), sheet.to_python(skip_empty_area=False, preserve_errors=True), strict=False
-    )
-    filled = {line: row for line, row in cells if any(map(is_filled, row))}
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    filled = {line: row for line, row in zip(lines or count(1), cells, strict=False) if any(map(is_filled, row))}
     return Sheet(name, filled, columns[:width] if columns else list(range(width)), merged, remarks)
 
 

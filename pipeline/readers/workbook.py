@@ -110,9 +110,7 @@ def _blank_uncalculated(sheet: Sheet, lines: list[int], names: list[str], data: 
         return []
     cause += f", in {listed((f'{name} ({count:,})' for name, count in counts.items()), 5)}"
     lost = {name for name, count in counts.items() if 2 * count > len(lines)}
-    numeric = sum(
-        any(isinstance(sheet.rows[line][place], int | float) for line in lines) for place in range(len(names))
-    )
+    numeric = sum(float in map(type, cells) for cells in zip(*map(sheet.rows.get, lines), strict=True))
     if lost & set(data.columns or ()) or (lost - set(data.exclude) and not data.columns and numeric < 2):
         raise Refusal(f"{cause}. {_CALCULATE}")
     return [f"{cause}. They count as blanks. {_CALCULATE}"]

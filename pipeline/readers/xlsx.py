@@ -78,9 +78,8 @@ def closed_up(path: Path, part: str, xml: bytes, rows: list[int], columns: list[
 
 def remarks_on(xml: bytes, archive: ZipFile) -> Remarks:
     hidden = _HIDDEN.findall(xml) if b"hidden" in xml else []
-    rows, columns = (
-        [dict(_ATTRIBUTE.findall(rest)) for tag, rest in hidden if tag == kind] for kind in (b"row", b"col")
-    )
+    rows = (dict(_ATTRIBUTE.findall(rest)) for tag, rest in hidden if tag == b"row")
+    columns = (dict(_ATTRIBUTE.findall(rest)) for tag, rest in hidden if tag == b"col")
     return Remarks(
         frozenset(int(row.get(b"r", 0)) for row in rows),
         tuple(range(int(column[b"min"]) - 1, int(column[b"max"])) for column in columns),

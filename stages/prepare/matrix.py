@@ -15,8 +15,8 @@ from partita.stages.prepare.entries import entries_of, plain_numbers, trimmed_te
 from partita.stages.prepare.frames import as_table
 from partita.stages.prepare.identifiers import checked_names
 
-_ROUNDING = 1e-9
-"""As a share of the largest value: what arithmetic may leave on the diagonal or between the triangles."""
+_ROUNDING = 1e-5
+"""As a share of the largest value: what single precision may leave in place of 0, or between the triangles."""
 
 
 @checked
@@ -43,25 +43,29 @@ def prepare_matrix(table: Table | pd.DataFrame) -> CheckedMatrix:
     from partita.stages.prepare.triangle import triangle_notice  # A table of cases need not load Numba here.
 
     names, d = _read(as_table(table, DataSettings(kind="dissimilarity")).cells)
+    d = _completed(d, names)
     order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
     names, d = [names[line] for line in order], np.ascontiguousarray(d[np.ix_(order, order)])
-    notice = triangle_notice(d, names)
+    notice = triangle_notice(d, names, _ROUNDING * d.max())
     matrix = xr.DataArray(d, dims=("object", "other"), coords={"object": names})
     return GivenMatrix(matrix, order, (notice,) if notice else ())
 
 
 def looks_like_matrix(table: Table) -> bool:
-    """Whether the rows are named as the columns are, or the cells make a valid matrix."""
+    """Whether the rows are named as the columns are, or the cells are symmetric or a triangle."""
     rows, columns = table.cells.shape
     if rows < 3 or columns - rows not in (0, 1):
         return False
     if set(table.cells.columns[1:]) == set(trimmed_text(table.cells.iloc[:, 0]).to_pylist()):
         return True
     try:
-        _read(table.cells)
+        _, d = _read(table.cells)
     except Refusal:
         return False
-    return True
+    lower, upper = d[np.tril_indices_from(d, -1)], d.T[np.tril_indices_from(d, -1)]
+    if np.isnan(lower).all() or np.isnan(upper).all():
+        return bool(np.isfinite(np.fmax(lower, upper)).all())
+    return bool(np.allclose(lower, upper, rtol=_ROUNDING, atol=_ROUNDING * np.abs(lower).max()))
 
 
 def _read(cells: pd.DataFrame) -> tuple[list[str], Floats]:
@@ -76,7 +80,7 @@ def _read(cells: pd.DataFrame) -> tuple[list[str], Floats]:
     for place, (name, column) in zip(places, cells.items(), strict=True):
         d[first_line : first_line + len(rows), place] = _numbers(name, column)
     _shift_short_lines(d)
-    return names, _completed(d, names)
+    return names, d
 
 
 def _align(rows: list[str], columns: list[str]) -> tuple[list[str], int, list[int]]:
@@ -141,10 +145,10 @@ def _completed(d: Floats, names: list[str]) -> Floats:
         "The diagonal must be zero. Turn similarities into dissimilarities first, such as 1 − s.",
     )
     np.fill_diagonal(d, 0)
-    refuse(d < 0, "A dissimilarity cannot be negative.")
+    refuse(d < -abs(slack), "A dissimilarity cannot be negative.")
     blank = np.isnan(d)
     lower = np.tri(len(d), k=-1, dtype=bool)
     given = [half for half in (lower, lower.T) if (half & ~blank).any()] or [lower]
     refuse(blank & np.any(given, axis=0), "The matrix, or one triangle, must be complete.")
     refuse(d - d.T > slack, "The matrix must be symmetric: correct it, or give one triangle.", mirror=True)
-    return np.fmax(d, d.T) + 0.0
+    return np.fmax(d, d.T).clip(0) + 0.0

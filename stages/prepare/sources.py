@@ -43,7 +43,7 @@ def as_frame(source: Any, memory: int | None = None) -> pd.DataFrame:
     """
     if isinstance(source, pd.DataFrame | pd.Series):
         return pd.DataFrame(source)
-    if hasattr(source, "coords"):
+    if hasattr(source, "coords") and hasattr(source, "dims"):
         return _from_xarray(source)
     if hasattr(source, "__dask_graph__"):
         return as_frame(source.compute(), memory)

@@ -10,7 +10,6 @@ from partita.stages.kernel import kernel
 
 _MOST_STEPS = 2_500**3
 """Bounds the time: past 2,500 objects, only evenly spread objects are tried as the stop on the way."""
-_ROUNDING = 1e-9
 _BLOCK = 16
 
 
@@ -38,10 +37,11 @@ def _worst_shortcut(d: Floats, stride: int) -> tuple[float, int, int]:
     return worst, worst_i, worst_j
 
 
-def triangle_notice(d: Floats, names: Sequence[str]) -> Notice | None:
+def triangle_notice(d: Floats, names: Sequence[str], slack: float) -> Notice | None:
+    """The warning about the worst breach, unless that is within `slack`."""
     stride = -(-(len(d) ** 3) // _MOST_STEPS)
     excess, i, j = _worst_shortcut(d, stride)
-    if excess <= _ROUNDING * d[i, j]:
+    if excess <= slack:
         return None
     via = int(np.argmin(d[i] + d[j]))
     a, b, c = names[j], names[via], names[i]

@@ -77,7 +77,7 @@ def findings():
 def write():
     def write(folder, findings, **options):
         defaults = {"netcdf": False, "escape": True, "report": None, "inputs": []}
-        return write_folder(folder, findings, {"format": 1, "seed": 42}, **defaults | options)
+        return write_folder(folder, findings, {"format": 2, "seed": 42}, **defaults | options)
 
     return write
 

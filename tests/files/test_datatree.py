@@ -34,7 +34,7 @@ def check_round_trips(tmp_path, assert_same):
 
 def test_groups_lie_on_the_dimensions_that_a_user_expects(findings, check_round_trips):
     tree = check_round_trips(findings)
-    assert tree.attrs == {"format": 1}
+    assert tree.attrs == {"format": 2}
     assert tree["solutions"]["gap"].sel(solution="k2") == 0.1
     assert tree["labels"]["cluster"].dims == ("object", "solution")
     assert tree["labels"]["cluster"].sel(object=4, solution="k3") == 3

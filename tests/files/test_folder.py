@@ -38,7 +38,7 @@ def test_the_manifest_lists_every_file_with_its_digest(out, findings, write):
     tables = {f"{name}.csv" for name in findings.tables}
     others = {"summary.json", "model.json", "rules.txt", "results.nc", "report.html"}
     digests = {name: hashlib.sha256((out / name).read_bytes()).hexdigest() for name in tables | others}
-    assert json.loads((out / "manifest.json").read_bytes()) == {"format": 1, "seed": 42, "files": digests}
+    assert json.loads((out / "manifest.json").read_bytes()) == {"format": 2, "seed": 42, "files": digests}
     assert names(out) == {*digests, "manifest.json"}
     assert names(out.parent) == {"out"}
     assert (out / "model.json").read_bytes() == b'{"centres":[[0.1,2]]}\n'
@@ -210,3 +210,21 @@ def test_a_pipe_is_written_to_and_a_folder_is_refused(tmp_path):
         assert reader.read() == b"rows"
     with pytest.raises(Refusal, match="it is a folder"), replace_file(tmp_path):
         pass
+
+
+@pytest.mark.parametrize("locked", ["manifest.json", "labels.csv", "summary.json", "rules.txt"])
+def test_a_file_that_cannot_be_replaced_leaves_the_earlier_run_whole(out, findings, write, monkeypatch, locked):
+    write(out, findings)
+    (out / "rules.txt").write_text("edited")
+    before, move = {path.name: path.read_bytes() for path in out.iterdir()}, Path.replace
+
+    def as_on_windows(source, target):
+        if source.name == locked and source.parent.name != "new":
+            raise PermissionError(13, "The file is being used by another process", str(source))
+        return move(source, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.delattr(Path, "is_mount")
+    with pytest.raises(OSError, match=f"If {locked} is open in another program"):
+        write(out, replace(findings, summary={"k": 3}))
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == before

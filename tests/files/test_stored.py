@@ -16,7 +16,7 @@ def test_a_folder_gives_its_findings_back(tmp_path, findings, write, assert_same
     write(tmp_path, findings, netcdf=netcdf, escape=escape)
     found, manifest = read_folder(tmp_path)
     assert_same(found, findings)
-    assert manifest == {"format": 1, "seed": 42}
+    assert manifest == {"format": 2, "seed": 42}
 
 
 @pytest.mark.parametrize("netcdf", [True, False])
@@ -35,7 +35,7 @@ def test_what_was_read_writes_the_same_files(tmp_path, awkward, write, netcdf):
         ("manifest.json", '{"format": 1, "fi', "cannot be read"),
         ("manifest.json", "[]", "not written by partita"),
         ("manifest.json", '{"format": 1, "files": {"summary.json": "", "../x": ""}}', "damaged"),
-        ("manifest.json", '{"format": 2}', "format 2.*Upgrade"),
+        ("manifest.json", '{"format": 99}', "format 99.*Upgrade"),
         ("results.nc", None, "results.nc is missing"),
         ("results.nc", "\x89HDF", "results.nc is damaged"),
         ("labels.csv", "row\n", "labels.csv is damaged or was edited"),

@@ -51,12 +51,13 @@ def test_a_sheet_with_a_title_a_margin_and_numbers_as_text(members, tmp_path, as
         frame["balance"] = frame.balance.str.replace("_", " ")
         frame.to_excel(writer, sheet_name="Data", index=False, startrow=3, startcol=1)
         writer.sheets["Data"]["A1"] = "Members in 2024"
-    assert "'Data'" in assert_reads_as_members(tmp_path / "t.xlsx").notes[0]
+    assert "'Data'" in assert_reads_as_members(tmp_path / "t.xlsx", decimal=",").notes[0]
 
 
 def test_true_numbers_in_a_sheet_are_not_taken_for_thousands(tmp_path):
     pd.DataFrame({"a": [1.234, "NA", 2.125], "b": ["1,5", "2,5", "3,5"]}).to_excel(tmp_path / "t.xlsx", index=False)
-    assert prepare(read_table(tmp_path / "t.xlsx")).cases.to_numpy().tolist() == [[1.234, 1.5], [2.125, 3.5]]
+    table = read_table(tmp_path / "t.xlsx", DataSettings(decimal=","))
+    assert prepare(table).cases.to_numpy().tolist() == [[1.234, 1.5], [2.125, 3.5]]
 
 
 def test_a_formula_error_is_refused_as_in_a_text_file(tmp_path):

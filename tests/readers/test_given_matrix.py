@@ -122,3 +122,24 @@ def test_a_large_matrix_says_that_not_all_triples_were_tried(monkeypatch):
     monkeypatch.setattr(triangle, "_MOST_STEPS", 1000)
     d = squareform(pdist(np.arange(30.0)[:, None], "sqeuclidean"))
     assert "of the triples tried" in prepare_matrix(pd.DataFrame(d)).notices[0].message
+
+
+def test_a_single_precision_matrix_is_symmetric_enough():
+    x = np.random.default_rng(0).normal(size=(40, 3)).astype(np.float32)
+    x[1] = x[0]
+    x /= np.linalg.norm(x, axis=1, keepdims=True)
+    cosine = 1 - x @ x.T
+    cosine[2, 3] = np.nextafter(cosine[3, 2], np.float32(9))
+    cosine[0, 1] = -1e-7
+    given = prepare_matrix(read_table(cosine, MATRIX))
+    np.testing.assert_allclose(given.matrix, cosine[np.ix_(given.order, given.order)], atol=1e-6)
+    assert prepare_matrix(np.abs(x[:, :1] - x[:, 0])).notices == ()
+
+
+@pytest.mark.parametrize("measure", [np.corrcoef, np.cov])
+@pytest.mark.parametrize("names", [None, list("uvwxyz")])
+def test_a_matrix_of_similarities_is_not_taken_for_a_table(measure, names):
+    square = pd.DataFrame(measure(np.random.default_rng(0).normal(size=(6, 20))).round(3), index=names)
+    for frame in (square, square.where(np.tri(6, dtype=bool))):
+        with pytest.raises(Refusal, match="kind"):
+            prepare(frame.reset_index(drop=names is None))

@@ -146,7 +146,7 @@ def test_text_keeps_its_commas_beside_decimal_commas(write):
         ("5.1,3.5,1.4\n4.9,3.0,1.4\n", "Line 1 .* looks like data .* header_row = 0"),
         (f"a,b\n1,{'x' * (MAX_CELL_CHARACTERS + 1)}\n", "Row 1 of column 'b' .* 100,000 characters"),
         (f"a,b\n1,{'x' * 10 * MAX_CELL_CHARACTERS}\n", "Line 2 .* 100,000 characters"),
-        ("a," * MAX_COLUMNS + "b\n", "20,001 columns, and the limit is 20,000"),
+        ("a," * MAX_COLUMNS + "b\n", "100,001 columns, and the limit is 100,000"),
     ],
     ids=lambda value: value[:20],
 )
@@ -208,7 +208,7 @@ def test_chunks_add_up_to_the_whole(late_row, write, monkeypatch):
 def test_what_is_no_table_is_refused(tmp_path, write):
     for path, message in (
         (tmp_path / "absent.csv", "does not exist"),
-        (tmp_path, "is not a file"),
+        (tmp_path, "folder of Parquet files"),
         (write("{}", "t.json"), "not a kind of file"),
         (write("a,b\n1,2\n", "t.csv.gz"), "cannot be read"),
         (write(gzip.compress(b"a,b\n" + b"1,2\n" * 99_999)[:-20], "cut.csv.gz"), "cut short|Truncated"),
@@ -222,3 +222,12 @@ def test_the_example_reads_by_default(examples):
     prepared = prepare(read_table(examples / "penguins.csv"))
     assert prepared.cases.shape == (342, 5)
     assert list(prepared.excluded_columns) == ["species", "island", "sex"]
+
+
+@pytest.mark.parametrize("content", ['a,b,c\n1.5,2.5,"1,3"\n2.5,1,2\n', "a;b;c\n1.5;2,5;1,3\n2.5;1;2\n"])
+def test_columns_with_different_marks_are_refused_unless_settled(write, content):
+    path = write(content)
+    with pytest.raises(Refusal, match=r"has commas, as in .* but 'a' has decimal points"):
+        read_table(path)
+    assert read_table(path, DataSettings(decimal=",")).cells.iloc[0].tolist() == ["1.5", "2.5", "1.3"]
+    assert read_table(path, DataSettings(exclude=["b", "c"])).cells["c"][0] == "1,3"

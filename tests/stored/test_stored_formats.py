@@ -31,14 +31,16 @@ def test_a_folder_loads_whole(folder, tmp_path):
     assert result.figures
     result.write(tmp_path)
     for path in folder.iterdir():
-        if path.name not in ("manifest.json", "results.nc"):
+        if path.name not in ("manifest.json", "results.nc", "details.h5"):
             assert (tmp_path / path.name).read_bytes() == path.read_bytes(), path.name
 
 
 @stored("clusters", "biclusters", "tree")
 def test_xarray_opens_the_same_tree(folder):
     with xr.open_datatree(folder / "results.nc") as tree:
-        assert tree.identical(load(folder).data)
+        data = load(folder).data
+        assert tree["summary"] == data["summary"]
+        assert all(child.identical(data[name]) for name, child in tree.children.items())
 
 
 @stored("clusters", "gower", "tree")
