@@ -47,10 +47,11 @@ def _scan(strip: Floats, queries: Ints, groups: Ints, floors: Floats, limits: Fl
         i = queries[row]
         limit = limits[groups[i]]
         # Cases are sorted, so going outwards from i meets the near ones first.
-        for step in range(1, len(groups)):
-            j = i + step if i + step < len(groups) else len(groups) - 1 - step
-            if strip[row, j] <= limit and groups[j] != groups[i]:
-                limit = min(limit, _offer(heaps, row, max(strip[row, j], floors[i], floors[j]), strip[row, j], j))
+        for stop, step in ((len(groups), 1), (-1, -1)):
+            for j in range(i + step, stop, step):
+                distance = strip[row, np.uint64(j)]
+                if distance <= limit and groups[j] != groups[i]:
+                    limit = min(limit, _offer(heaps, row, max(distance, floors[i], floors[j]), distance, j))
         limits[groups[i]] = limit
 
 

@@ -43,6 +43,16 @@ def test_a_core_distance_counts_the_object_and_its_copies(d, min_samples):
     np.testing.assert_array_equal(near.core[near.numbers], np.sort(d.square())[:, min(min_samples, len(d)) - 1])
 
 
+def test_a_resample_can_start_from_the_lists_of_the_whole(d):
+    drawn = np.unique(np.random.default_rng(0).integers(len(d), size=len(d)))
+    afresh = nearest_neighbours(d.take(drawn), 6, 8)
+    reused = nearest_neighbours(d.take(drawn), 6, 8, nearest_neighbours(d, 12).among(drawn))
+    np.testing.assert_array_equal(reused.distances, afresh.distances)
+    np.testing.assert_array_equal(reused.core, afresh.core)
+    objects = drawn[reused.search.objects]
+    np.testing.assert_array_equal(np.take_along_axis(d.block(objects, objects), reused.indices, 1), afresh.distances)
+
+
 @pytest.mark.parametrize("min_samples", [1, 4, 30])
 def test_the_spanning_tree_is_the_shortest_however_few_neighbours_are_listed(d, min_samples):
     few, many = (nearest_neighbours(d, k, min_samples) for k in (1, 20))
