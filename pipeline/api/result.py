@@ -13,9 +13,9 @@ import pandas as pd
 import xarray as xr
 
 from partita.pipeline.config.configure import READER_KEYS, configure_only
-from partita.pipeline.files.datatree import to_datatree
 from partita.pipeline.files.folder import write_folder
 from partita.pipeline.files.locations import names_only
+from partita.pipeline.files.netcdf import to_datatree
 from partita.pipeline.files.provenance import inputs_of
 from partita.pipeline.files.succession import check_names_fit
 from partita.pipeline.files.unused import without_unused

@@ -4,16 +4,21 @@ import os
 import sys
 from collections.abc import Sequence
 
-from partita.pipeline.cli import commands
-from partita.pipeline.cli.parser import build_parser
-from partita.pipeline.text.formatting import printable
 from partita.schemas.errors import Refusal
 
-REFUSED, INTERRUPTED = 2, 130
+DONE, FAILED, REFUSED, WARNED, INTERRUPTED = 0, 1, 2, 3, 130
 
 
 def _complain(error: object) -> None:
+    from partita.pipeline.text.formatting import printable
+
     print("partita: " + "\n".join(map(printable, str(error).splitlines())), file=sys.stderr)
+
+
+def report_interruption() -> int:
+    """Say that Ctrl-C has stopped the command, and return the exit status for that."""
+    print("partita: Interrupted. With the cache on, the same command goes on from the finished tasks.", file=sys.stderr)
+    return INTERRUPTED
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,6 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
+        # Imported here, so that Ctrl-C is handled while they load.
+        from partita.pipeline.cli import commands
+        from partita.pipeline.cli.parser import build_parser
+
         arguments = build_parser().parse_args(argv)
         status: int = getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
@@ -29,16 +38,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(refusal)
         return REFUSED
     except KeyboardInterrupt:
-        _complain("Interrupted. With the cache on, the same command goes on from the finished tasks.")
-        return INTERRUPTED
+        return report_interruption()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return commands.FAILED
+        return FAILED
     except MemoryError:
         _complain("The machine ran out of memory. Give --memory what is really free, or lower --workers.")
-        return commands.FAILED
+        return FAILED
     except OSError as error:
         _complain(error)
-        return commands.FAILED
+        return FAILED
     return status

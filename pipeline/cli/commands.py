@@ -9,6 +9,7 @@ from typing import Any
 
 from partita.pipeline.api.analysis import Analysis
 from partita.pipeline.api.verification import verify_folder
+from partita.pipeline.cli import DONE, FAILED, WARNED
 from partita.pipeline.cli.parser import SETTING_FLAGS
 from partita.pipeline.config.configure import READER_KEYS, assignment, configure, configure_only, merged
 from partita.pipeline.files.folder import check_destination
@@ -19,8 +20,6 @@ from partita.pipeline.text.formatting import printable
 from partita.schemas.errors import unknown
 from partita.schemas.notices import CODES
 from partita.schemas.settings import DataSettings
-
-DONE, FAILED, WARNED = 0, 1, 3
 
 
 def _words(text: str) -> list[str]:
@@ -45,6 +44,23 @@ def _job(arguments: Namespace) -> Analysis:
     return Analysis(configure(arguments.source, keywords), resources)
 
 
+def _load_xarray() -> None:
+    """Have xarray settle that it will see no dask arrays, as no command makes any.
+
+    At its first array xarray imports dask.array, and with it half of SciPy, only to learn their type. That is a
+    quarter of the start-up. It asks once, so the module is hidden for that moment and can be imported afterwards.
+    """
+    if "xarray" in sys.modules or "dask.array" in sys.modules:
+        return
+    import xarray as xr
+
+    sys.modules["dask.array"] = None  # type: ignore[assignment]
+    try:
+        xr.Variable((), 0)
+    finally:
+        del sys.modules["dask.array"]
+
+
 def _print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
@@ -63,6 +79,7 @@ def run(arguments: Namespace) -> int:
             check_same_input(out, given)
         check_names_fit(out, record["output"], given)
 
+    _load_xarray()
     result = job.run()
     notes = result.write(out)
     if arguments.json:
@@ -77,7 +94,9 @@ def run(arguments: Namespace) -> int:
 
 
 def plan(arguments: Namespace) -> int:
-    planned = _job(arguments).plan()
+    job = _job(arguments)
+    _load_xarray()
+    planned = job.plan()
     if arguments.json:
         _print_json(planned.as_json())
     else:
@@ -97,6 +116,7 @@ def init(arguments: Namespace) -> int:
 
 def predict(arguments: Namespace) -> int:
     settings = configure_only(arguments.table, _assigned(arguments), (*READER_KEYS, "escape_formulas"))
+    _load_xarray()
 
     from partita.pipeline.prediction.batch import predict_file
 

@@ -1,36 +1,71 @@
-"""The command as a process of its own, trimmed in ways that a library must not impose on its host.
+"""The command as a process of its own, set up in ways that a library must not impose on its host."""
 
-Most studies take less time than loading the libraries, so each of these shows in the total.
-"""
-
+import _thread
 import gc
 import os
+import signal
 import sys
-from importlib.abc import MetaPathFinder
-from typing import NoReturn
+import time
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from partita.pipeline.cli import INTERRUPTED, main, report_interruption
 
 # Importing leaves some 300,000 objects that all survive, and a lower threshold would search them in vain.
 OBJECTS_BETWEEN_COLLECTIONS = 500_000
-
-
-class _WithoutDaskArrays(MetaPathFinder):
-    """xarray imports dask.array, and through it half of SciPy, only to recognise arrays that partita never makes."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "dask.array":
-            raise ModuleNotFoundError(name=name)
+SECONDS_TO_TIDY_UP = 3.0
 
 
 def start() -> NoReturn:
     """The entry point of the `partita` script."""
+    ctrl_c = _CtrlC()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    sys.meta_path.insert(0, _WithoutDaskArrays())
     # BLAS is held to one thread anyway. Said before it loads, it starts no pool that spins.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-    from partita.pipeline.cli import main
-
-    status = main()
+    try:
+        status = main()
+    except BaseException:
+        if not ctrl_c.pressed:
+            raise
+        status = report_interruption()
+    if status == INTERRUPTED:
+        _leave()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Every file is closed by now, and taking the libraries apart object by object serves nobody.
     gc.freeze()
     sys.exit(status)
+
+
+class _CtrlC:
+    """Makes Ctrl-C end the process without a traceback, wherever it strikes.
+
+    Python prints and then ignores a KeyboardInterrupt in a callback from C or in a destructor, and a library
+    that is being imported may turn it into another error. So the process also ends after a few seconds, or at
+    a second Ctrl-C. Its files survive that as they survive a kill.
+    """
+
+    def __init__(self) -> None:
+        self.pressed = False
+        if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # As it is for a job in the background.
+            signal.signal(signal.SIGINT, self._handle)
+
+    def _handle(self, *_: Any) -> NoReturn:
+        if self.pressed:
+            _leave()
+        self.pressed = True
+        sys.unraisablehook = lambda _: None
+        # `threading` takes locks that the interrupted code may hold.
+        _thread.start_new_thread(self._leave_soon, ())
+        raise KeyboardInterrupt
+
+    def _leave_soon(self) -> None:
+        time.sleep(SECONDS_TO_TIDY_UP)
+        report_interruption()
+        _leave()
+
+
+def _leave() -> NoReturn:
+    """Exit at once. A normal exit would take the libraries apart under the tasks that are still running."""
+    with suppress(OSError, RuntimeError):
+        sys.stderr.flush()
+    os._exit(INTERRUPTED)

@@ -206,13 +206,13 @@ def _write_run(
 def _write_layout(path: Path, findings: "Findings", manifest: dict[str, Any]) -> None:
     from partita.pipeline.files.netcdf import write_netcdf
 
-    with _created(path, buffering=0) as file:
+    with _created(path) as file:
         write_netcdf(findings, manifest, file)
 
 
 @contextmanager
-def _created(path: Path, buffering: int = -1) -> Iterator[IO[bytes]]:
-    with path.open("x+b", buffering) as file:
+def _created(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("xb") as file:
         yield file
         file.flush()
         os.fsync(file.fileno())  # Some file systems report a full disk only now.

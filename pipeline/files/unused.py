@@ -5,6 +5,9 @@ from typing import Any
 
 from partita.schemas.findings import Findings
 
+# The columns of a wider table stand in the CSV file alone too, as a second copy would double the folder.
+MOST_COLUMNS_COPIED = 2000
+
 
 def annotated_name(findings: Findings) -> str | None:
     """The name of the table that starts with the user's own columns, if there is one."""
@@ -28,6 +31,6 @@ def without_unused(findings: Findings, manifest: dict[str, Any]) -> Findings:
     if name is None or width is None:
         return findings
     table = findings.tables[name]
-    kept = table.columns.isin(used_columns(findings, manifest))
+    kept = table.columns.isin(used_columns(findings, manifest) if width <= MOST_COLUMNS_COPIED else ())
     kept[width:] = True
     return findings if kept.all() else replace(findings, tables=findings.tables | {name: table.loc[:, kept]})

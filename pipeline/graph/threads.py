@@ -1,13 +1,13 @@
-"""Runs jobs on dask's threaded scheduler."""
+"""Runs jobs on dask's local scheduler, with threads."""
 
 from bisect import insort
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from queue import SimpleQueue
 from threading import Event, Thread
 from typing import Any
 
-import dask.threaded
+import dask.local
 from dask.task_spec import Task, TaskRef
 
 from partita.pipeline.graph.blas import one_thread
@@ -15,11 +15,10 @@ from partita.pipeline.graph.planning import Job, makers_of
 from partita.pipeline.graph.steps import Outcome
 
 
-class _DaemonPool(Executor):
+class _DaemonPool:
     """Python waits for the standard pool's threads at exit, so Ctrl-C would wait for a running kernel."""
 
     def __init__(self, workers: int) -> None:
-        self._max_workers = workers
         self._queue: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._threads = [Thread(target=self._serve, name="partita", daemon=True) for _ in range(workers)]
         for thread in self._threads:
@@ -31,13 +30,19 @@ class _DaemonPool(Executor):
                 work()
                 del work  # It holds the task's inputs.
 
-    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+    def submit(self, function: Callable[..., Any], /, *args: Any) -> Future[Any]:
         future: Future[Any] = Future()
-        # dask's wrapper catches whatever the task raises.
-        self._queue.put(lambda: future.set_result(function(*args, **kwargs)))
+
+        def work() -> None:
+            try:
+                future.set_result(function(*args))
+            except BaseException as error:
+                future.set_exception(error)
+
+        self._queue.put(work)
         return future
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+    def shutdown(self, wait: bool) -> None:
         for _ in self._threads:
             self._queue.put(None)
         for thread in self._threads if wait else ():
@@ -45,7 +50,11 @@ class _DaemonPool(Executor):
 
 
 def _in_order(jobs: list[Job]) -> tuple[Any, ...]:
-    """Scheduler callbacks that keep its stack of ready tasks in the order of `jobs`."""
+    """Scheduler callbacks that keep its stack of ready tasks in the order of `jobs`.
+
+    That order keeps few matrices in memory at once. dask's local scheduler takes no priorities, so this edits
+    the state that it shows to callbacks, which is why its version is bounded.
+    """
     urgency = {job.key: -rank for rank, job in enumerate(jobs)}.__getitem__
 
     def start(graph: object, state: dict[str, Any]) -> None:
@@ -86,9 +95,12 @@ def run_on_threads(
         for job in jobs
     }
     ends = graph.keys() - {key for task in graph.values() for key in task.dependencies}
-    pool = _DaemonPool(min(workers, len(jobs)))
+    workers = min(workers, len(jobs))
+    pool = _DaemonPool(workers)
     try:
-        dask.threaded.get(graph, list(ends), cache={}, pool=pool, callbacks=[_in_order(jobs)], chunksize=1)
+        dask.local.get_async(
+            pool.submit, workers, graph, list(ends), cache={}, callbacks=[_in_order(jobs)], chunksize=1
+        )
     except KeyboardInterrupt:
         abandoned.set()
         raise

@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 from partita.pipeline.files import netcdf
-from partita.pipeline.files.datatree import to_datatree
+from partita.pipeline.files.netcdf import to_datatree
 from partita.schemas.findings import Findings
 
 MANIFEST = {"format": 1, "path": "caf\udce9.csv"}
@@ -19,11 +19,12 @@ def check_round_trips(tmp_path, assert_same):
 
     def check(findings):
         path = tmp_path / "results.nc"
-        with path.open("w+b", buffering=0) as file:
+        with path.open("wb") as file:
             netcdf.write_netcdf(findings, MANIFEST, file)
         tree = to_datatree(findings, MANIFEST)
-        with xr.open_datatree(path) as opened:
-            xr.testing.assert_identical(opened, tree)
+        for engine in ("netcdf4", "h5netcdf"):
+            with xr.open_datatree(path, engine=engine) as opened:
+                xr.testing.assert_identical(opened, tree)
         found, manifest = netcdf.read_netcdf(path)
         assert_same(found, findings)
         assert manifest == MANIFEST
@@ -52,9 +53,9 @@ def test_every_dtype_and_name_comes_back(awkward, check_round_trips, rows):
     assert tree["clustered"]["size"].values.tolist() == ["L", "", "S"][:rows]
 
 
-def test_long_text_is_stored_as_characters_in_slabs(findings, awkward, check_round_trips, monkeypatch):
+def test_long_text_is_stored_as_characters(findings, awkward, check_round_trips, monkeypatch):
     monkeypatch.setattr(netcdf, "MOST_STRINGS", 1)
-    monkeypatch.setattr(netcdf, "CELLS_PER_SLAB", 2)
+    monkeypatch.setattr(netcdf, "COMPRESSION_SAMPLE", 2)
     check_round_trips(replace(findings, details={"text": awkward.iloc[:, :10]}))
 
 
@@ -63,6 +64,12 @@ def test_one_long_cell_does_not_pad_the_whole_column():
     text = pd.DataFrame({"note": ["x" * 5000] + ["y"] * 20_000})
     netcdf.write_netcdf(Findings({"clustered": text}, {}), {}, file)
     assert len(file.getvalue()) < 2_000_000
+
+
+def test_a_long_table_that_repeats_itself_is_compressed(check_round_trips, tmp_path):
+    profiles = pd.DataFrame({"solution": np.repeat(["zscore-kmeans-euclidean-k2", "é"], 50_000), "share": np.nan})
+    check_round_trips(Findings({"profiles": profiles}, {}))
+    assert (tmp_path / "results.nc").stat().st_size < 200_000
 
 
 def test_a_wide_table_is_one_matrix(check_round_trips):

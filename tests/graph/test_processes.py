@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from partita.cache.installation import installed_version
 
 
@@ -100,3 +102,27 @@ def test_resources_load_no_heavy_library(script):
     loaded = set(output(script(text)).split())
     assert "partita.pipeline.resources" in loaded
     assert not loaded & {"numpy", "dask", "joblib"}
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "ctrl_c()",
+        "ctypes.CFUNCTYPE(None)(ctrl_c)(); time.sleep(60)",  # Python prints what a callback raises, and goes on.
+        "try: ctrl_c()\\n    except KeyboardInterrupt: raise ImportError",
+    ],
+)
+def test_ctrl_c_ends_the_command_with_one_line_wherever_it_strikes(script, place):
+    text = f"""
+        import ctypes, signal
+        from partita.pipeline.cli import commands, process
+        def ctrl_c():
+            signal.raise_signal(signal.SIGINT)
+        exec("def cache(arguments):\\n    {place}")
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        commands.cache, process.SECONDS_TO_TIDY_UP = cache, 0.5
+        process.start()
+    """
+    process = script(text, "cache", "info")
+    _, err = process.communicate(timeout=120)
+    assert (process.returncode, [line[:20] for line in err.splitlines()]) == (130, ["partita: Interrupted"])
