@@ -1,6 +1,6 @@
 """A fitted mixture, and the probabilities that it gives to rows."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.mixture import em
-from partita.stages.fit.mixture.features import Columns, Features
+from partita.stages.fit.mixture.features import Block, Columns, Features
 
 
 @dataclass(frozen=True)
@@ -56,27 +56,64 @@ class Mixture:
             field.name: np.asarray(parameters[field.name], np.int64 if field.name in positions else np.float64)
             for field in fields(cls)
         }
-        return cls(**arrays)
+        found = cls(**arrays)
+        # The kernels trust these shapes, and a stored model may be damaged.
+        k, p, levels = len(found.shares), len(found.numeric), len(found.level_column)
+        shapes = found.cluster_of_class, found.means, found.level_value, found.level_probabilities, found.covariances
+        expected = (k,), (k, p), (levels,), (k, levels), (k, p, p)[: max(found.covariances.ndim, 2)]
+        if tuple(array.shape for array in shapes) != expected:
+            raise ValueError("the mixture's parameters do not agree in size")
+        return found
 
     @property
     def parameters(self) -> dict[str, Any]:
         """The arrays by name."""
         return dict(vars(self))
 
+    def features(self, x: Floats) -> Features:
+        """Those of any rows with the columns of the fitted table."""
+        columns = Columns(self.numeric, self.shares @ self.means, self.level_column, self.level_value)
+        return Features(x, np.ones(len(x)), columns, correlated=self.covariances.ndim == 3)
+
     def evaluate(self, features: Features) -> tuple[Floats, float]:
         """Rows × clusters of probabilities, and the weighted sum of the rows' log densities."""
-        layout, k, p = features.layout, len(self.shares), len(self.numeric)
+        members, likelihood = np.eye(self.cluster_of_class.max() + 1)[self.cluster_of_class], np.zeros(1)
+        probabilities = np.empty((len(features.x), members.shape[1]))
+        for block, scores in self._log_densities(features):
+            probabilities[block.rows] = (em.posterior(scores, block.weights, likelihood) / block.weights).T @ members
+        return np.minimum(probabilities, 1, out=probabilities), float(likelihood[0])
+
+    def distances(self, x: Floats) -> Floats:
+        """How far each row is from the mode of its likeliest class: the root of twice the fall in log density.
+
+        For numbers alone that is Mahalanobis distance.
+        """
+        modes = np.full((len(self.shares), x.shape[1]), np.nan)
+        modes[:, self.numeric] = self.means
+        for column in np.unique(self.level_column):
+            own = self.level_column == column
+            modes[:, column] = self.level_value[own][self.level_probabilities[:, own].argmax(axis=1)]
+        features, falls = self.features(x), np.empty(len(x))
+        for block, scores in self._log_densities(features):
+            likeliest, rows = scores.argmax(axis=0), x[block.rows]
+            counted = ~np.isnan(rows)
+            counted[:, self.level_column] = False
+            level, row = np.nonzero(features.columns.indicators(rows))
+            counted[row, self.level_column[level]] = True
+            at_mode = self.features(np.where(counted, modes[likeliest], np.nan))
+            peaks = np.hstack([scores for _, scores in self._log_densities(at_mode)])
+            falls[block.rows] = (peaks - scores)[likeliest, np.arange(len(rows))]
+        distances: Floats = np.sqrt(2 * np.maximum(falls, 0))
+        return distances
+
+    def _log_densities(self, features: Features) -> Iterator[tuple[Block, Floats]]:
+        layout = features.layout
         entries = self.covariances[:, layout.left, layout.right] if features.correlated else self.covariances
         given = np.column_stack([self.shares, self.level_probabilities, self.means - features.columns.centre, entries])
-        classes = np.zeros((k, layout.size))
-        classes[:, : layout.products + len(layout.left)] = given
-        linear, _ = em.coefficients(classes, 1, features, em.Prior(np.zeros(layout.size), np.zeros(p)))
-        members = np.eye(self.cluster_of_class.max() + 1)[self.cluster_of_class]
-        probabilities, likelihood = np.empty((len(features.x), members.shape[1])), np.zeros(1)
-        for block in features:
-            weighted = em.posterior(em.log_densities(linear, block, layout), block.weights, likelihood)
-            probabilities[block.rows] = (weighted / block.weights).T @ members
-        return np.minimum(probabilities, 1, out=probabilities), float(likelihood[0])
+        classes = np.zeros((len(given), layout.size))
+        classes[:, : given.shape[1]] = given
+        linear, _ = em.coefficients(classes, 1, features, em.Prior(np.zeros(layout.size), np.zeros(len(self.numeric))))
+        return ((block, em.log_densities(linear, block, layout)) for block in features)
 
 
 def predict(parameters: Mapping[str, Any], x: Floats) -> Floats:
@@ -85,5 +122,4 @@ def predict(parameters: Mapping[str, Any], x: Floats) -> Floats:
     A blank, or a level that the mixture has not seen, is left out of its row's likelihood.
     """
     mixture = Mixture.from_parameters(parameters)
-    columns = Columns(mixture.numeric, mixture.shares @ mixture.means, mixture.level_column, mixture.level_value)
-    return mixture.evaluate(Features(x, np.ones(len(x)), columns, mixture.covariances.ndim == 3))[0]
+    return mixture.evaluate(mixture.features(x))[0]

@@ -8,6 +8,7 @@ import numpy as np
 
 from partita.schemas.arrays import Ints
 from partita.stages.fit.mixture.em import EM, Runs
+from partita.stages.fit.mixture.features import BLOCK_ROWS
 from partita.stages.fit.mixture.starts import Starts, statistics_of
 
 ROUGH = 1e-4
@@ -18,6 +19,7 @@ MOST_ATTEMPTS = 6
 """How many of a race's best starts may end degenerate before it is given up."""
 VARIATION_WORK = 1_000_000
 """Rows × classes × features, up to which the winner is varied. The likelihood of a small table has most peaks."""
+MOST_STATISTICS = 1 << 21
 POSTERIOR_FEATURES = 30
 """Turning densities into probabilities takes as long as this many features do."""
 
@@ -28,12 +30,20 @@ class Effort:
 
     starts: int
     rows: int
-    """The starts are compared on a sample of this many rows."""
+    """The least size of the sample on which the starts are compared."""
     patience: int
     """How many races of variations in a row may bring no gain."""
     tolerance: float
     """The gain in log likelihood per row and cycle that counts as convergence."""
     most_cycles: int
+
+    def sample_size(self, rows: int) -> int:
+        """How many of a table's rows the starts are compared on. More of a long one, to catch rare classes."""
+        return min(max(self.rows, rows // 50), 10 * self.rows, rows)
+
+    def starts_at_once(self, k: int, features: int) -> int:
+        """Fewer starts are tried where each holds very many statistics."""
+        return min(max(MOST_STATISTICS // (k * (features + BLOCK_ROWS)), 3), self.starts)
 
 
 THOROUGH = Effort(starts=24, rows=2000, patience=3, tolerance=1e-6, most_cycles=300)
@@ -44,7 +54,9 @@ def optimum(
     em: EM, starts: Starts, partitions: Ints, k: int, effort: Effort, rows: int, rng: np.random.Generator
 ) -> Runs | None:
     """The best sound run from `partitions` and their variations, roughly converged. The table has `rows` in all."""
-    patience = min(effort.patience, VARIATION_WORK // (rows * k * (em.features.layout.size + POSTERIOR_FEATURES)))
+    size = em.features.layout.size
+    count = effort.starts_at_once(k, size)
+    patience = min(effort.patience, VARIATION_WORK // (rows * k * (size + POSTERIOR_FEATURES)))
 
     def winner(partitions: Ints) -> Runs | None:
         runs = Runs.starting_at(statistics_of(partitions, k, em.features))
@@ -54,9 +66,9 @@ def optimum(
                 return run
         return None
 
-    best, failures = winner(partitions), 0
+    best, failures = winner(partitions[:count]), 0
     while best and k > 1 and failures < patience:
-        rival = winner(starts.vary(em.scores(best), effort.starts, rng))
+        rival = winner(starts.vary(em.scores(best), count, rng))
         gain = rival.objective[0] - best.objective[0] if rival else 0
         best, failures = rival if gain > 0 else best, 0 if gain > 10 * ROUGH else failures + 1
     return best

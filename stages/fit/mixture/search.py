@@ -20,6 +20,8 @@ from partita.stages.streams import stream
 
 HORIZON = 100
 """A shape that would not take the lead in this many more cycles, at the rate `ROUGH`, is left where it is."""
+LONG, LONG_CYCLES = 10, 8
+"""A table of more than this many samples gets only so many cycles on all its rows."""
 DEGENERATE = "from every start a class empties, or collapses on to tied values or too few rows"
 
 
@@ -74,8 +76,9 @@ class Search:
         shares = (np.bincount(self._row_of, weights) / weights.sum()).astype(np.float32).astype(np.float64)
         shares = np.maximum(shares, np.finfo(np.float32).tiny)
         self._table = Table.of(x if len(first) == len(x) else x[first], shares / shares.sum(), categorical, prior)
-        rows = min(max(effort.rows, len(first) // 50), 10 * effort.rows)
-        self._sample = self._table.sample(rows, stream(seed, f"{purpose} mixture sample", replicate))
+        self._sample = self._table.sample(
+            effort.sample_size(len(first)), stream(seed, f"{purpose} mixture sample", replicate)
+        )
         self._partitions: dict[int, Ints] = {}
         self._effort, self._stream = effort, (seed, f"{purpose} mixture", replicate)
 
@@ -146,17 +149,22 @@ class Search:
             for table in (self._sample, self._table)
         )
         run = optimum(brief, self._starts, self._partitions[k], k, effort, rows, stream(*self._stream, k, 1))
-        if run is None:
-            return DEGENERATE
-        # All the rows of a long table get fewer cycles. They start from the sample's optimum, which is close.
-        cycles = max(effort.most_cycles * min(rows, 5 * effort.rows) // rows, 10)
+        return (run and self._on_all_rows(whole, run, bic_to_beat)) or DEGENERATE
+
+    def _on_all_rows(self, em: EM, run: Runs, bic_to_beat: float) -> MixtureFit | None:
+        """The sample's optimum, converged on the whole table as far as it may matter."""
+        effort, rows, n = self._effort, len(self._table.x), self._weights.sum()
+        cycles = effort.most_cycles
+        if rows > LONG * effort.rows:
+            cycles, fit = LONG_CYCLES, self._judged(em, run)
+            # A fit to a sample is expected to trail that to all rows by this much.
+            if fit and fit.bic - fit.free_parameters * n / len(self._sample.x) > bic_to_beat:
+                return fit
         if self._sample is not self._table:
-            run = whole.converge(whole.cycle(run), ROUGH, cycles)
-        if (fit := self._judged(whole, run)) is None:
-            return DEGENERATE
-        may_win = fit.bic - 2 * self._weights.sum() * HORIZON * ROUGH < bic_to_beat
-        if may_win and run.gain[0] >= effort.tolerance:
-            return self._judged(whole, whole.converge(run, effort.tolerance, cycles)) or fit
+            run = em.converge(em.cycle(run), ROUGH, cycles)
+        fit = self._judged(em, run)
+        if fit and run.gain[0] >= effort.tolerance and fit.bic - 2 * n * HORIZON * ROUGH < bic_to_beat:
+            return self._judged(em, em.converge(run, effort.tolerance, cycles)) or fit
         return fit
 
     def _judged(self, em: EM, run: Runs) -> MixtureFit | None:

@@ -1,5 +1,6 @@
 """The partitions that EM starts from: Ward's, those of k-means, and random ones."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -39,6 +40,7 @@ class Starts:
             views.append(standard @ (axes[:, kept] / np.sqrt(spreads[kept])) @ axes[:, kept].T)
         if len(columns.numeric) and table.variances.max() > 2 * table.variances.min():
             views.append(numbers / np.sqrt(table.variances.mean()))
+        self.weights = weights
         self.views = [np.column_stack([view, levels]) for view in views]
 
     def draw(self, k: int, count: int, rng: np.random.Generator) -> Ints:
@@ -76,13 +78,14 @@ class Starts:
 
     @cached_property
     def _packed(self) -> list[Packed]:
-        return [pack(view, first_identical(view)) for view in self.views]
+        return [pack(view, first_identical(view), self.weights) for view in self.views]
 
     @cached_property
     def _tree(self) -> tuple[Ints, Floats]:
         n = len(self.views[0])
         rows = np.linspace(0, n - 1, min(n, WARD_ROWS)).astype(np.int64)
-        return rows, grow(Dissimilarity.between(self.views[0][rows], EUCLIDEAN), LINKAGES["ward"])
+        d = replace(Dissimilarity.between(self.views[0][rows], EUCLIDEAN), weights=self.weights[rows])
+        return rows, grow(d, LINKAGES["ward"])
 
     def _ward(self, k: int) -> Ints:
         (rows, merges), labels = self._tree, np.full(len(self.views[0]), -1)
