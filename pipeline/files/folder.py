@@ -206,8 +206,9 @@ def _write_run(
 def _write_layout(path: Path, findings: "Findings", manifest: dict[str, Any]) -> None:
     from partita.pipeline.files.netcdf import write_netcdf
 
-    with _created(path) as file:
-        write_netcdf(findings, manifest, file)
+    write_netcdf(findings, manifest, path)
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -30,11 +30,17 @@ def to_datatree(findings: Findings, manifest: dict[str, Any]) -> xr.DataTree:
     return _tree(findings, manifest, _as_shown)
 
 
-def write_netcdf(findings: Findings, manifest: dict[str, Any], file: IO[bytes]) -> None:
-    """The file is made in memory, since HDF5 can neither explain nor survive a failed write."""
+def write_netcdf(findings: Findings, manifest: dict[str, Any], path: Path) -> None:
+    """Write a new file. Raises `OSError` with the cause if that fails."""
+    tree = _tree(findings, manifest, _as_stored)
     with _ONE_AT_A_TIME:
-        content = _tree(findings, manifest, _as_stored).to_netcdf(engine="netcdf4")
-    file.write(content)
+        try:
+            tree.to_netcdf(path, engine="netcdf4")
+        except (OSError, RuntimeError, UnicodeError):
+            # The C library takes only some paths, and reports a full disk as "HDF error". So Python writes the
+            # bytes, or says why not. That is not the usual way, as a file made in memory has the time in it.
+            path.unlink(missing_ok=True)
+            path.write_bytes(tree.to_netcdf(engine="netcdf4"))
 
 
 def read_netcdf(path: Path) -> tuple[Findings, dict[str, Any]]:

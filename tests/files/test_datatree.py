@@ -1,4 +1,3 @@
-import io
 from dataclasses import replace
 
 import numpy as np
@@ -19,8 +18,7 @@ def check_round_trips(tmp_path, assert_same):
 
     def check(findings):
         path = tmp_path / "results.nc"
-        with path.open("wb") as file:
-            netcdf.write_netcdf(findings, MANIFEST, file)
+        netcdf.write_netcdf(findings, MANIFEST, path)
         tree = to_datatree(findings, MANIFEST)
         for engine in ("netcdf4", "h5netcdf"):
             with xr.open_datatree(path, engine=engine) as opened:
@@ -59,11 +57,11 @@ def test_long_text_is_stored_as_characters(findings, awkward, check_round_trips,
     check_round_trips(replace(findings, details={"text": awkward.iloc[:, :10]}))
 
 
-def test_one_long_cell_does_not_pad_the_whole_column():
-    file = io.BytesIO()
+def test_one_long_cell_does_not_pad_the_whole_column(tmp_path):
+    file = tmp_path / "caf\udce9.nc"
     text = pd.DataFrame({"note": ["x" * 5000] + ["y"] * 20_000})
     netcdf.write_netcdf(Findings({"clustered": text}, {}), {}, file)
-    assert len(file.getvalue()) < 2_000_000
+    assert file.stat().st_size < 2_000_000
 
 
 def test_a_long_table_that_repeats_itself_is_compressed(check_round_trips, tmp_path):
