@@ -4,7 +4,7 @@ Lines are put together with Arrow's compute functions. pandas' writer is ten tim
 own either quotes all text or refuses text that needs quotes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import IO, Any
 
@@ -14,12 +14,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from partita.pipeline.files.cells import TEXT, column_text, is_number, number_text, text_bytes
+from partita.pipeline.files.cells import TEXT, column_text, is_number, is_text, number_text, text_bytes
 
 CELLS_PER_BATCH = 2**19
+LEAST_ROWS = 256
+"""A call to Arrow costs as much as a few hundred cells, so a wide table is cut across as well as down."""
 
 _STARTS_FORMULA = np.isin(np.arange(256), list(b"=+-@\t\r"))
-_HARMLESS = r"^(-|[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)? ?%?)$"
+_HARMLESS = r"^(-[\d.]*|[+-](\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)? ?%?)$"
 _EMPTY, _COMMA, _NEWLINE, _QUOTE, _APOSTROPHE = pa.array(["", ",", "\n", '"', "'"], TEXT)
 
 # The finished text of one or more neighbouring columns, for a range of rows.
@@ -41,16 +43,18 @@ def csv_chunks(frame: pd.DataFrame, *, escape: bool, header: bool = True) -> Ite
         return
     if header:
         yield _lines([_join_rows(_protected(_names(frame), escape), frame.shape[1])])
-    parts = list(_fields(frame, escape))
-    step = max(1, CELLS_PER_BATCH // frame.shape[1])
+    step = max(LEAST_ROWS, CELLS_PER_BATCH // frame.shape[1])
+    parts = list(_fields(frame, escape, max(1, CELLS_PER_BATCH // step)))
     for start in range(0, len(frame), step):
         yield _lines([part(slice(start, start + step)) for part in parts])
 
 
 def count_formulas(frame: pd.DataFrame) -> int:
     """How many cells, the header's among them, `write_csv` would escape."""
-    places = [i for i, dtype in enumerate(frame.dtypes) if not is_number(dtype) and dtype.kind != "M"]
-    in_cells = sum(_formulas(column_text(frame.iloc[:, i])).sum() for i in places)
+    in_cells, most = 0, max(1, CELLS_PER_BATCH // max(len(frame), 1))
+    for dtype, block in _blocks(frame, most):
+        if not is_number(dtype) and dtype.kind != "M":
+            in_cells += _formulas(_end_to_end(_texts(block))).sum()
     return int(in_cells + _formulas(_names(frame)).sum())
 
 
@@ -67,35 +71,62 @@ def _names(frame: pd.DataFrame) -> pa.Array:
     return column_text(pd.Series([str(name) for name in frame.columns], dtype=object))
 
 
-def _fields(frame: pd.DataFrame, escape: bool) -> Iterator[_Fields]:
-    """Neighbours of one NumPy dtype go together, so that a wide matrix costs no call per column."""
+def _blocks(frame: pd.DataFrame, most: int) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """Up to `most` neighbours of one dtype at a time, so that a wide table costs few calls per column."""
     start = 0
     for dtype, run in groupby(frame.dtypes):
         stop = start + len(list(run))
-        if isinstance(dtype, np.dtype) and is_number(dtype):
-            yield _matrix_fields(frame.iloc[:, start:stop])
-        else:
-            yield from (_column_fields(frame.iloc[:, i], escape) for i in range(start, stop))
+        for first in range(start, stop, most):
+            yield dtype, frame.iloc[:, first : min(first + most, stop)]
         start = stop
+
+
+def _fields(frame: pd.DataFrame, escape: bool, most: int) -> Iterator[_Fields]:
+    for dtype, block in _blocks(frame, most):
+        if not is_number(dtype):
+            yield _text_fields(_texts(block), escape)
+        elif isinstance(dtype, np.dtype):
+            yield _matrix_fields(block)
+        else:
+            yield from (_number_fields(column) for _, column in block.items())
 
 
 def _matrix_fields(block: pd.DataFrame) -> _Fields:
     return lambda rows: _join_rows(number_text(block.iloc[rows].to_numpy().ravel()), block.shape[1])
 
 
-def _column_fields(column: pd.Series, escape: bool) -> _Fields:
-    if is_number(column.dtype):
-        return lambda rows: number_text(column.iloc[rows])
-    if column.dtype.kind in "mM" or isinstance(column.dtype, pd.CategoricalDtype):
-        text = column_text(column)  # At once, as pandas picks the format of dates from all that it is shown.
-        return lambda rows: _protected(text[rows], escape)
-    return lambda rows: _protected(column_text(column.iloc[rows]), escape)
+def _number_fields(column: pd.Series) -> _Fields:
+    return lambda rows: number_text(column.iloc[rows])
+
+
+def _texts(block: pd.DataFrame) -> list[pa.ChunkedArray]:
+    """Whole columns, as pandas picks the format of dates from all that it is shown. Arrow text is not copied."""
+    if is_text(dtype := block.dtypes.iloc[0]) and dtype.storage == "pyarrow":
+        return [column.array.__arrow_array__() for _, column in block.items()]
+    return [pa.chunked_array([column_text(column)]) for _, column in block.items()]
+
+
+def _end_to_end(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
+    return pa.concat_arrays([chunk for column in columns for chunk in column.chunks] or [pa.nulls(0)]).cast(TEXT)
+
+
+def _text_fields(columns: list[pa.ChunkedArray], escape: bool) -> _Fields:
+    def fields(rows: slice) -> pa.Array:
+        cells = _protected(_end_to_end(column[rows] for column in columns), escape)
+        height = len(cells) // len(columns)
+        return _join_columns([cells.slice(start, height) for start in range(0, len(cells), height)])
+
+    return fields
 
 
 def _formulas(text: pa.Array) -> NDArray[np.bool_]:
     data, bounds = text_bytes(text)
     found = np.diff(bounds) > 0
-    found[found] = _STARTS_FORMULA[data[bounds[:-1][found]]]
+    first = data[bounds[:-1][found]]
+    # Where all but the leading minus signs are digits and points, the pattern need not look at each negative number.
+    if len(data.tobytes().translate(None, b"0123456789.")) == np.count_nonzero(first == ord("-")):
+        return np.zeros(len(text), bool)
+    found[found] = _STARTS_FORMULA[first]
     if found.any():
         harmless = pc.fill_null(pc.match_substring_regex(text.filter(found), _HARMLESS), True)
         found[found] = ~harmless.to_numpy(zero_copy_only=False)
@@ -120,8 +151,12 @@ def _join_rows(cells: pa.Array, width: int) -> pa.Array:
     return pc.binary_join(rows, _COMMA)
 
 
+def _join_columns(columns: list[pa.Array]) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, _COMMA, null_handling="replace")
+
+
 def _lines(fields: list[pa.Array]) -> bytes:
-    lines = pc.binary_join_element_wise(*fields, _COMMA, null_handling="replace")
+    lines = _join_columns(fields)
     if len(fields) == 1:  # Readers skip an empty line, which would lose a row of a one-column table.
         lines = pc.if_else(pc.equal(lines, _EMPTY), _glue(_QUOTE, _QUOTE), lines)
     return text_bytes(_glue(lines, _NEWLINE))[0].tobytes()

@@ -4,6 +4,7 @@
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -19,6 +20,7 @@ from partita.stages.prepare.sources import check_width, numbered_names
 
 # A tie goes to the earlier one: commas also turn up in the numbers and the text of other files.
 _SEPARATORS = "\t;,|"
+_LEAST_LINES, _LONG_LINE = 15, 20_000
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,9 @@ class Layout:
 
 def find_layout(path: Path, data: DataSettings) -> Layout:
     skipped = max((data.header_row or 0) - 1, 0)
-    separator = data.separator or _find_separator(path, data, skipped)
-    head = list(islice(records_of(lines_of(path, data.encoding), separator, path.name), skipped + HEAD_ROWS))
+    sample = _sample(islice(lines_of(path, data.encoding), skipped, None))
+    separator = data.separator or _find_separator(sample, data, path.name)
+    head = list(islice(records_of(lines_of(path, data.encoding), separator, path.name), skipped + len(sample)))
     check_width(max((len(record.cells) for record in head), default=0))
     rows = [[cell.strip() for cell in record.cells] for record in head]
     lines = [record.line for record in head]
@@ -67,15 +70,24 @@ def find_layout(path: Path, data: DataSettings) -> Layout:
     )
 
 
-def _find_separator(path: Path, data: DataSettings, skipped: int) -> str:
+def _sample(lines: Iterable[str]) -> list[str]:
+    """The first lines. Of a wide table, a few say as much as a hundred."""
+    sample: list[str] = []
+    for line in islice(lines, HEAD_ROWS):
+        sample.append(line)
+        if len(sample) >= _LEAST_LINES and len(line) > _LONG_LINE:
+            break
+    return sample
+
+
+def _find_separator(lines: list[str], data: DataSettings, source: str) -> str:
     """The one that splits the most lines alike. A triangle's lines differ, so there any split counts."""
-    lines = list(islice(lines_of(path, data.encoding), skipped, skipped + HEAD_ROWS))
 
     def score(separator: str) -> int:
         records: list[Record] = []
         if any(separator in line for line in lines):
             with suppress(Refusal):
-                records.extend(records_of(lines, separator, path.name))
+                records.extend(records_of(lines, separator, source))
         widths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
         return widths.total() + (0 if data.kind == "dissimilarity" else max(widths.values(), default=0))
 

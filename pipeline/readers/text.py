@@ -81,10 +81,9 @@ def _quick_blocks(path: Path, layout: Layout) -> Iterator[pa.Table]:
             ),
         )
         for batch in reader:
-            for column in batch.columns:
-                spans_lines = holds(column, b"\n") or holds(column, b"\r")
-                if spans_lines or (holds(column, b'"') and matching(column, r'^ +"').any()):
-                    raise _Irregular
+            cells = pa.concat_arrays(batch.columns)
+            if holds(cells, b"\n") or holds(cells, b"\r") or (holds(cells, b'"') and matching(cells, r'^ +"').any()):
+                raise _Irregular
             yield without_blank_rows(pa.Table.from_batches([batch]))
 
 

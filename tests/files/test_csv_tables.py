@@ -57,6 +57,7 @@ def test_the_bytes_do_not_depend_on_batches_or_chunks(awkward, monkeypatch):
     whole = written(awkward)
     assert written(pd.concat([awkward[:1], awkward[1:]])) == whole
     monkeypatch.setattr(csv_tables, "CELLS_PER_BATCH", 1)
+    monkeypatch.setattr(csv_tables, "LEAST_ROWS", 1)
     assert written(awkward) == whole
 
 
