@@ -27,5 +27,5 @@ print("k =", best.attrs["k"])
 print("stability:", stability([resample(d, best, options)])["stability"].values.round(2))
 print("the map's fit:", round(classical_scaling(d).attrs["fit"], 2))
 
-# The stages work on sorted cases, whose index is the table's row number.
-print(pd.Series(best["cluster"].values, index=prepared.cases.index, name="cluster").sort_index().head())
+# The stages work on sorted cases. A fit's coordinate is the table's row number.
+print(best["cluster"].to_series().sort_index().head())

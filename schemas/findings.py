@@ -22,6 +22,8 @@ class Findings:
         model.json, if the study can place new rows.
     rules
         rules.txt, if there is one.
+    code
+        The model's metric and rule as objects, where they are the user's own. No file holds them.
     """
 
     tables: dict[str, pd.DataFrame]
@@ -29,3 +31,4 @@ class Findings:
     details: dict[str, pd.DataFrame] = field(default_factory=dict)
     model: dict[str, Any] | None = None
     rules: str | None = None
+    code: Any = field(default=None, compare=False)

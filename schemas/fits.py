@@ -6,7 +6,7 @@ import numpy as np
 import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.labelled import FINITE, counts
+from partita.schemas.labelled import FINITE, counts, reals
 
 
 def _numbered_by_size(fit: xr.Dataset) -> bool:
@@ -17,14 +17,16 @@ Fit = Annotated[
     xr.Dataset,
     px.DatasetSchema(
         {
-            "cluster": counts("object", low=1),
+            "cluster": counts("object"),
+            "label": counts("group", required=False),
+            "probability": reals("object", "group", low=0, high=1, required=False),
             "medoid": counts("group", required=False),
         },
         checks=px.Check(_numbered_by_size, name="clusters are numbered by falling size"),
     ),
 ]
-"""One partition. `medoid` holds positions, where the method has them. The attributes are `k`, `converged`,
-and where they apply `objective` and `unswapped_wss`."""
+"""One partition, with 0 for noise. `label` is the method's own for each cluster, and `medoid` holds positions.
+The attributes are `k`, the `swept` parameter with its `value`, `any_shape`, and the rest of the `Partition`."""
 
 Merges = Annotated[
     xr.DataArray,

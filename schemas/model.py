@@ -4,12 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 import pandera.pandas as pa
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from partita.schemas.prepared import Column
 from partita.schemas.settings.cluster import Transform
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 class Centres(BaseModel):
@@ -26,10 +26,23 @@ class Centres(BaseModel):
     kind: Literal["means", "medoids", "cases"]
     points: list[list[float | None]] = Field(min_length=1)
     """After transform, scaling and any whitening. null is a blank."""
-    clusters: list[PositiveInt]
-    """The cluster of each point."""
+    clusters: list[NonNegativeInt]
+    """The cluster of each point. 0 is noise."""
     unusual_beyond: float = Field(ge=0)
     """The distance that 99% of the clustered cases are within."""
+
+
+class StoredRule(BaseModel):
+    """A method's own rule for placing a row."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    method: str
+    parameters: dict[str, Any] | None
+    """None if the rule is the user's own code, or if JSON cannot hold them."""
+    labels: list[NonNegativeInt]
+    """The method's own label for each of the `clusters`."""
+    clusters: list[PositiveInt] = Field(min_length=1)
 
 
 class ClusterModel(BaseModel):
@@ -37,16 +50,20 @@ class ClusterModel(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     kind: Literal["clusters"] = "clusters"
     solution: str
     columns: list[Column]
     keeps_blanks: bool
-    transform: Transform
+    transform: Transform | dict[str, Transform]
     metric: str
+    own_metric: bool = False
+    """The metric is the user's own code, which the file cannot hold."""
     minkowski_p: float = Field(ge=1)
     names: dict[PositiveInt, str]
     centres: Centres
+    rule: StoredRule | None = None
+    """The method's own rule for placing a row. Without one, a row goes to the nearest of the points."""
 
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
@@ -64,7 +81,8 @@ Placed = Annotated[
     pd.DataFrame,
     pa.DataFrameSchema(
         {
-            "cluster": pa.Column("Int64", pa.Check.ge(1), nullable=True),
+            "cluster": pa.Column("Int64", pa.Check.ge(0), nullable=True),
+            "cluster_probability": pa.Column(float, pa.Check.between(0, 1), nullable=True, required=False),
             "cluster_distance": pa.Column(float, pa.Check.ge(0), nullable=True),
             "cluster_unusual": pa.Column("boolean", nullable=True),
         }

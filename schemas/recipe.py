@@ -1,28 +1,45 @@
-"""Recipes, and the slices of the settings that a stage depends on."""
+"""The slices of the settings that a stage depends on."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from partita.schemas.settings import GowerSettings
-from partita.schemas.settings.cluster import Algorithm, Scale
+from partita.schemas.settings.cluster import Algorithm, Scale, Transform
+
+Value = int | float | None
+"""A value of the parameter that a method sweeps, which is usually k. None if it sweeps nothing."""
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """One scale, method, metric and linkage. A part that does not apply is None."""
+class Preparation:
+    """How prepared cases become the analysis matrix X."""
 
     scale: Scale
-    method: str
-    metric: str | None
-    linkage: str | None
+    transform: Transform | dict[str, Transform] = field(default="none", hash=False)
+    """One for all columns, or one for each of some."""
+    reduce: int | float | None = None
+    """The number of leading principal components to keep, or their share of the variance."""
+    columns: tuple[str, ...] | None = None
+    """The columns to use, if not all that the metric can."""
+
+    @property
+    def transform_name(self) -> str:
+        if isinstance(self.transform, str):
+            return self.transform
+        return "+".join(
+            f"{name}{list(self.transform.values()).count(name)}" for name in sorted({*self.transform.values()})
+        )
 
     @property
     def name(self) -> str:
-        return "-".join(part for part in (self.scale, self.method, self.metric, self.linkage) if part)
-
-    def solution(self, k: int | None) -> str:
-        """The name of this recipe at one k."""
-        return self.name if k is None else f"{self.name}-k{k}"
+        """The steps in their order. The scale is always among them."""
+        parts = (
+            self.columns and f"{len(self.columns)}columns",
+            self.transform != "none" and self.transform_name,
+            self.scale,
+            self.reduce and f"pca{self.reduce:g}",
+        )
+        return "-".join(part for part in parts if part)
 
 
 @dataclass(frozen=True)
@@ -35,9 +52,10 @@ class MetricOptions:
 
 @dataclass(frozen=True)
 class FitOptions:
-    """The settings that shape a fit. `method` is a method's name or a scikit-learn clusterer.
+    """The settings that shape a fit.
 
-    `purpose` and `replicate` tell the random stream of a resample or a reference from that of the fit itself.
+    `method` is a method's name, a `Method` or a scikit-learn clusterer, and `own` is the method's own table of
+    settings. `purpose` and `replicate` tell the random stream of a resample or a reference from that of the fit.
     """
 
     method: Any = "kmeans"
@@ -50,3 +68,9 @@ class FitOptions:
     seed: int = 42
     purpose: str = "fit"
     replicate: int = 0
+    own: Any = None
+
+    @property
+    def stream(self) -> tuple[int, str, int]:
+        """What `partita.stages.streams.stream` takes to give this fit's random numbers."""
+        return self.seed, self.purpose, self.replicate

@@ -11,7 +11,7 @@ Resamples = Annotated[
     xr.Dataset,
     px.DatasetSchema(
         {
-            "assigned": counts("replicate", "sampled"),
+            "assigned": counts("replicate", "sampled", low=-1),
             "jaccard": reals("replicate", "group", low=0, high=1, blanks=True),
             "kept": counts("object"),
         }

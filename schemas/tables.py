@@ -7,15 +7,18 @@ Examples
 (1, 3)
 """
 
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import pandera.pandas as pa
+
+from partita.schemas.settings.cluster import Scale
 
 SHARE = pa.Check.between(0, 1)
 SIGNED_SHARE = pa.Check.between(-1, 1)
 NOT_NEGATIVE = pa.Check.ge(0)
 FROM_ONE = pa.Check.ge(1)
+SOLUTION_NAME = rf"(.+-)?({'|'.join(get_args(Scale))})-.+"
 
 
 def _always(dtype: Any, description: str, check: pa.Check | None = None, **options: Any) -> pa.Column:
@@ -57,8 +60,13 @@ TABLES = {
         "The table as typed, with every row in its order, and then these. In variable mode and for a given matrix "
         "there is a line for each object instead.",
         {
-            "cluster": _figure("The chosen solution's cluster. Empty for a row that was left out.", FROM_ONE, "Int64"),
+            "cluster": _figure(
+                "The chosen solution's cluster. 0 is noise, and a row that was left out has none.", dtype="Int64"
+            ),
             "cluster_name": _text("Its name, if `output.names` is set.", required=False),
+            "cluster_probability": _figure(
+                "The probability of that cluster, if the method gives one.", SHARE, required=False
+            ),
             "cluster_silhouette": _figure(
                 "How much nearer the row is to its own cluster than to the next.", SIGNED_SHARE
             ),
@@ -66,14 +74,14 @@ TABLES = {
         },
     ),
     "solutions": _table(
-        "A line for each recipe and k.",
+        "A line for each recipe and each value that it sweeps. A method's own figures follow these columns.",
         {
             "solution": _always(str, "The recipe's parts and k, joined by hyphens.", unique=True),
             "scale": _always(str, "The scaling."),
             "method": _always(str, "The method."),
             "metric": _text("The metric. Empty for a given matrix."),
             "linkage": _text("The linkage of a tree."),
-            "k": _figure("The number of clusters.", FROM_ONE, "Int64"),
+            "k": _figure("The number of clusters asked for, or found by a method that takes none.", dtype="Int64"),
             "status": _always(str, "`ok`, `skipped` or `failed`.", pa.Check.isin(["ok", "skipped", "failed"])),
             "reason": _text("Why it was skipped, or what failed."),
             "finalist": _always(bool, "This is its recipe's pick of k."),
@@ -93,11 +101,17 @@ TABLES = {
             "inversions": _figure("The merges that are lower than the one before.", dtype="Int64"),
             "stability": _figure("A finalist's mean stability over its clusters.", SHARE),
             "silhouette_se": _figure("The silhouette's standard error, if it rests on a sample."),
+            "recipe": _always(str, "The solution's name without its k.", required=False),
+            "transform": _always(str, "The transform.", required=False),
+            "reduce": _figure("The principal components kept, or their share of the variance.", required=False),
+            "clusters": _figure("The clusters found, which noise is not among.", dtype="Int64", required=False),
+            "noise": _figure("The share of the objects that are in no cluster.", SHARE, required=False),
         },
     ),
     "labels": _table(
         "A line for each clustered object.",
-        _objects() | {r".+-k\d+$": _always(int, "The cluster under each solution.", FROM_ONE, regex=True)},
+        _objects()
+        | {SOLUTION_NAME: _always(int, "The cluster under each solution. 0 is noise.", NOT_NEGATIVE, regex=True)},
     ),
     "clusters": _table(
         "A line for each solution and cluster. The figures from resampling are given for finalists.",
@@ -140,6 +154,10 @@ TABLES = {
             "cramers_v": _figure("A category's association with the clusters.", SHARE),
         },
     ),
+    "probabilities": _table(
+        "A line for each object, if the chosen method gives probabilities.",
+        _objects() | {r"p\d+$": _always(float, "The probability of the cluster with that number.", SHARE, regex=True)},
+    ),
     "consensus": _table(
         "The cross-table of the chosen solution against the consensus of its resamples.",
         {
@@ -161,7 +179,7 @@ TABLES = {
         "A line for each object: where it lies on the maps.",
         _objects()
         | {
-            "cluster": _always(int, "Its cluster under the chosen solution.", FROM_ONE),
+            "cluster": _always(int, "Its cluster under the chosen solution.", NOT_NEGATIVE),
             r"mds\d+$": _figure("The scaling's axes. Empty outside its sample.", None, regex=True, required=False),
             r"pc\d+$": _always(float, "The scores on the principal components.", regex=True, required=False),
         },

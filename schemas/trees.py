@@ -122,7 +122,7 @@ CLUSTER_LEAVES = pa.DataFrameSchema(
 
 
 @dataclass(frozen=True)
-class Description:
+class Rules:
     """Rules that tell the clusters of a partition apart."""
 
     accuracy: float
@@ -136,7 +136,7 @@ class Description:
     """The clusters whose cases no variable tells from those of other clusters."""
 
 
-CheckedDescription = Annotated[Description, Part("leaves", CLUSTER_LEAVES), Part("nodes", NODES)]
+CheckedRules = Annotated[Rules, Part("leaves", CLUSTER_LEAVES), Part("nodes", NODES)]
 
 
 class TreeModel(BaseModel):

@@ -97,7 +97,7 @@ class Result:
         """
         if self.findings.model is None:
             raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
-        predictor = Predictor(self.findings.model)
+        predictor = Predictor(self.findings.model, self.findings.code)
         given = configure_only(Path(new) if isinstance(new, str | PathLike) else None, reading, READER_KEYS).data
         data = new_rows.reading(given, new_rows.inherited(self.manifest, given), predictor.columns)
         predicted = predictor.predict(read_table(given.path or new, data))

@@ -40,8 +40,10 @@ def _settings(manifest: dict[str, Any], folder: Path, table: Path | None) -> Set
     record, path = manifest["settings"], table or manifest["input"]["path"]
     if path is None or manifest["input"]["sha256"] is None:
         raise Refusal(f"{folder} was made from data in memory, so it cannot be repeated. Run it from a file.")
-    if not all(isinstance(method, str) for method in record["cluster"]["method"] or ()):
-        raise Refusal(f"{folder} was made with a scikit-learn clusterer, which only its script can repeat.")
+    if not all(isinstance(each, str) for key in ("method", "metric") for each in record["cluster"][key] or ()):
+        raise Refusal(
+            f"{folder} was made with a scikit-learn clusterer or code of your own, which only its script can repeat."
+        )
     if table is None and not Path(path).exists() and (here := Path(Path(path).name)).is_file():
         path = here if sha256(here) == manifest["input"]["sha256"] else path  # The folder has moved without it.
     if not Path(path).exists():

@@ -1,47 +1,50 @@
 """From the lists in `[cluster]` to recipes, and to the reason why any of them is impossible."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields, replace
 from itertools import product
-from typing import Any
+from typing import Any, TypeVar
 
+from partita.pipeline.config.recipe import Recipe
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.limits import MAX_SOLUTIONS
-from partita.schemas.recipe import FitOptions, MetricOptions, Recipe
-from partita.schemas.settings import ClusterSettings, GowerSettings, Settings
+from partita.schemas.recipe import FitOptions, MetricOptions, Preparation, Value
+from partita.schemas.settings import ClusterSettings, Settings
+from partita.schemas.settings.analysis import SECTIONS
 from partita.schemas.settings.bicluster import METHOD_KEYS
 from partita.schemas.settings.cluster import Scale
 from partita.schemas.settings.data import COLUMN_KEYS
-from partita.stages.dissimilarity.metrics import metric_named
+from partita.stages.dissimilarity.custom import as_metric
 from partita.stages.dissimilarity.record import Metric
 from partita.stages.fit.linkage.records import LINKAGES
-from partita.stages.fit.methods import method_named
+from partita.stages.fit.methods import METHOD_NAMES, as_method, method_of
 from partita.stages.fit.record import Method
 from partita.stages.indices.records import RULES
 
-DEFAULT_KS = tuple(range(2, 11))
-_OF_TABLES = ("metric", "mode", "transform")
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A recipe with its records and options, its numbers of clusters, and why it is skipped, if it is."""
-
-    recipe: Recipe
-    metric: Metric
-    method: Method
-    options: FitOptions
-    ks: tuple[int, ...]
-    """Empty until a tree has been cut by height."""
-    objection: str | None
+Record = TypeVar("Record", Method, Metric)
+_OF_TABLES = {"metric": None, "mode": "cases", "transform": ("none",)}
+"""The settings that need a table, and the value of each that asks for nothing."""
 
 
 def metric_options(settings: Settings) -> MetricOptions:
     return MetricOptions(settings.cluster.minkowski_p, settings.gower)
 
 
-def _scales(cluster: ClusterSettings, metric: Metric) -> Sequence[Scale]:
+def _records(given: Iterable[Any], record_of: Callable[[Any], Record]) -> Iterator[Record]:
+    """The records of names, of the user's own code, and of tables that name such code. No two share a name."""
+    pairs = [pair for each in given for pair in (each.items() if isinstance(each, Mapping) else [(None, each)])]
+    taken = Counter({each for name, each in pairs if name is None and isinstance(each, str)})
+    for name, each in pairs:
+        record = record_of(each)
+        if name is not None or not isinstance(each, str | None):
+            # A number tells clusterers of one class apart, and KMeans() from "kmeans".
+            taken[name := str(name or record.name)] += 1
+            record = replace(record, name=name if taken[name] == 1 else f"{name}{taken[name]}")
+        yield record
+
+
+def _scales(cluster: ClusterSettings, metric: Metric, transform: object) -> Sequence[Scale]:
     if metric.default_scale is None:
         return ["none"]
     if cluster.mode == "variables":
@@ -51,7 +54,7 @@ def _scales(cluster: ClusterSettings, metric: Metric) -> Sequence[Scale]:
                 'columns. Remove it, or use "zscore".'
             )
         return ["zscore"]
-    return cluster.scale or ["none" if cluster.transform == "hellinger" else metric.default_scale]
+    return cluster.scale or ["none" if transform == "hellinger" else metric.default_scale]
 
 
 def _methods(cluster: ClusterSettings, metric: Metric) -> Sequence[Any]:
@@ -70,7 +73,7 @@ def _objection(settings: Settings, metric: Metric, method: Method) -> str | None
             f"{metric.title} takes no negative values, and variable mode z-scores the columns. "
             'Use metric = "correlation", or "jaccard" with transform = "presence".'
         )
-    if settings.data.incomplete == "keep" and metric.accepts != "any":
+    if settings.data.incomplete == "keep" and (method.accepts or metric.accepts) != "any":
         return (
             f'incomplete = "keep" needs the gower metric, since {metric.title} takes no blanks. Use "drop" or "impute".'
         )
@@ -79,27 +82,43 @@ def _objection(settings: Settings, metric: Metric, method: Method) -> str | None
     return method.objection(metric)
 
 
-def _fit_options(settings: Settings, given: Any, method: Method, linkage: str | None) -> FitOptions:
-    values: dict[str, Any] = dict(settings.cluster) | {
-        "linkage": linkage,
-        "seed": settings.seed,
-        "sample_size": settings.sample_limit,
-    }
-    return FitOptions(given, **{name: values[name] for name in method.reads})
+def _values(settings: Settings, method: Method, own: Any) -> tuple[Value, ...]:
+    """The values to sweep, or none if only the data can tell."""
+    if (swept := method.sweeps) is None:
+        return (None,)
+    if settings.cluster.height is not None:
+        return ()
+    given = settings.cluster.k if method.sweeps_k else getattr(own, swept.name, None)
+    return tuple(sorted(set(given or (() if callable(swept.values) else swept.values)), key=float))  # type: ignore[arg-type]
+
+
+def recipe_of(settings: Settings, preparation: Preparation, method: Method, metric: Metric, **changes: Any) -> Recipe:
+    """The recipe of these parts, with the `FitOptions` that `settings` and `changes` give its method."""
+    own = changes.pop("own", getattr(settings, method.name, None) if "own" in method.reads else None)
+    values = _values(settings, method, own)
+    if own and method.sweeps and hasattr(own, method.sweeps.name):
+        # No fit depends on which others are asked for.
+        own = own.model_copy(update={method.sweeps.name: None})
+    given: dict[str, Any] = (
+        dict(settings.cluster) | {"seed": settings.seed, "sample_size": settings.sample_limit, "own": own} | changes
+    )
+    options = FitOptions(method, **{name: given[name] for name in method.reads})
+    method = method_of(options)
+    objection = _objection(settings, metric, method)
+    return Recipe(preparation, method, metric, replace(options, method=method), values, objection)
 
 
 def _refuse_contradictions(settings: Settings) -> None:
     cluster = settings.cluster
     for method in cluster.method or ():
-        if isinstance(method, str) and method in METHOD_KEYS:
+        if isinstance(method, str) and method in METHOD_KEYS and method not in METHOD_NAMES:
             raise Refusal(f'method = "{method}" finds biclusters. Add --mode biclusters, or put it under [bicluster].')
     for linkage in cluster.linkage or ():
         if linkage not in LINKAGES:
             raise unknown("linkage", linkage, LINKAGES)
     if settings.data.kind == "dissimilarity":
-        defaults = ClusterSettings()
         needless = [
-            *(f"cluster.{key}" for key in _OF_TABLES if getattr(cluster, key) != getattr(defaults, key)),
+            *(f"cluster.{key}" for key, usual in _OF_TABLES.items() if getattr(cluster, key) not in (None, usual)),
             *(f"data.{key}" for key in COLUMN_KEYS if key != "id" and getattr(settings.data, key)),
         ]
         if needless:
@@ -108,68 +127,69 @@ def _refuse_contradictions(settings: Settings) -> None:
         raise Refusal("output.match needs a table of cases, which an earlier model can label. Remove it.")
 
 
-def named_solution(choose: int | str, candidates: Sequence[Candidate]) -> tuple[Recipe, int] | None:
-    """The recipe and k that `choose` names, or None if it is a rule or a k."""
-    if isinstance(choose, int) or choose in RULES:
+def named_solution(
+    choose: int | str | None, recipes: Sequence[Recipe], guess: bool = False
+) -> tuple[str, Value] | None:
+    """The recipe's name and the value of the solution that `choose` names. None if it is a rule or a k.
+
+    With `guess` the values are not final, so that an unknown name is passed over.
+    """
+    if not isinstance(choose, str) or choose in RULES:
         return None
-    solutions = {c.recipe.solution(k): (c, k) for c in candidates for k in c.ks}
-    if choose not in solutions:
-        possible = (name for name, (candidate, _) in solutions.items() if not candidate.objection)
+    solutions = {recipe.solution(value): (recipe, value) for recipe in recipes for value in recipe.values}
+    # A transform that all recipes share may be left out of the name.
+    shared = {recipe.preparation.transform_name for recipe in recipes}
+    found = solutions.get(choose) or (solutions.get(f"{shared.pop()}-{choose}") if len(shared) == 1 else None)
+    if found is None and not guess:
+        possible = (name for name, (recipe, _) in solutions.items() if not recipe.objection)
         raise unknown("rule or solution for choose:", choose, [*RULES, *possible])
-    candidate, k = solutions[choose]
-    if candidate.objection:
-        raise Refusal(f"choose names {choose}, which is skipped: {candidate.objection}")
-    return candidate.recipe, k
+    if found and found[0].objection:
+        raise Refusal(f"choose names {choose}, which is skipped: {found[0].objection}")
+    return found and (found[0].name, found[1])
 
 
-def idle_settings(settings: Settings, candidates: Sequence[Candidate]) -> list[str]:
+def idle_settings(settings: Settings, recipes: Sequence[Recipe]) -> list[str]:
     """The changed settings of methods and metrics that are not in the grid."""
-    possible = (each for each in candidates if not each.objection)
-    read = {"method", *(name for each in possible for name in (*each.method.reads, *each.metric.reads))}
-    unread = [field.name for field in (*fields(FitOptions), *fields(MetricOptions)) if field.name not in read]
+    possible = [each for each in recipes if not each.objection]
+    read = {name for each in possible for name in (each.method.name, *each.method.reads, *each.metric.reads)}
+    read |= {"method", *(each.method.sweeps.name for each in possible if each.method.sweeps)}
+    keys = ("k", *(field.name for field in (*fields(FitOptions), *fields(MetricOptions))), *METHOD_NAMES)
     changed = {key: f"cluster.{key}" for key, value in ClusterSettings() if getattr(settings.cluster, key) != value}
-    if settings.gower != GowerSettings():
-        changed["gower"] = "[gower]"
-    return [changed[key] for key in unread if key in changed]
+    changed |= {key: f"[{key}]" for key in SECTIONS if key in keys and getattr(settings, key) != SECTIONS[key]()}
+    return [changed[key] for key in keys if key in changed and key not in read]
 
 
-def refuse_if_none_left(candidates: Sequence[Candidate]) -> None:
-    if all(candidate.objection for candidate in candidates):
-        raise Refusal("\n".join(list(dict.fromkeys(str(c.objection) for c in candidates))[:3]))
+def refuse_if_none_left(recipes: Sequence[Recipe]) -> None:
+    if all(recipe.objection for recipe in recipes):
+        raise Refusal("\n".join(list(dict.fromkeys(str(recipe.objection) for recipe in recipes))[:3]))
 
 
-def expand(settings: Settings) -> list[Candidate]:
+def _grid(settings: Settings) -> Iterator[Recipe]:
+    cluster = settings.cluster
+    metrics = [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
+    for metric in _records(metrics, lambda given: as_metric(given, metric_options(settings))):
+        for method, transform in product(_records(_methods(cluster, metric), as_method), cluster.transform or ["none"]):
+            # Any transform but presence would spoil 0/1 data.
+            applied: Any = "none" if metric.accepts == "binary" and transform != "presence" else transform
+            linkages = (cluster.linkage or ["ward"]) if method.grows_tree else ["ward"]
+            for scale, linkage in product(_scales(cluster, metric, applied), linkages):
+                yield recipe_of(settings, Preparation(scale, applied), method, metric, linkage=linkage)
+
+
+def expand(settings: Settings) -> list[Recipe]:
     """Every recipe that the settings ask for, once. Refuses them if none is possible."""
     _refuse_contradictions(settings)
-    cluster = settings.cluster
-    ks = () if cluster.height is not None else cluster.k or DEFAULT_KS
-    names: Sequence[str | None] = [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
-    found: dict[Recipe, Candidate] = {}
-    for name in dict.fromkeys(names):
-        metric = metric_named(name, metric_options(settings))
-        methods = _methods(cluster, metric)
-        clusterers = Counter({given for given in methods if isinstance(given, str)})
-        for given in methods:
-            method = method_named(given)
-            if not isinstance(given, str):
-                # A number tells clusterers of one class apart, and KMeans() from "kmeans".
-                clusterers[method.name] += 1
-                if (nth := clusterers[method.name]) > 1:
-                    method = replace(method, name=f"{method.name}{nth}")
-            linkages: Sequence[str | None] = (cluster.linkage or ["ward"]) if method.grows_tree else [None]
-            for scale, linkage in product(_scales(cluster, metric), linkages):
-                recipe = Recipe(scale, method.name, name, linkage)
-                options = _fit_options(settings, given, method, linkage)
-                found[recipe] = Candidate(recipe, metric, method, options, ks, _objection(settings, metric, method))
-    candidates = list(found.values())
-    if (count := len(candidates) * len(ks)) > MAX_SOLUTIONS:
+    found: dict[str, Recipe] = {}
+    for recipe in _grid(settings):
+        if found.setdefault(recipe.name, recipe).preparation != recipe.preparation:
+            raise Refusal(f"Two tables in transform would both be called {recipe.name}. Give each a run of its own.")
+    recipes = list(found.values())
+    if (count := sum(len(recipe.values) for recipe in recipes)) > MAX_SOLUTIONS:
+        most = max(len(recipe.values) for recipe in recipes)
         raise Refusal(
-            f"The grid has {count:,} solutions ({len(candidates)} recipes at {len(ks)} values of k), and the "
+            f"The grid has {count:,} solutions ({len(recipes)} recipes at {most} values of k), and the "
             f"limit is {MAX_SOLUTIONS:,}. Shorten the lists, or split the grid over several runs."
         )
-    refuse_if_none_left(candidates)
-    # Only the tree tells at which k a cut by height falls, so any k of a name will do until then.
-    digits = str(cluster.choose).rpartition("-k")[2]
-    cuts = ks or ((int(digits),) if digits.isdecimal() else ())
-    named_solution(cluster.choose, [replace(candidate, ks=cuts) for candidate in candidates])
-    return candidates
+    refuse_if_none_left(recipes)
+    named_solution(settings.cluster.choose, recipes, guess=not all(recipe.values for recipe in recipes))
+    return recipes

@@ -16,31 +16,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STAGES = ("prepare", "dissimilarity", "fit", "indices", "resampling", "ordination")
-ESTIMATOR = "estimator"
-"""The key under which a scikit-learn clusterer is described, since it cannot be stored."""
-
-
-def _described(value: Any) -> dict[str, str]:
-    return {ESTIMATOR: repr(value)}
 
 
 def with_defaults(settings: Settings, solutions: "pd.DataFrame") -> Settings:
     """The settings of a cluster study, with each default written out that came out alike for all recipes."""
-    candidates, cluster, found = expand(settings), settings.cluster, {}
+    recipes, cluster, found = expand(settings), settings.cluster, {}
     for part in ("scale", "method", "metric", "linkage"):
-        values = {getattr(candidate.recipe, part) for candidate in candidates} - {None}
+        values = {recipe.parts[part] for recipe in recipes} - {None}
         if getattr(cluster, part) is None and len(values) == 1:
             found[part] = tuple(values)
     # The default range shrinks to fit each recipe's data, where a typed one is refused.
-    ks, possible = solutions["k"].unique().tolist(), sum(not each.objection for each in candidates)
-    if cluster.height is None and (solutions["status"] == "ok").sum() == len(ks) * possible:
+    ks, possible = solutions["k"].unique().tolist(), [recipe for recipe in recipes if not recipe.objection]
+    sweep_k = cluster.height is None and all(recipe.method.sweeps_k for recipe in recipes)
+    if sweep_k and (solutions["status"] == "ok").sum() == len(ks) * len(possible):
         found["k"] = tuple(sorted(ks))
     return settings.model_copy(update={"cluster": cluster.model_copy(update=found)})
 
 
 def settings_record(settings: Settings) -> dict[str, Any]:
     """The settings as JSON values, with absolute paths. None stands for a default that the run settles."""
-    record = settings.model_dump(mode="json", fallback=_described)
+    record = settings.model_dump(mode="json")
     record["bootstrap_seed"] = settings.resampling_seed
     for section, key in (("data", "path"), ("output", "match")):
         if record[section][key] is not None:

@@ -16,7 +16,7 @@ from partita.schemas.errors import Refusal, listed
 from partita.schemas.model import MODEL_FORMAT, ClusterModel
 from partita.schemas.prepared import Column
 from partita.schemas.table import Table
-from partita.stages.placement.place import placer
+from partita.stages.placement.place import OwnCode, placer
 from partita.stages.prepare.frames import coded_frame
 from partita.stages.prepare.replay import replay
 
@@ -48,20 +48,25 @@ def read_model(location: Path) -> dict[str, Any]:
     return model
 
 
-def _assigner(model: dict[str, Any]) -> Callable[[pd.DataFrame], pd.DataFrame]:
+def _assigner(model: dict[str, Any], code: OwnCode | None) -> Callable[[pd.DataFrame], pd.DataFrame]:
     if model.get("kind") == "decision_tree":
         from partita.stages.trees.predict import predictor
 
         return predictor(model)
-    return placer(ClusterModel.model_validate(model))
+    return placer(ClusterModel.model_validate(model), code)
 
 
 class Predictor:
     """Applies a model to tables, and keeps count of what it could not use."""
 
-    def __init__(self, model: dict[str, Any]) -> None:
+    def __init__(self, model: dict[str, Any], code: OwnCode | None = None) -> None:
+        if code is None and model.get("own_metric"):
+            raise Refusal(
+                f"The model's metric, {model.get('metric')}, is code of your own, which no file can hold. Predict "
+                "from the result of `run`, in the script that defines it."
+            )
         try:
-            self._assign = _assigner(model)
+            self._assign = _assigner(model, code)
             self.columns = [Column.model_validate(column) for column in model["columns"]]
             # What a metric has learned is first read when it is used.
             blank = coded_frame({column.name: np.full(1, np.nan) for column in self.columns}, np.arange(1))
@@ -69,8 +74,10 @@ class Predictor:
         except ValidationError as invalid:
             first = invalid.errors()[0]
             raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
-        except (KeyError, TypeError, ValueError, IndexError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError, IndexError) as error:
             raise _damaged("The model", error) from None
+        rule = model.get("rule")
+        self._lacks_rule = code is None and rule is not None and rule["parameters"] is None
         self.rows = self.unplaced = self.unusual = 0
         self.unseen: dict[str, Counter[str]] = defaultdict(Counter)
 
@@ -92,6 +99,8 @@ class Predictor:
 
     def cautions(self) -> Iterator[str]:
         """Signs that the rows so far are not like those that the model was made from."""
+        if self._lacks_rule:
+            yield "model.json cannot hold this method's own rule, so each row went to the nearest fitted point."
         for column in self.columns:
             if levels := self.unseen.get(column.name):
                 effect = "match nothing" if column.type == "nominal" else "count as blanks"

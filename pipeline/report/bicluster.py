@@ -27,6 +27,8 @@ from partita.pipeline.report.parts import badge, percent, short, value, whole
 from partita.pipeline.report.references import Citations, methods_section
 from partita.pipeline.text.formatting import counted, number
 from partita.schemas.findings import Findings
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Excluded
 
 Summary = Mapping[str, Any]
 MOST_COLUMNS = 320
@@ -112,12 +114,12 @@ def _answer(findings: Findings) -> Iterator[Block | None]:
     )
     if summary["blocks"]:
         yield Tiles(list(_tiles(summary)))
-    yield parts.warnings(summary["warnings"])
+    yield parts.warnings(Notice(**each) for each in summary["warnings"])
     if summary["blocks"]:
         yield Cards(list(_cards(findings)))
         note = parts.thinned(MOST_CARDS, summary["blocks"], "blocks", "biclusters.csv")
         yield Text(parts.sentences("Each variable has its mean in the block, in the original units.", note), "note")
-    yield parts.left_out(summary["excluded"])
+    yield parts.left_out(Excluded(**summary["excluded"]))
 
 
 def _tiles(summary: Summary) -> Iterator[Tile]:

@@ -16,6 +16,8 @@ from partita.pipeline.report.references import Citations, methods_section
 from partita.pipeline.text.formatting import counted, number
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Excluded
 
 Summary = Mapping[str, Any]
 MOST_CLASSES = 8
@@ -44,13 +46,18 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
         Text(_predictors(findings), "lead"),
         Text(subject),
         _tiles(summary),
-        parts.warnings(summary["warnings"]),
+        parts.warnings(Notice(**each) for each in summary["warnings"]),
     ]
     subtrees = parts.table("Subtrees", pruning, _SUBTREES, "pruning.csv", "Errors are relative to the root's.")
     sections = [
         section(
             "Answer",
-            [*answer, parts.left_out(summary["excluded"], f"no {summary['target']}, or nothing to predict it from")],
+            [
+                *answer,
+                parts.left_out(
+                    Excluded(**summary["excluded"]), f"no {summary['target']}, or nothing to predict it from"
+                ),
+            ],
         ),
         section("The tree", [_tree(findings), _leaves(findings)]),
         section("Pruning", [_pruning(pruning, summary), subtrees]),

@@ -11,6 +11,8 @@ import pandas as pd
 from partita.pipeline.report.document import Cell, Listing, TableBlock
 from partita.pipeline.text.formatting import amount, counted, number
 from partita.schemas.errors import listed
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Excluded
 
 MOST_ROWS = 60
 _SIZES_WIDTH = 17
@@ -107,15 +109,15 @@ def listing(title: str, entries: Iterable[tuple[str, str]], style: str = "") -> 
     return Listing(title, kept, style) if kept else None
 
 
-def warnings(notices: Iterable[Mapping[str, Any]]) -> Listing | None:
-    entries = ((f"{each['code'].replace('_', ' ').capitalize()}.", each["message"]) for each in notices)
+def warnings(notices: Iterable[Notice]) -> Listing | None:
+    entries = ((f"{each.code.replace('_', ' ').capitalize()}.", each.message) for each in notices)
     return listing("Warnings", entries, "warnings")
 
 
-def left_out(excluded: Mapping[str, Any], why_rows: str = "incomplete") -> Listing | None:
-    entries = [(f"{counted(excluded['rows'], 'row')}:", why_rows)] if excluded["rows"] else []
-    for reason in dict.fromkeys(excluded["columns"].values()):
-        names = (name for name, why in excluded["columns"].items() if why == reason)
+def left_out(excluded: Excluded, why_rows: str = "incomplete") -> Listing | None:
+    entries = [(f"{counted(excluded.rows, 'row')}:", why_rows)] if excluded.rows else []
+    for reason in dict.fromkeys(excluded.columns.values()):
+        names = (name for name, why in excluded.columns.items() if why == reason)
         entries.append((f"{listed(names, 30)}:", reason.replace("`", "")))
     return listing("Left out", entries)
 

@@ -16,7 +16,13 @@ class Citations:
     """Writes citations, and remembers them for the list of references."""
 
     def __init__(self) -> None:
+        self.works = references()
         self.used: set[str] = set()
+
+    def add(self, works: Mapping[str, str]) -> None:
+        """List works that a record brings along and cites in its own words."""
+        self.works |= works
+        self.used.update(works)
 
     def __call__(self, *works: str) -> str:
         """The works in brackets after a space, or nothing if there are none."""
@@ -31,7 +37,6 @@ def methods_section(write: Callable[[Citations], str], manifest: Mapping[str, An
     if settings["bootstrap_seed"] != settings["seed"]:
         seeds += f" ({settings['bootstrap_seed']} for resampling)"
     paragraph = f"{write(cite)} The analysis used partita {versions['partita']} with {seeds}."
-    works = references()
     record = [("Software:", ", ".join(f"{name} {version}" for name, version in versions.items()))]
     if digest := manifest["input"]["sha256"]:
         record.insert(0, ("Input:", f"{source_name(manifest)}, SHA-256 {digest}"))
@@ -39,7 +44,7 @@ def methods_section(write: Callable[[Citations], str], manifest: Mapping[str, An
         "Methods",
         [
             Text(paragraph),
-            listing("References", (("", works[work]) for work in sorted(cite.used)), "references"),
+            listing("References", (("", cite.works[work]) for work in sorted(cite.used)), "references"),
             listing("Record", [*record, ("Settings:", "all are in manifest.json")], "references"),
         ],
     )

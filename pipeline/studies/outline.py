@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from partita.pipeline.graph import nesting
+from partita.pipeline.graph.engine import Engine
+from partita.pipeline.graph.nodes import Node
 from partita.schemas.table import Table
 
 LIBRARY_BYTES = 300 * 2**20
@@ -28,6 +31,29 @@ class Outline:
     recipes: Sequence[str]
     tasks: Any
     peak_bytes: int
+
+
+class DryRun:
+    """Stands in for the engine in a plan. It lists the nodes that are asked for, and gives None for them.
+
+    The exception is a node of the stage "choice" whose inputs are all cached: the later rounds depend on it.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.tasks: list[Any] = []
+
+    def compute(self, nested: Any, *, tolerate: bool = False, workers: int | None = None) -> Any:
+        self.tasks.append(nested)
+        return nesting.replace(nested, Node, self._known)
+
+    trial = compute
+
+    def _known(self, node: Node) -> Any:
+        if node.stage != "choice":
+            return None
+        to_do = {stage for stage, count in self.engine.survey(node).items() if count["to_do"]}
+        return self.engine.trial(node, tolerate=True) if to_do <= {"choice"} else None
 
 
 def resting_bytes(table: Table) -> int:

@@ -9,6 +9,8 @@ from partita.pipeline.text import formatting
 from partita.pipeline.text.formatting import counted, number, paragraph
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Excluded
 
 MOST_BLOCKS = 12
 MOST_KS = 15
@@ -63,10 +65,10 @@ def render(findings: Findings) -> str:
     """What was analysed, the sweep if there was one, the blocks, and the warnings."""
     summary, tables = findings.summary, findings.tables
     return formatting.page(
-        "\n".join([_heading(summary), formatting.left_out(summary["excluded"])]),
+        "\n".join([_heading(summary), formatting.left_out(Excluded(**summary["excluded"]))]),
         _sweep(tables["sweep"], summary) if "sweep" in tables else "",
         _blocks(tables["biclusters"], tables["profiles"], summary) if summary["blocks"] else "",
-        formatting.warnings(summary["warnings"]),
+        formatting.warnings(Notice(**each) for each in summary["warnings"]),
     )
 
 

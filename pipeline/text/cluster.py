@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from partita.pipeline.text import sentences
+from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.formatting import (
     WIDTH,
     amount,
@@ -21,6 +22,7 @@ from partita.pipeline.text.formatting import (
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
+from partita.schemas.summary import Summary
 from partita.stages.indices.records import Index
 
 MOST_LINES = 12
@@ -50,23 +52,21 @@ def _room(header: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
     return WIDTH - 2 - sum(2 + max(map(len, column)) for column in zip(header, *rows, strict=True))
 
 
-def _over_k(findings: Findings) -> str:
-    summary, solutions = findings.summary, findings.tables["solutions"]
-    suggested = summary["suggested"]
-    sweep = solutions[solutions["solution"].str.rpartition("-k")[0] == summary["chosen"].rpartition("-k")[0]]
-    # Of a long sweep, the picks and the neighbours of the chosen k.
-    rank = (sweep["k"] - summary["k"]).abs().where(~sweep["k"].isin([k for k in suggested.values() if k]), 0)
+def _sweep(answer: Answer) -> str:
+    sweep, swept, suggested = answer.sweep, answer.swept, answer.summary.suggested
+    # Of a long sweep, the picks and the neighbours of the chosen value.
+    rank = (sweep[swept] - answer.value).abs().where(~sweep[swept].isin([k for k in suggested.values() if k]), 0)
     shown = sweep.loc[rank.sort_values(kind="stable").index[:MOST_LINES].sort_values()]
-    figures = [index for index in sentences.indices(summary) if shown[index.name].notna().any()]
+    figures = [index for index in answer.indices if shown[index.name].notna().any()]
 
     def cell(line: Any, index: Index) -> str:
         value, written = line[index.name], amount if index.is_large else number
-        picked = len(sweep) > 1 and suggested[index.rule] == line["k"]
+        picked = len(sweep) > 1 and suggested[index.rule] == line[swept]
         return ("–" if pd.isna(value) else written(value)) + ("*" if picked else " ")
 
-    header = ["k", *(f"{index.short or index.title} " for index in figures)]
+    header = [swept, *(f"{index.short or index.title} " for index in figures)]
     rows = [
-        [f"{'>' if line['chosen'] else ''} {line['k']}", *(cell(line, f) for f in figures)]
+        [f"{'>' if line['chosen'] else ''} {line[swept]:g}", *(cell(line, f) for f in figures)]
         for _, line in shown.iterrows()
     ]
     room = min(max(_room(header, rows), 10), 22)
@@ -85,14 +85,13 @@ def _fitting(parts: Sequence[str], width: int, count_rest: bool) -> str:
     return next((text for text in texts if len(text) <= width), texts[-1])
 
 
-def _clusters(findings: Findings) -> str:
-    summary, clusters = findings.summary, findings.tables["clusters"]
-    chosen, traits = clusters[clusters["solution"] == summary["chosen"]], sentences.traits(findings)
-    is_resampled, of_cases = chosen["stability"].notna().any(), summary["kind"] == "cases"
+def _clusters(answer: Answer) -> str:
+    summary, chosen, traits = answer.summary, answer.own("clusters"), sentences.traits(answer)
+    is_resampled, of_cases = chosen["stability"].notna().any(), summary.kind == "cases"
     header = ["cluster", "size", *(["stability"] if is_resampled else [])]
     rows = [
         [
-            f"{line.cluster} {_cut(summary['names'].get(str(line.cluster), ''), 24)}".strip(),
+            f"{line.cluster} {_cut(summary.names.get(line.cluster, ''), 24)}".strip(),
             f"{line.size:,}",
             *([f"{STABILITY.figure(line.stability)} {STABILITY.word(line.stability)}"] if is_resampled else []),
         ]
@@ -106,17 +105,15 @@ def _clusters(findings: Findings) -> str:
     return _lines(grid([*header, last], rows, left=[0, 2, 3]), _rest(len(chosen), len(rows), "clusters.csv"))
 
 
-def _finalists(findings: Findings) -> str:
+def _finalists(answer: Answer) -> str:
     summary, solutions, agreement = (
-        findings.summary,
-        findings.tables["solutions"],
-        findings.tables.get("agreement"),
+        answer.summary,
+        answer.findings.tables["solutions"],
+        answer.findings.tables.get("agreement"),
     )
     if agreement is None:
         return ""
-    ari = {
-        b if a == summary["chosen"] else a: value for a, b, value in agreement.to_numpy() if summary["chosen"] in (a, b)
-    }
+    ari = {b if a == summary.chosen else a: value for a, b, value in agreement.to_numpy() if summary.chosen in (a, b)}
     finalists = solutions[solutions["finalist"]].sort_values(["chosen", "stability"], ascending=False, kind="stable")
     rows = [
         [
@@ -133,11 +130,10 @@ def _finalists(findings: Findings) -> str:
     )
 
 
-def _dropped(summary: sentences.Summary) -> str:
+def _dropped(summary: Summary) -> str:
     groups: dict[tuple[str, str], list[str]] = {}
-    for name, recipe in summary["recipes"].items():
-        if recipe["status"] != "ok":
-            groups.setdefault((recipe["status"].capitalize(), recipe["reason"]), []).append(name)
+    for name, recipe in summary.dropped.items():
+        groups.setdefault((recipe.status.capitalize(), recipe.reason), []).append(name)
     # A failure matters more than a skip.
     shown = sorted(groups.items(), key=lambda group: group[0][0])[:MOST_REASONS]
     return _lines(
@@ -146,29 +142,30 @@ def _dropped(summary: sentences.Summary) -> str:
     )
 
 
-def _warnings(summary: sentences.Summary) -> str:
-    own = [each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"])]
-    others = len(summary["warnings"]) - len(own)
+def _warnings(summary: Summary) -> str:
+    own = summary.own_warnings
+    others = len(summary.warnings) - len(own)
     return _lines(warnings(own), f"summary.json has {counted(others, 'warning')} on other finalists." if others else "")
 
 
 def render(findings: Findings) -> str:
-    summary = findings.summary
+    answer = Answer(findings)
+    summary = answer.summary
     afterword = [
         sentences.matching(summary),
         sentences.tendency(summary),
         sentences.sampling(summary),
-        *summary["notes"],
+        *summary.notes,
     ]
     return page(
         _lines(
             paragraph(sentences.verdict(summary)),
-            paragraph(sentences.subject(summary)),
-            left_out(summary["excluded"]),
+            paragraph(sentences.clustered(summary)),
+            left_out(summary.excluded),
         ),
-        _over_k(findings),
-        _lines(_finalists(findings), _dropped(summary)),
-        _lines(paragraph(sentences.choice(summary)), _clusters(findings), paragraph(sentences.quality(findings))),
+        _sweep(answer),
+        _lines(_finalists(answer), _dropped(summary)),
+        _lines(paragraph(sentences.choice(summary)), _clusters(answer), paragraph(sentences.quality(answer))),
         _lines(*map(paragraph, afterword)),
         _warnings(summary),
     )

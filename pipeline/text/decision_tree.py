@@ -17,6 +17,8 @@ from partita.pipeline.text.formatting import (
     warnings,
 )
 from partita.schemas.findings import Findings
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Excluded
 
 MOST_SUBTREES = 8
 MOST_NODES = 24
@@ -34,7 +36,7 @@ def render(findings: Findings) -> str:
         _headline(summary),
         _pruning(findings.tables["pruning"], summary),
         _tree(findings.details["nodes"], summary),
-        warnings(summary["warnings"]),
+        warnings(Notice(**each) for each in summary["warnings"]),
     )
 
 
@@ -44,7 +46,7 @@ def _headline(summary: Mapping[str, Any]) -> str:
             f"A {summary['tree']} tree for {summary['target']}, from {counted(summary['objects'], 'row')} "
             f"and {counted(summary['variables'], 'variable')}."
         ),
-        left_out(summary["excluded"]),
+        left_out(Excluded(**summary["excluded"])),
     ]
     if summary["accuracy"] is not None:
         commonest = max(summary["classes"].values()) / summary["objects"]

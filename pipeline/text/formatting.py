@@ -2,10 +2,13 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from partita.schemas.errors import listed
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Excluded
 
 WIDTH = 100
 
@@ -46,19 +49,19 @@ def grid(header: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence
     return "\n".join(("  " + "  ".join(cells)).rstrip() for cells in aligned)
 
 
-def left_out(excluded: Mapping[str, Any]) -> str:
+def left_out(excluded: Excluded) -> str:
     """The `excluded` entry of a summary as a sentence, or nothing."""
     by_reason: dict[str, list[str]] = {}
-    for name, reason in excluded["columns"].items():
+    for name, reason in excluded.columns.items():
         by_reason.setdefault(reason, []).append(name)
-    parts = [counted(excluded["rows"], "incomplete row")] if excluded["rows"] else []
+    parts = [counted(excluded.rows, "incomplete row")] if excluded.rows else []
     parts += [f"{listed(names, 6)} ({reason})" for reason, names in by_reason.items()]
     return paragraph(f"Left out: {'; '.join(parts)}.") if parts else ""
 
 
-def warnings(notices: Iterable[Mapping[str, Any]]) -> str:
+def warnings(notices: Iterable[Notice]) -> str:
     """The `warnings` of a summary under a heading, or nothing."""
-    lines = [paragraph(f"{notice['code']}: {notice['message']}", "  ") for notice in notices]
+    lines = [paragraph(f"{notice.code}: {notice.message}", "  ") for notice in notices]
     return "\n".join(["Warnings", *lines]) if lines else ""
 
 
@@ -67,6 +70,7 @@ def page(*blocks: str) -> str:
     return "\n\n".join(block.strip("\n") for block in blocks if block.strip())
 
 
-def k_range(ks: Sequence[int]) -> str:
-    """Sorted numbers of clusters as a user would type them."""
-    return f"{ks[0]}..{ks[-1]}" if len(ks) == ks[-1] - ks[0] + 1 > 2 else listed(ks)
+def value_range(values: Sequence[Any]) -> str:
+    """Sorted values, such as numbers of clusters, as a user would type them."""
+    is_run = len(values) > 2 and all(later == value + 1 for value, later in pairwise(values))
+    return f"{values[0]}..{values[-1]}" if is_run else listed(values)

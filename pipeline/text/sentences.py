@@ -1,18 +1,17 @@
 """A cluster study's answer in plain sentences, which the terminal and the report share."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.formatting import amount, counted
-from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE
+from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE, Bands
 from partita.schemas.errors import listed
-from partita.schemas.findings import Findings
-from partita.stages.indices.records import RULES, Index
+from partita.schemas.summary import Summary
+from partita.stages.indices.records import RULES
 
-Summary = Mapping[str, Any]
 NOTABLE = 0.3
 """A cluster's mean or share is worth a mention from this many standard deviations off the sample's."""
 _K_RULES = {"only": "", "given": ", as asked", "smallest": ", the smallest k"}
@@ -25,15 +24,10 @@ _CHOSEN_BY = {
 }
 
 
-def indices(summary: Summary) -> list[Index]:
-    """Those that the result has. One from an earlier release may lack some."""
-    return [index for rule, index in RULES.items() if rule in summary["suggested"]]
-
-
 def verdict(summary: Summary) -> str:
-    clustered, p = summary["verdict"]["clustered"], summary["verdict"]["p"]
+    clustered, p = summary.verdict.clustered, summary.verdict.p
     if clustered is None:
-        return f"No verdict on whether there are clusters at all: {summary['withheld']['verdict']}."
+        return f"No verdict on whether there are clusters at all: {summary.withheld['verdict']}."
     if clustered:
         return f"There is evidence of clusters (p = {p:.3g} against tables with a single peak)."
     return (
@@ -42,56 +36,55 @@ def verdict(summary: Summary) -> str:
     )
 
 
-def subject(summary: Summary) -> str:
+def clustered(summary: Summary) -> str:
     """What was clustered."""
-    if summary["kind"] == "dissimilarity":
-        return f"Clustered {counted(summary['objects'], 'object')} from a given matrix."
-    types = summary["columns"]
+    if summary.kind == "dissimilarity":
+        return f"Clustered {counted(summary.objects, 'object')} from a given matrix."
+    types = summary.columns
     mixed = set(types.values()) != {"numeric"}
     columns = listed((f"{name} ({kind})" if mixed else name for name, kind in types.items()), 10)
-    if summary["kind"] == "variables":
-        what = f"{counted(summary['objects'], 'variable')} over {counted(summary['cases'], 'row')}"
+    if summary.kind == "variables":
+        what = f"{counted(summary.objects, 'variable')} over {counted(summary.cases or 0, 'row')}"
     else:
-        what = f"{counted(summary['objects'], 'row')} on {counted(summary['variables'], 'variable')}"
+        what = f"{counted(summary.objects, 'row')} on {counted(summary.variables or 0, 'variable')}"
     text = f"Clustered {what}: {columns}."
-    filled = listed((f"{name} ({count:,})" for name, count in summary["imputed"].items()), 6)
+    filled = listed((f"{name} ({count:,})" for name, count in summary.imputed.items()), 6)
     return f"{text} Blanks filled in: {filled}." if filled else text
 
 
 def choice(summary: Summary) -> str:
     """Which solution is the answer, and why."""
-    rule = summary["k_rule"]
+    rule = summary.k_rule
     why = f", by {RULES[rule].picks_by}" if rule in RULES else _K_RULES[rule]
-    among = _CHOSEN_BY[summary["chosen_by"]]
-    return f"Chosen: {summary['chosen']}, with {counted(summary['clusters'], 'cluster')}{why}.{among}"
+    among = _CHOSEN_BY[summary.chosen_by]
+    noise = f" and {summary.noise:,} left as noise" if summary.noise else ""
+    return f"Chosen: {summary.chosen}, with {counted(summary.clusters, 'cluster')}{noise}{why}.{among}"
 
 
-def quality(findings: Findings) -> str:
+def quality(answer: Answer) -> str:
     """The chosen solution's silhouette, cophenetic correlation and consensus, in their conventional words."""
-    solutions = findings.tables["solutions"]
-    chosen = solutions[solutions["chosen"]].iloc[0]
-    figures = (
-        ("Silhouette", chosen["silhouette"], SILHOUETTE),
+    chosen, account = answer.solution, answer.summary.account
+    figures: tuple[tuple[str, Any, Bands], ...] = (
+        ("Silhouette", np.nan if account and account.any_shape else chosen["silhouette"], SILHOUETTE),
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
-        ("Agreement with the resamples' consensus", findings.summary["consensus"]["ari"], AGREEMENT),
+        ("Agreement with the resamples' consensus", answer.summary.consensus.ari, AGREEMENT),
     )
     return " ".join(f"{name} {bands.rated(value)}." for name, value, bands in figures if pd.notna(value))
 
 
 def tendency(summary: Summary) -> str:
-    tests = summary["tendency"]
-    if tests["hopkins"] is None:
+    tests = summary.tendency
+    if tests.hopkins is None:
         return ""
-    p = "< 0.001" if tests["duda_hart_p"] < 0.001 else f"= {tests['duda_hart_p']:.3f}"
-    return (
-        f"Hopkins {tests['hopkins']:.2f} ± {tests['hopkins_sd']:.2f} ({HOPKINS.word(tests['hopkins'])}), "
-        f"Duda–Hart p {p}. Skew or correlation alone can set these off."
-    )
+    text = f"Hopkins {tests.hopkins:.2f} ± {tests.hopkins_sd:.2f} ({HOPKINS.word(tests.hopkins)})"
+    if tests.duda_hart_p is not None:
+        text += ", Duda–Hart p " + ("< 0.001" if tests.duda_hart_p < 0.001 else f"= {tests.duda_hart_p:.3f}")
+    return f"{text}. Skew or correlation alone can set these off."
 
 
 def sampling(summary: Summary) -> str:
     by_size: dict[int, list[str]] = {}
-    for figure, size in summary["sampled"].items():
+    for figure, size in summary.sampled.items():
         by_size.setdefault(size, []).append(figure)
     return " ".join(f"From a sample of {size:,}: {', '.join(figures)}." for size, figures in by_size.items())
 
@@ -99,18 +92,17 @@ def sampling(summary: Summary) -> str:
 def matching(summary: Summary) -> str:
     """How the clusters carry on from the run in `output.match`."""
     parts = [
-        f"{each['cluster']} has {each['overlap']:,} of its {each['size']:,} rows from the earlier {each['cluster']}"
-        if each["overlap"]
-        else f"{each['cluster']} is new"
-        for each in summary["match"] or ()
+        f"{each.cluster} has {each.overlap:,} of its {each.size:,} rows from the earlier {each.cluster}"
+        if each.overlap
+        else f"{each.cluster} is new"
+        for each in summary.match or ()
     ]
     return f"Numbered as in the earlier run: cluster {'; '.join(parts)}." if parts else ""
 
 
-def standardised_profiles(findings: Findings) -> pd.DataFrame:
+def standardised_profiles(answer: Answer) -> pd.DataFrame:
     """The chosen solution's profiles, with `z`: how far each mean or share lies from the whole sample's."""
-    profiles = findings.tables["profiles"]
-    lines = profiles[profiles["solution"] == findings.summary["chosen"]]
+    lines = answer.own("profiles")
     is_overall = (lines["cluster"] == "all").to_numpy()
     overall, lines = lines[is_overall], lines[~is_overall]
     centre = overall["mean"].fillna(overall["share"]).to_numpy()
@@ -126,12 +118,12 @@ def _trait(line: Any) -> str:
     return f"{line.variable} {line.level} ({line.share:.0%})"
 
 
-def traits(findings: Findings) -> dict[int, list[str]]:
+def traits(answer: Answer) -> dict[int, list[str]]:
     """What sets each chosen cluster apart, most telling first; or its members, where objects have names."""
-    if findings.summary["kind"] != "cases":
-        clustered = findings.tables["clustered"]
+    if answer.summary.kind != "cases":
+        clustered = answer.findings.tables["clustered"]
         return {int(c): group.iloc[:, 0].tolist() for c, group in clustered.groupby("cluster")}
-    lines = standardised_profiles(findings)
+    lines = standardised_profiles(answer)
     found: dict[int, list[str]] = {int(cluster): [] for cluster in lines["cluster"].unique()}
     # A level is named where it is common, not where it is rare.
     lines = lines.assign(strength=lines["z"].abs().where(lines["level"].isna(), lines["z"]))

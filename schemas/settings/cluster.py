@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_serializer, field_validator, model_validator
 
 from partita.schemas.limits import MAX_K
 from partita.schemas.settings.section import Ks, Section, Several
@@ -14,25 +14,25 @@ Algorithm = Literal["hartigan", "lloyd", "forgy", "macqueen"]
 
 
 class ClusterSettings(Section):
-    """What is clustered and how. Lists for scale, method, metric and linkage multiply into a grid."""
+    """What is clustered and how. Lists for transform, scale, method, metric and linkage multiply into a grid."""
 
     mode: Mode = "cases"
     """Whether the rows (cases) or the columns (variables) are clustered."""
-    transform: Transform = "none"
-    """Applied to the values before scaling."""
+    transform: Several[Transform | dict[str, Transform]] | None = Field(None, min_length=1, examples=["log1p"])
+    """Applied to the values before scaling: to all columns, or by a table of columns. Default: none."""
     scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
     """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
     method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
     """kmeans, pam or hierarchical. Default: hierarchical if a linkage or a height is given, else kmeans if
     the metric allows it, else pam."""
-    metric: Several[str] | None = Field(None, min_length=1, examples=["euclidean"])
+    metric: Several[Any] | None = Field(None, min_length=1, examples=["euclidean"])
     """The dissimilarity between objects. Default: euclidean."""
     linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])
     """How the hierarchical method joins clusters. Default: ward."""
     k: Ks | None = Field(None, examples=["2..10"])
     """The numbers of clusters to try: 3, "2..10" or [2, 4, 8]. Default: 2..10, as far as the data allows."""
-    choose: int | str = Field("silhouette", union_mode="left_to_right")
-    """What picks k: a rule, a k, or a solution's name."""
+    choose: int | str | None = Field(None, union_mode="left_to_right", examples=["silhouette"])
+    """What picks k: a rule, a k, or a solution's name. Default: the method's own rule, usually silhouette."""
     height: float | None = Field(None, ge=0, examples=[0.65])
     """Cuts a tree at this height, in place of k."""
     minkowski_p: float = Field(2, ge=1)
@@ -48,10 +48,15 @@ class ClusterSettings(Section):
 
     @field_validator("choose")
     @classmethod
-    def _possible_k(cls, choose: int | str) -> int | str:
+    def _possible_k(cls, choose: int | str | None) -> int | str | None:
         if isinstance(choose, int) and not 1 <= choose <= MAX_K:
             raise ValueError(f"k must be from 1 to {MAX_K}")
         return choose
+
+    @field_serializer("method", "metric", when_used="json-unless-none")
+    def _described(self, given: tuple[Any, ...]) -> list[Any]:
+        """The user's own code cannot be stored, and is only described."""
+        return [each if isinstance(each, str) else {"code": repr(each)} for each in given]
 
     @model_validator(mode="after")
     def _one_way_to_cut(self) -> Self:

@@ -85,6 +85,8 @@ class Dissimilarity:
         Each object's sampling weight, above 0, or None if all count alike. Only their ratios matter.
     types
         The type of each column of X, or None if all are numeric.
+    names
+        Each object's row number or name, for a fit to bear as its coordinate, or None.
     """
 
     metric: Metric
@@ -95,6 +97,7 @@ class Dissimilarity:
     matrix: Floats | None = None
     weights: Floats | None = None
     types: tuple[str, ...] | None = None
+    names: Any = None
 
     @classmethod
     def between(cls, x: Floats, metric: Metric, learned: Learned | None = None) -> Self:
@@ -169,7 +172,13 @@ class Dissimilarity:
         """The same metric between other points in the space of `x`, which are taken to be distinct."""
         features = self._features_of(points)
         return replace(
-            self, features=features, duplicate_of=np.arange(len(points)), values=points, matrix=None, weights=None
+            self,
+            features=features,
+            duplicate_of=np.arange(len(points)),
+            values=points,
+            matrix=None,
+            weights=None,
+            names=None,
         )
 
     def take(self, objects: Ints) -> Self:
@@ -180,7 +189,13 @@ class Dissimilarity:
         matrix = None if self.matrix is None else self.block(objects, objects)
         weights = None if self.weights is None else self.weights[objects]
         return replace(
-            self, features=features, duplicate_of=first[group], values=values, matrix=matrix, weights=weights
+            self,
+            features=features,
+            duplicate_of=first[group],
+            values=values,
+            matrix=matrix,
+            weights=weights,
+            names=None,
         )
 
     def square(self) -> Floats:

@@ -1,7 +1,7 @@
 """The dissimilarity stage."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import xarray as xr
@@ -13,7 +13,8 @@ from partita.schemas.geometry import DISSIMILARITY, Matrix, Square
 from partita.schemas.notices import Notice
 from partita.schemas.recipe import MetricOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.dissimilarity.metrics import GIVEN, metric_named
+from partita.stages.dissimilarity.custom import as_metric
+from partita.stages.dissimilarity.metrics import GIVEN
 from partita.stages.streams import sample
 
 Distances = Annotated[Dissimilarity, DISSIMILARITY]
@@ -30,7 +31,7 @@ class Census:
 
 
 @checked
-def dissimilarity(x: Matrix, metric: str = "euclidean", options: MetricOptions | None = None) -> Distances:
+def dissimilarity(x: Matrix, metric: Any = "euclidean", options: MetricOptions | None = None) -> Distances:
     """The dissimilarity between the objects of X. Nothing of size n² is made until `.held()` asks for it.
 
     Parameters
@@ -38,7 +39,7 @@ def dissimilarity(x: Matrix, metric: str = "euclidean", options: MetricOptions |
     x
         The result of `analysis_matrix`.
     metric
-        A name from `METRICS`.
+        A name from `METRICS`, a function from two rows to a number, or a `Metric`.
     options
         Minkowski's power and Gower's settings.
 
@@ -53,11 +54,11 @@ def dissimilarity(x: Matrix, metric: str = "euclidean", options: MetricOptions |
     [[0.0, 7.0], [7.0, 0.0]]
     """
     options = options or MetricOptions()
-    record = metric_named(metric, options)
+    record = as_metric(metric, options)
     if record.accepts != "any" and np.isnan(x.values).any():
-        raise Refusal(f"The {metric} metric takes no blanks. Drop or impute the incomplete rows, or use gower.")
+        raise Refusal(f"The {record.name} metric takes no blanks. Drop or impute the incomplete rows, or use gower.")
     if record.accepts == "binary" and ((x.values != 0) & (x.values != 1)).any():
-        raise Refusal(f'The {metric} metric needs values of 0 and 1. Use transform = "presence".')
+        raise Refusal(f'The {record.name} metric needs values of 0 and 1. Use transform = "presence".')
     if "type" not in x.coords:
         x = x.assign_coords(type=("variable", ["numeric"] * x.shape[1]))
     d = Dissimilarity.between(x.values, record, record.learn(x, options) if record.learn else None)
@@ -66,13 +67,14 @@ def dissimilarity(x: Matrix, metric: str = "euclidean", options: MetricOptions |
         d,
         weights=x["weight"].values if "weight" in x.coords else None,
         types=None if set(types) == {"numeric"} else types,
+        names=x["object"].values,
     )
 
 
 @checked
 def given_dissimilarity(matrix: Square) -> Distances:
     """The dissimilarity of a matrix that `prepare_matrix` has checked."""
-    return Dissimilarity.given(matrix.values, GIVEN)
+    return replace(Dissimilarity.given(matrix.values, GIVEN), names=matrix["object"].values)
 
 
 @checked

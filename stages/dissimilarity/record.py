@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -35,10 +35,12 @@ class Metric:
     """Another metric that this one equals under some options."""
     reads: tuple[str, ...] = ()
     """The fields of `MetricOptions` that it depends on."""
+    is_custom: bool = False
+    """It came from the user, so that its name does not say how to measure."""
     compiled: bool = True
     """False: `block` is called as it is, without Numba."""
-    references: tuple[str, ...] = ()
-    """The works to cite, as `Method.references` gives them."""
+    references: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The works to cite for it, in full, by the words that cite them."""
     costly: bool = False
     """A pair is slow to measure even on a few variables, so a matrix is worth holding."""
     accepts: Literal["numeric", "binary", "any"] = "numeric"

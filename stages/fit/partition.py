@@ -10,10 +10,10 @@ from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit
-from partita.schemas.recipe import FitOptions
+from partita.schemas.recipe import FitOptions, Value
 from partita.stages.dissimilarity.measure import Distances
-from partita.stages.fit.methods import method_named
-from partita.stages.fit.record import Partition
+from partita.stages.fit.methods import method_of
+from partita.stages.fit.record import NOISE, Method, Partition
 
 
 def refuse_impossible_k(k: int, objects: int, distinct: int) -> None:
@@ -27,7 +27,7 @@ def refuse_impossible_k(k: int, objects: int, distinct: int) -> None:
 
 
 def labels_of(fit: Fit, objects: int | None = None) -> Ints:
-    """A fit's clusters, counted from 0. Refuses a fit that is not of as many `objects`."""
+    """A fit's clusters, counted from 0, with -1 for noise. Refuses a fit that is not of as many `objects`."""
     if objects not in (None, fit.sizes["object"]):
         raise Refusal(
             f"The fit is of {fit.sizes['object']} objects, and the data has {objects}. Give the data that was fitted."
@@ -36,41 +36,61 @@ def labels_of(fit: Fit, objects: int | None = None) -> Ints:
     return labels
 
 
-def _numbered(partition: Partition, k: int) -> Fit:
-    """Clusters from 1 by falling size, equal sizes in the order of their first members."""
-    labels = partition.labels
-    sizes = np.bincount(labels)
-    first = np.full(len(sizes), len(labels))
+def renumbered(labels: Ints, numbers: Ints) -> Ints:
+    """The number of each label's cluster, and 0 for noise."""
+    renamed: Ints = np.append(numbers, numbers.dtype.type(0))[labels]
+    return renamed
+
+
+def as_fit(partition: Partition, method: Method, value: Value, objects: int) -> Fit:
+    """A partition with its clusters numbered from 1 by falling size, equal sizes by their first members."""
+    labels = np.maximum(np.asarray(partition.labels), NOISE)
+    if labels.shape != (objects,) or labels.dtype.kind not in "iu":
+        raise Refusal(f"{method.title} must give a whole number for each of the {objects:,} objects.")
+    sizes = np.bincount(labels + 1)[1:]
+    first = np.full(len(sizes) + 1, len(labels))
     np.minimum.at(first, labels, np.arange(len(labels)))
-    order = np.lexsort((first, -sizes))
-    arrays = {"cluster": ("object", (np.argsort(order) + 1).astype(np.min_scalar_type(-k - 1))[labels])}
+    order = np.lexsort((first[:-1], -sizes))[: np.count_nonzero(sizes)]
+    numbers = np.zeros(len(sizes), dtype=np.min_scalar_type(-len(order) - 1))
+    numbers[order] = np.arange(len(order)) + 1
+    arrays: dict[str, Any] = {"cluster": ("object", renumbered(labels, numbers)), "label": ("group", order)}
     if partition.medoids is not None:
         arrays["medoid"] = ("group", partition.medoids[order])
-    facts = {name: getattr(partition, name) for name in ("converged", "objective", "unswapped_wss")}
-    return xr.Dataset(arrays, attrs={"k": k} | {name: fact for name, fact in facts.items() if fact is not None})
+    if partition.probabilities is not None:
+        arrays["probability"] = (("object", "group"), partition.probabilities[:, order].astype(np.float64))
+    facts = {
+        "k": value if method.sweeps_k else len(order),
+        "swept": method.sweeps and method.sweeps.name,
+        "value": value,
+        "any_shape": method.any_shape,
+    }
+    own = {name: getattr(partition, name) for name in ("parameters", "figures", "converged", "unswapped_wss")}
+    return xr.Dataset(arrays, attrs={**partition.figures, **facts, **own})
 
 
 @checked
-def lay_groundwork(d: Distances, options: FitOptions) -> Any:
-    """The work on `d` that serves the method at every k, if it has any."""
-    groundwork = method_named(options.method).groundwork
-    return groundwork(d, options) if groundwork else None
+def precompute(d: Distances, options: FitOptions) -> Any:
+    """The work on `d` that serves a method's whole sweep, if it has any."""
+    work = method_of(options).precompute
+    return work(d, options) if work else None
 
 
 @checked
-def fit(d: Distances, ks: Sequence[int], options: FitOptions | None = None, groundwork: Any = None) -> list[Fit]:
-    """Divide the objects into each number of clusters in `ks`.
+def fit(d: Distances, ks: Sequence[Value], options: FitOptions | None = None, groundwork: Any = None) -> list[Fit]:
+    """Divide the objects into clusters, once for each value in `ks`.
+
+    A fit is in the order of the objects of `d`, whose row numbers or names are its coordinate `object`.
 
     Parameters
     ----------
     d
         The result of `dissimilarity`.
     ks
-        The numbers of clusters.
+        The numbers of clusters, or the values of whatever else the method sweeps; `[None]` if it sweeps nothing.
     options
         The method and its settings. The default is k-means.
     groundwork
-        The result of `lay_groundwork` or `grow_tree`, to share it between calls.
+        The result of `precompute` or `grow_tree`, to share it between calls.
 
     References
     ----------
@@ -86,9 +106,13 @@ def fit(d: Distances, ks: Sequence[int], options: FitOptions | None = None, grou
     [2, 2, 1, 1, 1]
     """
     options = options or FitOptions()
-    method = method_named(options.method)
+    method = method_of(options)
     if reason := method.objection(d.metric):
         raise Refusal(reason)
-    for k in (min(ks), max(ks)):
-        refuse_impossible_k(k, len(d), d.distinct)
-    return [_numbered(found, k) for k, found in zip(ks, method.fitted(d, ks, options, groundwork), strict=True)]
+    if method.sweeps_k:
+        distinct = d.distinct
+        for k in ks:
+            refuse_impossible_k(int(k or 0), len(d), distinct)
+    found = method.fitted(d, ks, options, groundwork)
+    fits = [as_fit(partition, method, value, len(d)) for value, partition in zip(ks, found, strict=True)]
+    return fits if d.names is None else [each.assign_coords(object=d.names) for each in fits]

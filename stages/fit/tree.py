@@ -6,15 +6,16 @@ import xarray as xr
 
 from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
-from partita.schemas.errors import unknown
+from partita.schemas.errors import Refusal, unknown
 from partita.schemas.fits import Merges
+from partita.schemas.limits import MAX_K
 from partita.schemas.recipe import FitOptions
 from partita.stages.dissimilarity.measure import Distances
-from partita.stages.fit.linkage.cuts import count_inversions
+from partita.stages.fit.linkage.cuts import clusters_at, count_inversions
 from partita.stages.fit.linkage.leaf_order import leaf_order
 from partita.stages.fit.linkage.measures import cophenetic_correlation
 from partita.stages.fit.linkage.records import LINKAGES
-from partita.stages.fit.partition import lay_groundwork
+from partita.stages.fit.partition import precompute
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,16 @@ def grow_tree(d: Distances, linkage: str = "ward") -> Merges:
 @checked
 def tree_of(d: Distances, options: FitOptions) -> Merges:
     """The tree of any method that grows one."""
-    merges = lay_groundwork(d, options)
+    merges = precompute(d, options)
     return xr.DataArray(merges, dims=("merge", "part"), coords={"part": ["left", "right", "height", "size"]})
+
+
+@checked
+def k_at_height(tree: Merges, height: float) -> int:
+    """The number of clusters that a cut at `height` leaves."""
+    if (k := clusters_at(tree.values, height)) > MAX_K:
+        raise Refusal(f"height = {height:g} leaves {k:,} clusters, and the limit is {MAX_K:,}. Cut higher.")
+    return k
 
 
 @checked

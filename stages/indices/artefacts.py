@@ -13,6 +13,7 @@ from partita.schemas.geometry import Matrix
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import Coded, Column
 from partita.stages.fit.partition import labels_of
+from partita.stages.fit.record import NOISE
 
 ERRORS_REMOVED = 0.8
 # Pairs are tried among this many categories, those that say most alone, so the search stays linear.
@@ -33,6 +34,7 @@ def _errors_removed(codes: Ints, labels: Ints) -> float:
 def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice | None:
     """A warning if one or two categorical variables nearly give the partition."""
     labels = labels_of(fit, len(cases))
+    cases, labels = cases[labels != NOISE], labels[labels != NOISE]
     categories = {
         column.name: np.nan_to_num(cases[column.name].to_numpy() + 1).astype(np.int64)
         for column in columns

@@ -13,7 +13,7 @@ from partita.schemas.ordination import Axes
 from partita.schemas.recipe import FitOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
-from partita.stages.fit.methods import method_named
+from partita.stages.fit.methods import method_of
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import dispersion
 from partita.stages.streams import stream
@@ -43,7 +43,7 @@ def reference_dispersions(
     d: Distances, box: Box, ks: Sequence[int], options: FitOptions, replicates: Sequence[int], seed: int
 ) -> Dispersions:
     """V_k of uniform tables drawn in `box`, each fitted as `d` was but without random swaps."""
-    method = method_named(options.method)
+    method = method_of(options)
     # Turning the points back changes no Euclidean distance.
     rotate = not (d.metric.euclidean and method.rotation_invariant)
     found = []
@@ -53,7 +53,7 @@ def reference_dispersions(
         if method.dispersions:
             found.append(method.dispersions(reference, refit)[np.array(ks) - 1])
         else:
-            found.append([dispersion(reference, p.labels) for p in method.fitted(reference, ks, refit)])
+            found.append([dispersion(reference, np.asarray(p.labels)) for p in method.fitted(reference, ks, refit)])
     return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
 
 

@@ -1,4 +1,4 @@
-"""Sums over the members of each cluster, on bare arrays."""
+"""Sums over the members of each cluster, on bare arrays. Noise, which has the label -1, is in none."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ TIE = 1e-12
 def _add_powers(values: Floats, labels: Ints, about: Floats, count: Floats, total: Floats, squares: Floats) -> None:
     for i in range(len(values)):
         c = labels[i]
-        for j in range(values.shape[1]):
+        for j in range(values.shape[1] if c >= 0 else 0):
             deviation = values[i, j] - about[c, j]
             if deviation == deviation:
                 count[c, j] += 1
@@ -37,18 +37,18 @@ def moments(values: Floats, labels: Ints) -> tuple[Floats, Floats, Floats]:
 
 def members(labels: Ints) -> list[Ints]:
     """The positions in each cluster, in order."""
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+    return list(np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1))[:-1])[1:])
 
 
 def crosstab(a: Ints, b: Ints, width: int | None = None) -> Ints:
-    """How many objects have each pair of labels."""
+    """How many objects have each pair of labels from 0. Add 1 to labels with noise, to give it the first line."""
     width = width or int(b.max()) + 1
     return np.bincount(a.astype(np.int64) * width + b, minlength=(int(a.max()) + 1) * width).reshape(-1, width)
 
 
 def jaccard(table: Ints) -> Floats:
     """The Jaccard index of each pair of clusters in a cross-table."""
-    indices: Floats = table / (table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table)
+    indices: Floats = table / np.maximum(table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table, 1)
     return indices
 
 
@@ -69,6 +69,6 @@ def dispersion(d: Dissimilarity, labels: Ints) -> float:
         return float(moments(d.features, labels)[2].sum())
     return sum(
         float(np.vdot(strip, strip)) / (2 * len(objects))
-        for objects in members(labels)
+        for objects in filter(len, members(labels))
         for _, strip in d.strips(objects, objects)
     )

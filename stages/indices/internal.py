@@ -6,13 +6,14 @@ from math import nan, sqrt
 import numpy as np
 import xarray as xr
 
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.indices import Indices, Widths
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.partition import labels_of
+from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import first_least, medoid, members, moments
 from partita.stages.indices.records import INDICES, IndexInputs, ratio
 from partita.stages.indices.widths import silhouette_widths
@@ -26,45 +27,52 @@ def _medoids(d: Dissimilarity, groups: list[Ints], labels: Ints, widths: Widths)
         [
             position[inside[first_least(within[inside])]] if len(inside) else medoid(d, objects)
             for inside, objects in zip(measured, groups, strict=True)
-        ]
+        ],
+        dtype=np.int64,
     )
+
+
+def _total_squares(x: Floats | None, labels: Ints) -> float:
+    """The sum of squares of the objects that are not noise."""
+    return nan if x is None else float(moments(x, np.minimum(labels, 0))[2].sum(axis=1).sum())
 
 
 def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices:
     labels = labels_of(fit, len(d))
-    groups, n = members(labels), len(labels)
-    k = len(groups)
+    groups = members(labels)
+    k, sizes = len(groups), np.array([len(group) for group in groups], dtype=np.int64)
+    if (n := int(sizes.sum())) < len(labels):
+        total = _total_squares(d.x, labels)
     medoids = fit["medoid"].values if "medoid" in fit else _medoids(d, groups, labels, widths)
     means, wss = None, np.full(k, nan)
     if d.x is not None:
         _, means, squares = moments(d.x, labels)
         wss = squares.sum(axis=1)
 
-    width, measured = widths["width"].values, labels[widths["position"].values]
+    measured = labels[widths["position"].values]
+    width, measured = widths["width"].values[measured != NOISE], measured[measured != NOISE]
     # Clusters with one mean, such as concentric rings, can round to a W just above T.
     exact, w = len(width) == n, min(float(wss.sum()), total)
     with np.errstate(invalid="ignore"):
         mean_widths = np.bincount(measured, width, k) / np.bincount(measured, minlength=k)
     separation = widths.attrs["separation"] if exact else nan
-    division = IndexInputs(d, groups, means, medoids, w, total, width, separation, widths.attrs["diameter"])
+    inputs = IndexInputs(
+        d, fit.attrs.get("figures", {}), groups, means, medoids, w, total, width, separation, widths.attrs["diameter"]
+    )
     figures = {
-        index.name: nan if index.needs_two_clusters and k < 2 else index.compute(division)
+        index.name: index.compute(inputs) if k > index.needs_two_clusters else nan
         for index in INDICES
-        if index.compute
+        if index.compute and index.applies(fit.attrs)
     }
     figures |= {
         "explained": 1 - ratio(w, total),
-        "silhouette_se": nan if exact else float(width.std(ddof=1)) * sqrt(1 / len(width) - 1 / n),
-        "negative_share": float((width < 0).mean()),
+        "silhouette_se": nan if exact or len(width) < 2 else float(width.std(ddof=1)) * sqrt(1 / len(width) - 1 / n),
+        "negative_share": ratio(int((width < 0).sum()), len(width)),
+        "noise": 1 - n / len(labels),
     }
-    by_cluster = {
-        "size": np.bincount(labels),
-        "medoid": d.duplicate_of[medoids],
-        "silhouette": mean_widths,
-        "wss": wss,
-    }
+    by_cluster = {"size": sizes, "medoid": d.duplicate_of[medoids], "silhouette": mean_widths, "wss": wss}
     arrays = {name: ("group", values) for name, values in by_cluster.items()}
-    return xr.Dataset(arrays | {"width": ("target", width)}, attrs=figures)
+    return xr.Dataset(arrays | {"width": ("target", widths["width"].values)}, attrs=figures)
 
 
 def joined_widths(parts: Sequence[Widths]) -> Widths:
@@ -107,5 +115,5 @@ def indices(d: Distances, fits: Sequence[Fit], widths: Sequence[Widths] | None =
     (4.0, 3.0)
     """
     widths = silhouette_widths(d, fits) if widths is None else widths
-    total = nan if d.x is None else float(moments(d.x, np.zeros(len(d), dtype=np.int64))[2].sum(axis=1).sum())
+    total = _total_squares(d.x, np.zeros(len(d), dtype=np.int64))
     return [_judged(d, fit, width, total) for fit, width in zip(fits, widths, strict=True)]

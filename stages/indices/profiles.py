@@ -12,6 +12,7 @@ from partita.schemas.fits import Fit
 from partita.schemas.indices import Profiles, Separation
 from partita.schemas.prepared import Coded, Column
 from partita.stages.fit.partition import labels_of
+from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab, moments
 
 
@@ -97,6 +98,17 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
     return pd.DataFrame(by_cluster), pd.DataFrame(by_variable)
 
 
+def _profile_without_noise(
+    values: Floats, columns: Sequence[Column], labels: Ints
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Noise is part of the whole sample, but has no lines of its own and no part in how the clusters differ."""
+    k, is_noise = int(labels.max()) + 1, labels == NOISE
+    lines, separation = _profile(values, columns, np.where(is_noise, k, labels))
+    if k and is_noise.any():
+        _, separation = _profile(values[~is_noise], columns, labels[~is_noise])
+    return lines[lines["cluster"] <= k] if is_noise.any() else lines, separation
+
+
 @checked
 def profiles(values: Coded, columns: Sequence[Column], fits: Sequence[Fit]) -> list[tuple[Profiles, Separation]]:
     """For each fit, the clusters' means or level shares, and how far they differ on each variable.
@@ -113,4 +125,4 @@ def profiles(values: Coded, columns: Sequence[Column], fits: Sequence[Fit]) -> l
         The result of `fit`.
     """
     array = np.require(values.to_numpy(), requirements=["C", "W"])
-    return [_profile(array, columns, labels_of(fit, len(array))) for fit in fits]
+    return [_profile_without_noise(array, columns, labels_of(fit, len(array))) for fit in fits]

@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from math import isnan, nan, sqrt
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from partita.schemas.arrays import Floats, Ints
     from partita.stages.dissimilarity.blocks import Dissimilarity
 
-Curve = Mapping[int, float]
+Curve = Mapping[Any, float]
+"""A figure at each value of the swept parameter."""
 Curves = Mapping[str, Curve]
 HARTIGAN_THRESHOLD = 10
 LEAST_BEND = 0.05
@@ -25,7 +26,10 @@ class IndexInputs:
     """What is known of one partition when its indices are worked out."""
 
     d: Dissimilarity
+    figures: Mapping[str, Any]
+    """The method's own."""
     groups: list[Ints]
+    """The members of each cluster. Noise is in none."""
     means: Floats | None
     medoids: Ints
     wss: float
@@ -64,6 +68,12 @@ class Index:
     """Its values need no fixed decimals."""
     guide: float | None = None
     """A threshold to draw."""
+    applies: Callable[[Mapping[str, Any]], bool] = lambda fit: True
+    """Whether it is given for a fit with these attributes."""
+
+
+def _sweeps_k(fit: Mapping[str, Any]) -> bool:
+    return bool(fit["swept"] == "k")
 
 
 def ratio(numerator: float, denominator: float) -> float:
@@ -72,7 +82,7 @@ def ratio(numerator: float, denominator: float) -> float:
 
 def _calinski_harabasz(of: IndexInputs) -> float:
     k = len(of.groups)
-    return ratio((of.total - of.wss) * (len(of.d) - k), of.wss * (k - 1))
+    return ratio((of.total - of.wss) * (sum(map(len, of.groups)) - k), of.wss * (k - 1))
 
 
 def _davies_bouldin(of: IndexInputs) -> float:
@@ -166,6 +176,7 @@ INDICES = (
         cited=("the gap statistic with {gap} reference samples", "Tibshirani et al. 2001"),
         needs_means=True,
         undefined="the clusters have no spread",
+        applies=_sweeps_k,
     ),
     Index(
         "calinski_harabasz",
@@ -218,6 +229,7 @@ INDICES = (
         undefined="k + 1 was not fitted, or leaves no spread",
         is_large=True,
         guide=HARTIGAN_THRESHOLD,
+        applies=_sweeps_k,
     ),
 )
 RULES = {index.rule: index for index in INDICES}

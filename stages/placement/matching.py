@@ -1,25 +1,15 @@
 """Keeping cluster numbers from one wave of data to the next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
+from partita.schemas.summary import Pairing
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import crosstab
-
-
-@dataclass(frozen=True)
-class Pairing:
-    """A new cluster's number, its size, and how many of its rows the earlier model gives that number."""
-
-    cluster: int
-    size: int
-    overlap: int
-    earlier_size: int
 
 
 @checked
@@ -31,7 +21,7 @@ def match_clusters(fit: Fit, earlier: Ints, known: Sequence[int]) -> list[Pairin
     """
     from scipy.optimize import linear_sum_assignment
 
-    table = crosstab(labels_of(fit), earlier, max(known) + 1)
+    table = crosstab(labels_of(fit) + 1, earlier, max(known) + 1)[1:]
     sizes, table = table.sum(axis=1), table[:, 1:]
     partners = {c: e for c, e in zip(*linear_sum_assignment(table, maximize=True), strict=True) if table[c, e]}
     fresh = iter(np.arange(len(table)) + max(known) + 1)

@@ -1,6 +1,8 @@
-"""A new case goes to the cluster of the nearest point of a model."""
+"""A new case goes where its method's rule says, or else to the cluster of the nearest point of the model."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,10 @@ from partita.schemas.prepared import Coded
 from partita.schemas.recipe import MetricOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity, first_identical
 from partita.stages.dissimilarity.metrics import metric_named
+from partita.stages.dissimilarity.record import Metric
+from partita.stages.fit.record import Assignment
 from partita.stages.indices.nearest import nearest_objects
+from partita.stages.placement.rule import EMPTY, Rule
 from partita.stages.prepare.scaling import transformed
 
 
@@ -23,11 +28,42 @@ def _prefer_identical(points: Floats, x: Floats, nearest: Ints, distance: Floats
         nearest[close] = np.where(same < len(points), same, nearest[close])
 
 
-def placer(model: ClusterModel) -> Callable[[Coded], Placed]:
+@dataclass(frozen=True)
+class OwnCode:
+    """A run's own metric and rule, which may be more than model.json can hold."""
+
+    metric: Metric
+    rule: Rule | None
+
+
+def _code_of(model: ClusterModel) -> OwnCode:
+    return OwnCode(
+        metric_named(model.metric, MetricOptions(model.minkowski_p)), Rule.restored(model.rule) if model.rule else None
+    )
+
+
+def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded], Placed]:
     """A function from cases, coded by `replay`, to their clusters. It can be called on chunk after chunk."""
-    centres, metric = model.centres, metric_named(model.metric, MetricOptions(model.minkowski_p))
+    code = code or _code_of(model)
+    centres, metric, rule = model.centres, code.metric, code.rule
     points, clusters = np.array(centres.points, dtype=np.float64), np.array(centres.clusters)
     d = Dissimilarity(metric, points, np.arange(len(points)), learned=centres.learned).of_points(points)
+    names = {0: "Noise"} | model.names
+
+    def by_nearest_point(x: Floats) -> Assignment:
+        nearest, distance = nearest_objects(d, x)
+        _prefer_identical(points, x, nearest, distance)
+        return Assignment(clusters[nearest], None, distance)
+
+    def assignment(x: Floats) -> Assignment:
+        if rule is None:
+            return by_nearest_point(x)
+        own = rule(x)
+        if own.distance is not None and (own.labels != EMPTY).all():
+            return own
+        near = by_nearest_point(x)
+        distance = near.distance if own.distance is None else own.distance
+        return Assignment(np.where(own.labels == EMPTY, near.labels, own.labels), own.probabilities, distance)
 
     @checked
     def place(values: Coded) -> Placed:
@@ -36,16 +72,19 @@ def placer(model: ClusterModel) -> Callable[[Coded], Placed]:
         )
         features = metric.embed(x, centres.learned) if metric.embed else x
         x = features if metric.whitens else x
-        blank = np.isnan(features)
-        nearest, distance = nearest_objects(d, x)
-        _prefer_identical(points, x, nearest, distance)
-        unplaced = (blank.all(axis=1) if model.keeps_blanks else blank.any(axis=1)) | ~np.isfinite(distance)
-
-        placed = {"cluster": pd.arrays.IntegerArray(clusters[nearest], unplaced)}
+        blank = ~np.isfinite(features)
+        unplaced: Any = blank.all(axis=1) if model.keeps_blanks else blank.any(axis=1)
+        # A method's own rule need not cope with such rows, so a point stands in for each.
+        found = assignment(np.where(unplaced[:, None], points[0], x) if unplaced.any() else x)
+        assert found.distance is not None
+        unplaced |= ~np.isfinite(found.distance)
+        placed = {"cluster": pd.arrays.IntegerArray(found.labels, unplaced)}
         if model.names:
-            placed["cluster_name"] = pd.Series(placed["cluster"]).map(model.names).astype("str").array
-        placed["cluster_distance"] = np.where(unplaced, np.nan, distance)
-        placed["cluster_unusual"] = pd.arrays.BooleanArray(distance > centres.unusual_beyond, unplaced)
+            placed["cluster_name"] = pd.Series(placed["cluster"]).map(names).astype("str").array
+        if found.probabilities is not None:
+            placed["cluster_probability"] = np.where(unplaced, np.nan, found.probabilities.max(axis=1).clip(0, 1))
+        placed["cluster_distance"] = np.where(unplaced, np.nan, found.distance)
+        placed["cluster_unusual"] = pd.arrays.BooleanArray(found.distance > centres.unusual_beyond, unplaced)
         return pd.DataFrame(placed, index=values.index)
 
     return place

@@ -14,31 +14,27 @@ from partita.schemas.recipe import FitOptions
 from partita.schemas.resampling import Resamples
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
-from partita.stages.fit.linkage.records import LINKAGES
-from partita.stages.fit.methods import method_named
+from partita.stages.fit.methods import method_of
 from partita.stages.fit.partition import labels_of
+from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab, jaccard
-from partita.stages.resampling.assign import by_nearest_centre, by_nearest_drawn, neighbours
+from partita.stages.resampling.assign import assign, needs_neighbours, neighbours
 from partita.stages.streams import stream
-
-
-def assigns_by_neighbour(options: FitOptions) -> bool:
-    """Chained clusters have no centre to speak of: by their means, two perfect rings would look unstable."""
-    return method_named(options.method).grows_tree and LINKAGES[options.linkage].chains
 
 
 def _refit_options(options: FitOptions, replicate: int, seed: int) -> FitOptions:
     return replace(options, swaps=0, sample_size=None, seed=seed, purpose="refit", replicate=replicate)
 
 
-def _scored(own: Ints, k: int, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
+def _scored(own: Ints, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
     done = [assigned for assigned in assignments if assigned is not None]
     kept = np.zeros(len(own), dtype=np.min_scalar_type(len(done)))
     jaccards = np.empty((len(done), own.max() + 1))
     for r, assigned in enumerate(done):
-        overlaps = jaccard(crosstab(own, assigned, k))
+        # Noise counts in the clusters' sizes, and is the match of noise alone.
+        overlaps = jaccard(crosstab(own + 1, assigned + 1, max(int(assigned.max()), 0) + 2))[1:, 1:]
         jaccards[r] = overlaps.max(axis=1)
-        kept += assigned == overlaps.argmax(axis=1)[own]
+        kept += assigned == np.append(overlaps.argmax(axis=1), NOISE)[own]
     among_sampled = np.array([assigned[sampled] for assigned in done], dtype=np.int16).reshape(-1, len(sampled))
     arrays = {
         "assigned": (("replicate", "sampled"), among_sampled),
@@ -60,7 +56,7 @@ def resample(
     groundwork: Any = None,
     near: Ints | None = None,
 ) -> Resamples:
-    """Draw objects with replacement, refit on those drawn, and assign every object to a new cluster.
+    """Draw objects with replacement, refit on those drawn, and place every object by the method's own rule.
 
     Parameters
     ----------
@@ -71,7 +67,7 @@ def resample(
     sampled
         The positions to draw from. By default all.
     groundwork, near
-        The results of `lay_groundwork` on the sampled objects and of `neighbours`, to share between calls.
+        The results of `precompute` on the sampled objects and of `neighbours`, to share between calls.
 
     References
     ----------
@@ -87,31 +83,29 @@ def resample(
     >>> stability([resample(d, fit(d, [2])[0], FitOptions(), range(10))])["stability"].values.tolist()
     [1.0, 1.0]
     """
-    method, k = method_named(options.method), fit.attrs["k"]
+    method, value = method_of(options), fit.attrs.get("value", fit.attrs["k"])
     own = labels_of(fit, len(d))
     sampled = np.arange(len(d)) if sampled is None else sampled
     pool = d if len(sampled) == len(d) else d.take(sampled)
-    if near is None and assigns_by_neighbour(options):
+    if near is None and needs_neighbours(method):
         near = neighbours(d, sampled)
 
     def assignment(replicate: int) -> Ints | None:
         draws = stream(seed, "resample", replicate).integers(len(pool), size=len(pool))
         drawn = np.flatnonzero(np.bincount(draws))
-        if np.count_nonzero(np.bincount(pool.duplicate_of[drawn])) < k:
+        if method.sweeps_k and np.count_nonzero(np.bincount(pool.duplicate_of[drawn])) < value:
             return None
         refit_options = _refit_options(options, replicate, seed)
         try:
             if method.refit:
-                refit = method.refit(pool, drawn, k, refit_options, groundwork)
+                refit = method.refit(pool, drawn, value, refit_options, groundwork)
             else:
-                (refit,) = method.fitted(pool.take(drawn), [k], refit_options)
+                (refit,) = method.fitted(pool.take(drawn), [value], refit_options)
         except method.gives_up_with:
             return None
-        if near is None:
-            return by_nearest_centre(d, sampled[drawn], refit).astype(np.int16)
-        return by_nearest_drawn(d, sampled, drawn, refit.labels, near).astype(np.int16)
+        return assign(d, method, refit, sampled, drawn, near).astype(np.int16)
 
-    return _scored(own, k, sampled, [assignment(replicate) for replicate in replicates])
+    return _scored(own, sampled, [assignment(replicate) for replicate in replicates])
 
 
 @checked
@@ -119,7 +113,7 @@ def resample_cases(
     d: Distances, fit: Fit, options: FitOptions, replicates: Sequence[int] = range(100), seed: int = 42
 ) -> Resamples:
     """`resample` for variable mode: draw the cases, z-score again, and take the refit as the assignment."""
-    method, k = method_named(options.method), fit.attrs["k"]
+    method, value = method_of(options), fit.attrs.get("value", fit.attrs["k"])
     own, x = labels_of(fit, len(d)), d.features if d.x is None else d.x
 
     def assignment(replicate: int) -> Ints | None:
@@ -129,8 +123,8 @@ def resample_cases(
                 return None
             drawn = (drawn - drawn.mean(axis=1, keepdims=True)) / drawn.std(axis=1, ddof=1, keepdims=True)
         redrawn = Dissimilarity.between(drawn, d.metric, d.learned)
-        if redrawn.distinct < k:
+        if method.sweeps_k and redrawn.distinct < value:
             return None
-        return method.fitted(redrawn, [k], _refit_options(options, replicate, seed))[0].labels
+        return np.maximum(method.fitted(redrawn, [value], _refit_options(options, replicate, seed))[0].labels, NOISE)
 
-    return _scored(own, k, np.arange(len(d)), [assignment(replicate) for replicate in replicates])
+    return _scored(own, np.arange(len(d)), [assignment(replicate) for replicate in replicates])

@@ -13,6 +13,7 @@ from partita.schemas.resampling import Consensus, Resamples
 from partita.stages.fit.linkage.cuts import cut
 from partita.stages.fit.linkage.grow import average_linkage
 from partita.stages.fit.partition import labels_of
+from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab
 from partita.stages.kernel import kernel
 from partita.stages.resampling.agreement import adjusted_rand, pairs
@@ -65,26 +66,29 @@ def _partition(assigned: Ints, k: int) -> tuple[Ints, float]:
 
 @checked
 def consensus(fit: Fit, batches: Sequence[Resamples], sampled: Ints | None = None) -> Consensus | None:
-    """Compare a fit with the consensus of its resamples. None if every refit failed.
+    """Compare a fit with the consensus of its resamples. Noise is left out. None if every refit failed.
 
     References
     ----------
     Fred & Jain (2005), IEEE Transactions on Pattern Analysis and Machine Intelligence 27, 835–850.
     """
     assigned = np.concatenate([batch["assigned"].values for batch in batches])
-    if not len(assigned):
-        return None
     own = labels_of(fit)
-    k, own = int(own.max()) + 1, own if sampled is None else own[sampled]
+    k, sampled = int(own.max()) + 1, np.arange(len(own)) if sampled is None else sampled
+    is_clustered = own[sampled] != NOISE
+    assigned, sampled = assigned[:, is_clustered], sampled[is_clustered]
+    if not len(assigned) or len(sampled) < 2:
+        return None
+    own = own[sampled]
 
-    def square_table(other: Ints, width: int) -> Ints:
+    def square_table(other: Ints, width: int | None = None) -> Ints:
         table = crosstab(own, other, width)
         return np.pad(table, ((0, k - len(table)), (0, 0)))
 
     labels, pac = _partition(assigned, k)
     labels = _named_after(square_table(labels, k))[labels]
     table = square_table(labels, k)
-    together = sum(pairs(square_table(new, fit.attrs["k"])).sum(axis=1) for new in assigned)
+    together = sum(pairs(square_table(new + 1)[:, 1:]).sum(axis=1) for new in assigned)
     possible = pairs(table.sum(axis=1)) * len(assigned)
 
     order = np.lexsort((*assigned[:8], labels, own))
@@ -92,7 +96,7 @@ def consensus(fit: Fit, batches: Sequence[Resamples], sampled: Ints | None = Non
     arrays = {
         "crosstab": (("group", "consensus_group"), table),
         "consensus": ("group", together / np.where(possible > 0, possible, np.nan)),
-        "shown": ("a", shown if sampled is None else sampled[shown]),
+        "shown": ("a", sampled[shown]),
         "together": (("a", "b"), sum(new[:, None] == new for new in assigned[:, shown]) / len(assigned)),
     }
     return xr.Dataset(arrays, attrs={"ari": adjusted_rand(table), "pac": pac})

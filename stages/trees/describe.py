@@ -9,7 +9,7 @@ from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.prepared import Coded, Column
-from partita.schemas.trees import CheckedDescription, Description, Tree
+from partita.schemas.trees import CheckedRules, Rules, Tree
 from partita.stages.streams import sample
 from partita.stages.trees.cover import covering
 from partita.stages.trees.grow import Limits, grow
@@ -63,7 +63,7 @@ def _with_every_level(tree: Tree, columns: Sequence[Column]) -> Tree:
 @checked
 def describe_clusters(
     cases: Coded, columns: Sequence[Column], labels: Ints, seed: int, sample_size: int | None
-) -> CheckedDescription:
+) -> CheckedRules:
     """Fit a small classification tree to the clusters, and word its leaves as rules.
 
     The tree is split by deviance, which separates many clusters in fewer levels than Gini does. It is at most
@@ -114,7 +114,7 @@ def describe_clusters(
     nodes = node_table(tree, columns, problem.values)
     nodes["prediction"] = clusters[nodes["prediction"].astype(int)]
     leaves = nodes.loc[nodes["leaf"], ["rule", "prediction", "size", "purity"]].reset_index(drop=True)
-    return Description(
+    return Rules(
         accuracy,
         leaves.rename(columns={"prediction": "cluster"}),
         nodes.drop(columns="rule"),
@@ -123,7 +123,7 @@ def describe_clusters(
     )
 
 
-def rules_text(description: Description, names: Mapping[int, str]) -> str:
+def rules_text(description: Rules, names: Mapping[int, str]) -> str:
     """rules.txt: the accuracy, then each cluster's rules from the largest leaf down."""
     cases = description.leaves["size"].sum()
     lines = [f"Cross-validated accuracy: {description.accuracy:.1%} of the cases are put in their own cluster."]

@@ -10,7 +10,7 @@ from partita.schemas.errors import Refusal
 from partita.schemas.recipe import FitOptions
 from partita.stages.dissimilarity.measure import dissimilarity
 from partita.stages.fit.methods import METHOD_NAMES
-from partita.stages.fit.partition import fit, lay_groundwork
+from partita.stages.fit.partition import fit, precompute
 from partita.stages.fit.tree import grow_tree, judge_tree
 
 CLOUD = np.random.default_rng(0).normal(size=40)
@@ -41,9 +41,9 @@ def test_the_labels_have_room_for_every_cluster(k):
 
 
 @pytest.mark.parametrize("method", [*METHOD_NAMES, KMeans(n_init=1)], ids=str)
-def test_a_fit_depends_on_neither_the_other_ks_nor_shared_groundwork(method):
+def test_a_fit_depends_on_neither_the_other_ks_nor_precomputed_work(method):
     d, options = on_a_line(CLOUD), FitOptions(method, starts=1, swaps=0)
-    assert fit(d, [2, 5, 7], options, lay_groundwork(d, options))[1].identical(fit(d, [5], options)[0])
+    assert fit(d, [2, 5, 7], options, precompute(d, options))[1].equals(fit(d, [5], options)[0])
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_an_impossible_k_is_refused_with_its_bound(values, k, message):
 
 @pytest.mark.parametrize(
     ("method", "message"),
-    [("kmeans", "needs Euclidean"), ("pan", "pam"), (DBSCAN(), "cannot be swept"), (KMeans, "an instance")],
+    [("kmeans", "needs Euclidean"), ("pan", "pam"), (DBSCAN(), "needs Euclidean"), (KMeans, "an instance")],
 )
 def test_an_impossible_method_is_refused(method, message):
     with pytest.raises(Refusal, match=message):

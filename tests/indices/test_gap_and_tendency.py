@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 from partita.schemas.recipe import FitOptions
-from partita.stages.fit.methods import method_named
+from partita.stages.fit.methods import as_method
 from partita.stages.fit.partition import fit
 from partita.stages.indices.gap import (
     gap_statistic,
@@ -30,7 +30,7 @@ def test_dispersion_sums_squared_d_over_pairs(between, as_fit, lattice, metric, 
 
 def test_a_tree_gives_the_dispersion_of_every_cut(between, lattice):
     d, options = between(lattice, "manhattan"), FitOptions("hierarchical", "average")
-    method = method_named("hierarchical")
+    method = as_method("hierarchical")
     expected = [dispersion(d, cut.labels) for cut in method.fitted(d, range(1, 9), options)]
     np.testing.assert_allclose(method.dispersions(d, options)[:8], expected)
 

@@ -98,6 +98,6 @@ def test_sums_of_squares_survive_a_huge_offset(between, as_fit):
 
 def test_a_malformed_or_foreign_fit_is_refused(between, as_fit):
     with pytest.raises(SchemaError):
-        indices(between(X), [as_fit(LABELS - 1)])
+        indices(between(X), [as_fit(LABELS - 2)])
     with pytest.raises(Refusal, match="of 3 objects, and the data has 600"):
         indices(between(X), [as_fit([1, 1, 2])])

@@ -41,7 +41,7 @@ def finalists(result):
         ({"metric": "minkowski"}, "zscore-kmeans-minkowski"),
         ({"metric": "minkowski", "minkowski_p": 3}, "zscore-pam-minkowski"),
         ({"metric": ["canberra", "braycurtis"]}, "none-pam-canberra none-pam-braycurtis"),
-        ({"transform": "hellinger"}, "none-kmeans-euclidean"),
+        ({"transform": "hellinger"}, "hellinger-none-kmeans-euclidean"),
         ({"height": 1}, "zscore-hierarchical-euclidean-ward"),
         ({"kind": "dissimilarity"}, "none-pam"),
         (
@@ -61,7 +61,7 @@ def finalists(result):
     ],
 )
 def test_recipes_take_their_defaults_and_names(keywords, names):
-    assert [each.recipe.name for each in expand(configure(None, keywords))] == names.split()
+    assert [each.name for each in expand(configure(None, keywords))] == names.split()
 
 
 def test_an_impossible_recipe_is_skipped_with_its_reason(analysis, partita):

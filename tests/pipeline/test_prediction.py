@@ -171,10 +171,10 @@ def centres(**changes):
 @pytest.mark.parametrize(
     ("damage", "words"),
     [
-        (lambda model: model | {"format": 2}, "Upgrade"),
+        (lambda model: model | {"format": 3}, "Upgrade"),
         (lambda model: [model], "damaged"),
         (lambda model: {"format": 1}, "damaged"),
-        (lambda model: model | {"metric": "cosine"}, "damaged"),
+        (lambda model: model | {"metric": "sine"}, "damaged"),
         (lambda model: model | {"metric": "gower"}, "damaged"),
         (lambda model: model | {"metric": "mahalanobis"}, "damaged"),
         (lambda model: model | {"kind": "decision_tree"}, "damaged"),

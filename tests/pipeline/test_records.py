@@ -20,7 +20,7 @@ METHOD = """
 from dataclasses import replace
 from partita.stages.fit.methods.hierarchical import METHOD as USUAL
 
-METHOD = replace(USUAL, name="tall", groundwork=lambda d, options: USUAL.groundwork(d, options) * [1, 1, 10, 1])
+METHOD = replace(USUAL, name="tall", precompute=lambda d, options: USUAL.precompute(d, options) * [1, 1, 10, 1])
 """
 
 
@@ -29,6 +29,9 @@ def test_an_index_and_a_tree_method_take_one_file_each(analysis, shops, study):
     with Path("copy/partita/stages/indices/records.py").open("a") as records:
         records.write(INDEX)
     Path("copy/partita/stages/fit/methods/tall.py").write_text(METHOD)
+    for folder in ("cache", "pipeline", "schemas"):
+        shutil.copytree(Path(partita.stages.__file__).parent.with_name(folder), f"copy/partita/{folder}")
+    Path("copy/partita/__init__.py").touch()
     flags = "--method tall --choose mean_wss --set checks.verdict=0 --set output.report=true --set output.rules=false"
     script = "import sys; from partita.pipeline.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", script, "run", analysis, *flags.split()]

@@ -58,7 +58,7 @@ def test_one_more_k_fits_only_that_k(cached):
     cached()
     wider = cached(k="2..5")
     assert computed(wider)["fit"] == 1
-    assert computed(wider).keys() <= {"fit", "indices"}
+    assert computed(wider).keys() <= {"fit", "indices", "choice"}
     assert same(wider, cached(k="2..5", cache=False))
 
 

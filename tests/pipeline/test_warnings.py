@@ -54,7 +54,7 @@ CASES = {
     "weak_structure": (lambda _: noise(60, 12), {}, "0.25"),
     "range_edge": (as_it_is, {"k": "2..3"}, "k = 3"),
     "unbalanced": (lambda s: s.head(52), {}, "from 2 to 30"),
-    "misfits": (lambda _: noise(60, 2), {"linkage": "single", "k": 8}, "%"),
+    "misfits": (lambda _: noise(60, 6), {"linkage": "median", "k": 3}, "%"),
     "unstable": (lambda _: noise(60, 12), {"k": 6, "bootstrap": 10}, "0.60"),
     "low_agreement": (lambda _: noise(60, 12), {"k": 6, "bootstrap": 10, "linkage": "complete"}, "Rand"),
     "linkage_geometry": (as_it_is, {"linkage": "ward", "metric": "manhattan"}, "average"),

@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from partita.pipeline.studies.cluster import portrait, sweep
+from partita.pipeline.studies.cluster import description, objects, sweep
 from partita.stages.fit.methods import METHOD_NAMES
 
 GROUPS = np.random.default_rng(0).integers(3, size=300)
@@ -35,7 +35,7 @@ def test_a_sample_size_that_is_not_reached_changes_nothing(study):
 
 
 def test_beyond_the_limit_on_pairs_the_silhouette_and_the_cophenetic_rest_on_the_sample(study, monkeypatch):
-    monkeypatch.setattr(sweep, "EXACT_PAIRS_UP_TO", 200)
+    monkeypatch.setattr(objects, "EXACT_PAIRS_UP_TO", 200)
     result = study(BLOBS, linkage="ward", k=3, **SAMPLED)
     line, widths = result.solutions.iloc[0], result.clustered["cluster_silhouette"].dropna()
     assert len(widths) == result.summary["sampled"]["silhouette"] == 100
@@ -57,7 +57,7 @@ def test_a_pass_over_the_pairs_gives_the_same_bits_when_it_is_split(study, monke
 
 @pytest.mark.parametrize(("settings", "size"), [({"metric": "manhattan"}, 100), ({"mds": "nonmetric"}, 40)])
 def test_a_sampled_map_leaves_the_other_objects_empty(study, monkeypatch, settings, size):
-    monkeypatch.setattr(portrait, "MOST_OBJECTS", 40)
+    monkeypatch.setattr(description, "MOST_OBJECTS", 40)
     result = study(BLOBS, k=3, **settings, **SAMPLED)
     mapped = result.ordination[["mds1", "mds2"]].dropna()
     assert len(mapped) == result.summary["sampled"]["mds"] == size
@@ -69,7 +69,7 @@ def test_a_sampled_map_leaves_the_other_objects_empty(study, monkeypatch, settin
 def test_the_order_of_the_rows_changes_no_bit_above_the_sample_size(
     study, survey, monkeypatch, assert_same_but_for_order, metric
 ):
-    monkeypatch.setattr(sweep, "EXACT_PAIRS_UP_TO", 200)
+    monkeypatch.setattr(objects, "EXACT_PAIRS_UP_TO", 200)
     table, order = survey(250), np.random.default_rng(2).permutation(250)
     settings = {"method": METHOD_NAMES, "linkage": ["ward", "single"], "k": [3, 5], "additive": True}
     result, shuffled = (

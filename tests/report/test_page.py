@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from partita.pipeline import load, run
 from partita.pipeline.report import document_of, page_of
 from partita.pipeline.report.references import references
+from partita.stages.fit.methods import METHOD_NAMES, as_method
 
 
 def page(result):
@@ -30,7 +31,8 @@ def test_every_kind_of_run_reads_without_gaps(result_of, kind):
 def test_the_references_are_those_that_are_cited(result_of, kind):
     result = result_of(kind)
     paragraph, listing, _ = document_of(result.findings, result.manifest).sections[-1].blocks
-    cited = [work for short, work in references().items() if short in paragraph.text]
+    of_methods = {short: work for name in METHOD_NAMES for short, work in as_method(name).references.items()}
+    cited = [work for short, work in (references() | of_methods).items() if short in paragraph.text]
     assert sorted(cited) == sorted(work for _, work in listing.entries)
 
 

@@ -15,13 +15,13 @@ _SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down
 
 
 def colour(group: int) -> str:
-    """The colour of the cluster or block with this number. After ten they repeat."""
-    return _PALETTE[(group - 1) % len(_PALETTE)]
+    """The colour of the cluster or block with this number. After ten they repeat. Noise, which is 0, is grey."""
+    return _PALETTE[(group - 1) % len(_PALETTE)] if group else FAINT
 
 
 def shape(group: int) -> str:
     """The symbol of its points, which tells apart the clusters that share a colour."""
-    return _SHAPES[(group - 1) // len(_PALETTE) % len(_SHAPES)]
+    return _SHAPES[max(group - 1, 0) // len(_PALETTE) % len(_SHAPES)]
 
 
 def ink_on(background: str) -> str:

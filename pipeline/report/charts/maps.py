@@ -115,7 +115,7 @@ def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
 
 
 def _middles(cloud: Cloud, names: Mapping[int, str], frame: _Frame) -> list[Spec]:
-    middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median()
+    middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median().drop(0, errors="ignore")
     is_roomy = len(middles) <= _MOST_NAMES
     named = middles.loc[[group for group in middles.index if names.get(group) and is_roomy]]
     return [

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from partita.pipeline.report.cluster import answer, choosing, finalists, methods, pictures, profiles, trust
+from partita.pipeline.report.cluster import answer, choosing, finalists, methods, pictures, profiles, stability
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Document, section
 from partita.pipeline.report.parts import source_name
@@ -17,10 +17,10 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
         section("Answer", answer.blocks(view)),
         section("Choosing k", choosing.blocks(view)),
         section("The clusters", profiles.blocks(view)),
-        section("Trust", trust.blocks(view)),
+        section("Trust", stability.blocks(view)),
         section("Pictures", pictures.blocks(view)),
     ]
-    if len(findings.summary["recipes"]) > 1:
+    if len(view.summary.recipes) > 1:
         sections.append(section("Other recipes", finalists.blocks(view)))
     sections.append(methods_section(partial(methods.paragraph, view), manifest))
     return Document("Cluster study", source_name(manifest), answer.headline(view), sections)

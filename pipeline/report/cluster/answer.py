@@ -18,50 +18,58 @@ _FACTS = {"stability": STABILITY, "silhouette": SILHOUETTE}
 
 
 def headline(view: View) -> str:
-    objects = counted(view.summary["objects"], view.noun)
-    if view.summary["verdict"]["clustered"] is False:
+    objects = counted(view.summary.objects, view.noun)
+    if view.summary.verdict.clustered is False:
         return f"No evidence of clusters in {objects}"
     return f"{objects} in {counted(view.count, 'cluster')}"
 
 
 def blocks(view: View) -> Iterator[Block | None]:
     summary = view.summary
-    has_verdict = summary["verdict"]["clustered"] is not None
+    has_verdict = summary.verdict.clustered is not None
     yield Text(sentences.verdict(summary), "lead" if has_verdict else "")
-    yield Text(parts.sentences(sentences.subject(summary), f"The method was {view.method}, using {view.units}."))
+    yield Text(
+        parts.sentences(sentences.clustered(summary), f"The method was {view.account.method}, using {view.units}.")
+    )
     yield Text(parts.sentences(sentences.choice(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
-    yield parts.warnings(each for each in summary["warnings"] if each["solution"] in (None, summary["chosen"]))
+    yield parts.warnings(summary.own_warnings)
     yield _clusters(view)
     if view.of_cases and view.count > 1:
         yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
-    yield parts.left_out(summary["excluded"])
-    notes = filter(None, [sentences.sampling(summary), *summary["notes"]])
+    yield parts.left_out(summary.excluded)
+    notes = filter(None, [sentences.sampling(summary), *summary.notes])
     yield parts.listing("Notes", (("", note) for note in notes))
 
 
 def _tiles(view: View) -> Iterator[Tile]:
-    solution, picks = view.solution, [k for k in view.summary["suggested"].values() if k]
-    agreeing = f"picked by {picks.count(view.k) or 'none'} of {counted(len(picks), 'rule')}"
-    yield Tile("Clusters", f"{view.count:,}", agreeing if len(view.sweep) > 1 else "the only k tried")
+    solution, picks = view.solution, [k for k in view.summary.suggested.values() if k]
+    agreeing = f"picked by {picks.count(view.value or 0) or 'none'} of {counted(len(picks), 'rule')}"
+    yield Tile(
+        "Clusters",
+        f"{view.count:,}",
+        agreeing if len(view.sweep) > 1 else "the only k tried" if view.summary.swept == "k" else "found by the method",
+    )
+    if view.summary.noise:
+        yield Tile("Noise", parts.percent(view.summary.noise / view.summary.objects), "in no cluster")
     if view.count > 1 and pd.notna(solution["explained"]):
         yield Tile("Variance explained", parts.percent(solution["explained"]), "between the clusters")
     for label, figure, bands in (
-        ("Silhouette", solution["silhouette"], SILHOUETTE),
+        ("Silhouette", None if view.account.any_shape else solution["silhouette"], SILHOUETTE),
         ("Stability", solution["stability"], STABILITY),
-        ("Consensus", view.summary["consensus"]["ari"], AGREEMENT),
+        ("Consensus", view.summary.consensus.ari, AGREEMENT),
     ):
-        if view.count > 1 and pd.notna(figure):
+        if view.count > 1 and figure is not None and pd.notna(figure):
             yield Tile(label, bands.figure(figure), bands.word(figure))
 
 
 def _clusters(view: View) -> Cards | TableBlock:
-    clusters, traits = view.clusters, sentences.traits(view.findings)
+    clusters, traits = view.clusters, sentences.traits(view)
     if view.count <= MOST_CARDS:
         return Cards([_card(view, line, traits[line["cluster"]]) for line in clusters.to_dict("records")])
     lines = clusters.assign(
         label=[view.cell(group) for group in view.groups],
-        share=clusters["size"] / view.summary["objects"],
+        share=clusters["size"] / view.summary.objects,
         traits=["; ".join(clipped(each, 60) for each in _first(view, traits[group], 3)) for group in view.groups],
     )
     columns: parts.Columns = {
@@ -83,11 +91,11 @@ def _first(view: View, traits: list[str], most: int) -> list[str]:
 
 def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     cluster, size = int(line["cluster"]), int(line["size"])
-    share, shown = size / view.summary["objects"], _first(view, traits, MOST_MEMBERS)
+    share, shown = size / view.summary.objects, _first(view, traits, MOST_MEMBERS)
     facts = [
         (figure.capitalize(), f"{bands.figure(line[figure])}, {bands.word(line[figure])}")
         for figure, bands in _FACTS.items()
-        if view.count > 1 and pd.notna(line[figure])
+        if view.count > 1 and pd.notna(line[figure]) and not (figure == "silhouette" and view.account.any_shape)
     ]
     title = view.given_name(cluster) or view.name(cluster)
     return Card(cluster, title, f"{counted(size, view.noun)}, {parts.percent(share)}", share, shown, facts)

@@ -19,18 +19,20 @@ MOST_RIBBONS = 900
 
 def blocks(view: View) -> Iterator[Block]:
     if len(view.sweep) == 1:
-        yield Text(f"Only k = {view.k} was fitted, so there are no curves. Give a range of k to compare others.")
+        only = f"Only {view.swept} = {view.value:g} was fitted, so there are no curves. Give a range to compare others."
+        yield Text(only if view.summary.swept else "The method finds the number of clusters itself.")
         yield _table(view, "")
     else:
         yield Text(_agreement(view), "lead")
         yield _table(view, _legend(view))
         yield Text("In the curves, a ring marks the rule's pick and a band the chosen k.", "note")
         yield Panels([_curve(view, index) for index in view.indices])
+    if len(view.sweep) > 1 and view.swept == "k":
         yield _flows(view)
 
 
 def _legend(view: View) -> str:
-    gap = view.summary["suggested"]["gap"]
+    gap = view.summary.suggested.get("gap")
     return parts.sentences(
         "Each rule's pick is marked, and the chosen k is shaded.",
         gap and gap not in view.sweep["k"].tolist() and f"Gap's pick, {gap}, is not among these.",
@@ -39,9 +41,9 @@ def _legend(view: View) -> str:
 
 
 def _agreement(view: View) -> str:
-    picks: dict[int, list[str]] = {}
+    picks: dict[float, list[str]] = {}
     for index in view.indices:
-        if k := view.summary["suggested"][index.rule]:
+        if k := view.summary.suggested[index.rule]:
             picks.setdefault(k, []).append(index.title)
     if len(picks) < 2:
         return f"Every rule that picks a k picks {next(iter(picks))}." if picks else "No rule picks a k."
@@ -52,29 +54,33 @@ def _agreement(view: View) -> str:
 def _table(view: View, caption: str) -> TableBlock:
     sweep, cells = view.sweep, {}
     columns: dict[str, tuple[str, parts.Format]] = {
+        view.swept: (view.swept, "{:g}".format),
         "k": ("k", parts.whole),
+        **({"noise": ("Noise", parts.percent)} if view.sweep.get("noise", pd.Series()).any() else {}),
         "explained": ("Explained", parts.percent),
     }
     for each in view.indices:
-        pick = view.summary["suggested"][each.rule] if len(sweep) > 1 else None
+        pick = view.summary.suggested[each.rule] if len(sweep) > 1 else None
         written = parts.value if each.is_large else number
         columns[each.name] = (each.title if each.name == each.rule else f"{each.short} ({each.rule})", written)
         cells[each.name] = [
             None if pd.isna(figure) else Cell(str(written(figure)), picked=k == pick)
-            for k, figure in zip(sweep["k"].tolist(), sweep[each.name].tolist(), strict=True)
+            for k, figure in zip(sweep[view.swept].tolist(), sweep[each.name].tolist(), strict=True)
         ]
     sizes = parts.sizes(sweep["sizes"])
     columns |= {"objective": ("Mean to medoid", parts.value), "sizes": ("Sizes", str)}
-    return parts.table("The figures at each k", sweep.assign(**cells, sizes=sizes), columns, "solutions.csv", caption)
+    return parts.table(
+        f"The figures at each {view.swept}", sweep.assign(**cells, sizes=sizes), columns, "solutions.csv", caption
+    )
 
 
 def _curve(view: View, index: Index) -> Figure | Withheld:
-    lines = view.findings.details.get(f"{index.rule}_curve", view.sweep).set_index("k")
-    values, pick = lines[index.name], view.summary["suggested"][index.rule]
+    lines = view.findings.details.get(f"{index.rule}_curve", view.sweep).set_index(view.swept)
+    values, pick = lines[index.name], view.summary.suggested[index.rule]
     if values.count() < 2:
         return view.withheld(index.rule, index.title, otherwise="it is defined at fewer than two k")
     errors = lines.get(f"{index.name}_se")
-    spec = curve(values, "k", index.axis, errors=errors, picked=pick, chosen=view.k, guide=index.guide)
+    spec = curve(values, view.swept, index.axis, errors=errors, picked=pick, chosen=view.value, guide=index.guide)
     caption = parts.sentences(index.reading, f"Picks {pick}." if pick else "Picks none.", view.sample_note(index.rule))
     return Figure(index.rule, index.title, caption, course(values, index.title), spec)
 

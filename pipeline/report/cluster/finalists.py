@@ -28,7 +28,7 @@ def blocks(view: View) -> Iterator[Block | None]:
         shown = ranked.head(len(ascii_uppercase))
         shown = shown.assign(letter=list(ascii_uppercase[: len(shown)]))
         ari = {pair: value for a, b, value in agreement.to_numpy().tolist() for pair in ((a, b), (b, a))}
-        with_chosen = [ari[view.summary["chosen"], name] for name in ranked["solution"].iloc[1:]]
+        with_chosen = [ari[view.summary.chosen, name] for name in ranked["solution"].iloc[1:]]
         good = sum(value >= AGREEMENT.steps[1][0] for value in with_chosen)
         yield Text(
             f"The chosen solution agrees well with {good} of the {counted(len(with_chosen), 'other finalist')}.",
@@ -41,12 +41,12 @@ def blocks(view: View) -> Iterator[Block | None]:
 
 
 def _table(view: View, finalists: pd.DataFrame, ari: dict[tuple[str, str], float], note: str) -> TableBlock:
-    chosen, notices = view.summary["chosen"], view.summary["warnings"]
+    chosen, notices = view.summary.chosen, view.summary.warnings
     lines = finalists.assign(
         ari=[ari.get((chosen, name)) for name in finalists["solution"]],
         sizes=parts.sizes(finalists["sizes"]),
         warnings=[
-            ", ".join(each["code"].replace("_", " ") for each in notices if each["solution"] == name) or None
+            ", ".join(each.code.replace("_", " ") for each in notices if each.solution == name) or None
             for name in finalists["solution"]
         ],
     )
@@ -111,11 +111,11 @@ def _survival(view: View, others: pd.DataFrame) -> Figure:
 
 
 def _dropped(view: View) -> Listing | None:
-    dropped = [(name, each) for name, each in view.summary["recipes"].items() if each["status"] != "ok"]
-    causes = dict.fromkeys((each["status"], each["reason"]) for _, each in dropped)
+    dropped = view.summary.dropped.items()
+    causes = dict.fromkeys((each.status, each.reason) for _, each in dropped)
     entries = (
         (
-            f"{status.capitalize()}: {listed(name for name, each in dropped if each['reason'] == reason)}.",
+            f"{status.capitalize()}: {listed(name for name, each in dropped if each.reason == reason)}.",
             reason,
         )
         for status, reason in causes

@@ -30,17 +30,17 @@ def blocks(view: View) -> Iterator[Block]:
 
 
 def has_optimal_order(view: View) -> bool:
-    return "leaf_order" in view.findings.details and view.summary["objects"] <= EXACT_LEAVES
+    return "leaf_order" in view.findings.details and view.summary.objects <= EXACT_LEAVES
 
 
 def _dendrogram(view: View) -> Figure:
-    tables, recipe = view.findings.tables, view.summary["recipe"]
+    tables, recipe = view.findings.tables, view.summary.recipe
     crown = crown_of(tables["merges"], view.findings.details["leaf_order"]["leaf"].to_numpy(), view.k)
-    metric, n = view.metric(recipe["metric"]), view.summary["objects"]
+    account, linkage, n = view.account, str(recipe.linkage), view.summary.objects
     cophenetic, inversions = view.solution["cophenetic"], int(view.solution["inversions"])
-    is_rooted = LINKAGES[recipe["linkage"]].geometric and not metric.squared
+    is_rooted = LINKAGES[linkage].geometric and not account.squared
     caption = parts.sentences(
-        f"{recipe['linkage'].capitalize()} linkage. Heights are in units of {view.units}"
+        f"{linkage.capitalize()} linkage. Heights are in units of {view.units}"
         + (": the square root of the criterion." if is_rooted else "."),
         has_optimal_order(view) and "Leaves are in the order that keeps neighbours closest.",
         n > EXACT_LEAVES and f"Above {EXACT_LEAVES:,} leaves their order is not optimised.",
@@ -52,9 +52,9 @@ def _dendrogram(view: View) -> Figure:
         and f"Only the top is drawn: {crown.tips} branches, equally spaced, stand for {n:,} {view.noun}s.",
         crown.is_tied_at(view.k) and "The cut falls among merges of equal height, so others would do as well.",
     )
-    clusters = tables["labels"][view.summary["chosen"]].to_numpy()
+    clusters = tables["labels"][view.summary.chosen].to_numpy()
     labels = view.object_names(crown.leaves[: crown.tips])
-    spec = dendrogram(crown, clusters, view.k, labels, f"Height ({metric.title})")
+    spec = dendrogram(crown, clusters, view.k, labels, f"Height ({account.metric})")
     alt = f"A dendrogram of {counted(n, view.noun)}, cut into {counted(view.k, 'cluster')}."
     return Figure("dendrogram", "The dendrogram", caption, alt, spec)
 
@@ -74,20 +74,20 @@ def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
 
 
 def _fit(view: View) -> str:
-    mds = view.summary["mds"]
+    mds = view.summary.mds
     dimensions = int(view.findings.tables["ordination"].columns.str.fullmatch(r"mds\d+").sum())
     space = counted(dimensions, "dimension")
-    if (stress := mds["stress"]) is not None:
+    if (stress := mds.stress) is not None:
         fit = f"Non-metric scaling in {space} leaves a stress of {stress:.3f} ({STRESS.word(stress)})."
     else:
-        share = ("about " if mds["estimated"] else "") + parts.percent(mds["fit"])
+        share = ("about " if mds.estimated else "") + parts.percent(mds.fit)
         fit = f"Classical scaling in {space} holds {share} of the variation."
     return parts.sentences(
         fit,
         dimensions > 2 and "The first two are drawn.",
-        (mds["negative_share"] or 0) >= 0.005
-        and f"Negative eigenvalues, which no map can show, make up {parts.percent(mds['negative_share'])}.",
-        mds["additive_constant"] and f"{parts.value(mds['additive_constant'])} was added to each dissimilarity.",
+        (mds.negative_share or 0) >= 0.005
+        and f"Negative eigenvalues, which no map can show, make up {parts.percent(mds.negative_share)}.",
+        mds.additive_constant and f"{parts.value(mds.additive_constant)} was added to each dissimilarity.",
     )
 
 
@@ -109,7 +109,7 @@ def _map(view: View) -> Figure | Withheld:
 
 
 def _scree(view: View) -> Figure | Withheld:
-    title, explained = "The scree plot", view.summary["pca"]["explained"]
+    title, explained = "The scree plot", view.summary.pca.explained
     if explained is None or len(explained) < 2:
         return view.withheld("scree", title, "pca", "a single component holds all the variance")
     shares = pd.Series(explained[:MOST_COMPONENTS]).rename(lambda position: position + 1)
@@ -123,16 +123,17 @@ def _scree(view: View) -> Figure | Withheld:
 
 def _biplot(view: View) -> Figure | Withheld:
     title, loadings = "The biplot", view.findings.tables.get("loadings")
-    if loadings is None or "pc2" not in loadings:
+    pca = view.summary.pca
+    if loadings is None or "pc2" not in loadings or not (pca.explained and pca.arrow_scale):
         return view.withheld("biplot", title, otherwise="it needs two components")
     cloud, note = _cloud(view, "pc")
-    pca, ends = view.summary["pca"], loadings[["pc1", "pc2"]].to_numpy()
+    ends = loadings[["pc1", "pc2"]].to_numpy()
     longest = np.argsort(-np.hypot(*ends.T), kind="stable")[:MOST_ARROWS]
-    arrows = {loadings["variable"].iloc[j]: pca["arrow_scale"] * ends[j] for j in longest}
-    titles = [f"Component {j + 1} ({parts.percent(pca['explained'][j])})" for j in range(2)]
+    arrows = {loadings["variable"].iloc[j]: pca.arrow_scale * ends[j] for j in longest}
+    titles = [f"Component {j + 1} ({parts.percent(pca.explained[j])})" for j in range(2)]
     caption = parts.sentences(
         "The rows on the first two principal components. An arrow points the way in which its variable "
-        f"rises; it is the loading times {parts.value(pca['arrow_scale'])}.",
+        f"rises; it is the loading times {parts.value(pca.arrow_scale)}.",
         parts.thinned(len(arrows), len(loadings), "arrows, the longest", "loadings.csv"),
         note,
     )

@@ -44,7 +44,7 @@ def blocks(view: View) -> Iterator[Block]:
 
 
 def _profiles(view: View) -> Iterator[Block]:
-    lines = standardised_profiles(view.findings)
+    lines = standardised_profiles(view)
     lines = lines[lines["cluster"].isin(view.groups)]
     # The lines come cluster by cluster, each time in the same order.
     lines = lines.assign(line=lines.groupby("cluster").cumcount())
@@ -157,7 +157,7 @@ def _contributions(view: View) -> Figure | Withheld:
 
 
 def _members(view: View) -> TableBlock:
-    clusters = view.clusters.assign(share=view.clusters["size"] / view.summary["objects"])
+    clusters = view.clusters.assign(share=view.clusters["size"] / view.summary.objects)
     if not view.of_cases:
         clustered = view.findings.tables["clustered"]
         members = clustered.iloc[:, 0].groupby(clustered["cluster"]).agg(partial(listed, most=MOST_MEMBERS))
@@ -178,7 +178,7 @@ def _members(view: View) -> TableBlock:
 
 
 def _rules(view: View) -> Iterator[Block]:
-    details, accuracy = view.findings.details, view.summary["rules"]["accuracy"]
+    details, accuracy = view.findings.details, view.summary.rules.accuracy
     if view.count == 1 or "rules" not in details:
         yield view.withheld("rules", "The tree of rules", otherwise=ONE_CLUSTER)
         return

@@ -1,93 +1,71 @@
-"""A cluster study's findings, narrowed to the chosen solution."""
+"""What every part of a cluster study's report reads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
+from partita.pipeline.config.recipe import account_of
 from partita.pipeline.report.document import Cell, Withheld
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.text import sentences
+from partita.pipeline.text.answer import Answer
 from partita.schemas.arrays import Ints
-from partita.schemas.findings import Findings
-from partita.schemas.recipe import MetricOptions
+from partita.schemas.recipe import FitOptions, MetricOptions
+from partita.schemas.summary import Account
 from partita.stages.dissimilarity.metrics import metric_named
-from partita.stages.dissimilarity.record import Metric
-from partita.stages.indices.records import Index
+from partita.stages.fit.methods import METHOD_NAMES, method_of
+from partita.stages.fit.record import Method
 
 MOST_CLUSTERS = 60
 """Of more, a figure with a place for each shows the first."""
 ONE_CLUSTER = "it needs at least 2 clusters"
 _UNITS = {"zscore": " on z-scores", "range": " on values scaled to 0–1", "robust": " on robust z-scores", "none": ""}
-_LINKAGES = {"ward": "Ward's", "mcquitty": "McQuitty's"}
-_METHODS = {"kmeans": "k-means", "pam": "partitioning around medoids"}
 _NOUNS = {"cases": "row", "variables": "variable", "dissimilarity": "object"}
 
 
 @dataclass(frozen=True)
-class View:
-    findings: Findings
+class View(Answer):
+    """The answer with the settings that gave it, and the words that the report uses for its parts."""
+
     settings: Mapping[str, Any]
 
     @property
-    def summary(self) -> dict[str, Any]:
-        return self.findings.summary
-
-    @property
     def k(self) -> int:
-        return int(self.summary["k"])
+        return self.summary.k
 
     @property
     def count(self) -> int:
-        """The number of clusters: k, unless a scikit-learn clusterer gave fewer."""
-        return int(self.summary["clusters"])
-
-    @property
-    def indices(self) -> list[Index]:
-        return sentences.indices(self.summary)
+        """The number of clusters: k, unless the method gave fewer."""
+        return self.summary.clusters
 
     @property
     def noun(self) -> str:
         """What one clustered object is called."""
-        return _NOUNS[self.summary["kind"]]
+        return _NOUNS[self.summary.kind]
 
     @property
     def of_cases(self) -> bool:
-        return bool(self.summary["kind"] == "cases")
+        return bool(self.summary.kind == "cases")
 
-    def metric(self, name: str | None) -> Metric:
-        return metric_named(name, MetricOptions(self.settings["cluster"]["minkowski_p"]))
+    @cached_property
+    def account(self) -> Account:
+        """The method and the metric in words. A folder of format 1 has only their names."""
+        if self.summary.account:
+            return self.summary.account
+        parts, cluster = self.summary.recipe, self.settings["cluster"]
+        options = FitOptions(**{key: cluster[key] for key in ("algorithm", "starts", "swaps")})
+        method = parts.method if parts.method in METHOD_NAMES else Method(parts.method, parts.method, NotImplemented)
+        options = replace(options, method=method, linkage=parts.linkage or options.linkage)
+        return account_of(
+            method_of(options), options, metric_named(parts.metric, MetricOptions(cluster["minkowski_p"]))
+        )
 
     @property
     def units(self) -> str:
         """The chosen dissimilarity, and the scale that it was measured on."""
-        recipe = self.summary["recipe"]
-        return self.metric(recipe["metric"]).title + _UNITS[recipe["scale"]]
-
-    @property
-    def method(self) -> str:
-        """The chosen method in words."""
-        method, linkage = self.summary["recipe"]["method"], self.summary["recipe"]["linkage"]
-        if linkage:
-            return f"agglomerative hierarchical clustering with {_LINKAGES.get(linkage, linkage)} linkage"
-        return _METHODS.get(method, f"the scikit-learn estimator {method}")
-
-    def own(self, table: str) -> pd.DataFrame:
-        """The chosen solution's lines of a table."""
-        lines = self.findings.tables[table]
-        return lines[lines["solution"] == self.summary["chosen"]]
-
-    @cached_property
-    def solution(self) -> pd.Series:
-        return self.own("solutions").iloc[0]
-
-    @cached_property
-    def sweep(self) -> pd.DataFrame:
-        """The chosen recipe at each k."""
-        solutions, recipe = self.findings.tables["solutions"], self.summary["chosen"].rpartition("-k")[0]
-        return solutions[solutions["solution"].str.rpartition("-k")[0] == recipe]
+        return self.account.metric + _UNITS[self.summary.recipe.scale]
 
     @cached_property
     def clusters(self) -> pd.DataFrame:
@@ -108,12 +86,12 @@ class View:
 
     def given_name(self, cluster: int) -> str:
         """The user's own name for a cluster, or nothing."""
-        name: str = self.summary["names"].get(str(cluster), "")
+        name = self.summary.names.get(cluster, "")
         return "" if name == f"Cluster {cluster}" else name
 
     def name(self, cluster: int) -> str:
         given = self.given_name(cluster)
-        return f"Cluster {cluster}: {given}" if given else f"Cluster {cluster}"
+        return f"Cluster {cluster}: {given}" if given else f"Cluster {cluster}" if cluster else "Noise"
 
     def cell(self, cluster: int) -> Cell:
         return Cell(self.given_name(cluster), cluster)
@@ -126,11 +104,11 @@ class View:
         return [clipped(name, 48) for name in labels.iloc[positions, int(self.of_cases)].tolist()]
 
     def sample_note(self, figure: str) -> str:
-        size = self.summary["sampled"].get(figure)
+        size = self.summary.sampled.get(figure)
         return f"From a sample of {size:,}." if size else ""
 
     def withheld(
         self, name: str, title: str, figure: str | None = None, otherwise: str = "it does not apply here"
     ) -> Withheld:
         """In the place of `name`, the summary's reason for `figure`, which is `name` by default."""
-        return Withheld(name, title, self.summary["withheld"].get(figure or name, otherwise))
+        return Withheld(name, title, self.summary.withheld.get(figure or name, otherwise))

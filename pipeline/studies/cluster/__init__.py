@@ -1,6 +1,5 @@
 """The cluster study: prepare → dissimilarity → fit → indices → resampling → ordination."""
 
-from partita.pipeline.studies.cluster.foresight import outline
-from partita.pipeline.studies.cluster.rounds import conduct
+from partita.pipeline.studies.cluster.driver import conduct, outline
 
 __all__ = ["conduct", "outline"]

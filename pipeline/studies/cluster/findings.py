@@ -10,22 +10,25 @@ from partita.pipeline.studies.cluster.study import Study
 from partita.pipeline.studies.cluster.summary import summary_of
 from partita.schemas.findings import Findings
 from partita.schemas.model import ClusterModel
+from partita.stages.placement.place import OwnCode
 from partita.stages.trees.describe import rules_text
 
 
 def _model(study: Study) -> dict[str, Any] | None:
-    if (centres := study.portrait.centres) is None:
+    if (centres := study.description.centres) is None:
         return None
-    space, numbers = study.chosen.entry.space, study.numbering.numbers.tolist()
+    space, numbers = study.chosen.space, [0, *study.numbering.numbers.tolist()]
     return ClusterModel(
         solution=study.chosen.name,
         columns=list(space.columns),
         keeps_blanks=study.settings.data.incomplete == "keep",
-        transform=space.transform,
+        transform=study.chosen.recipe.preparation.transform,
         metric=space.metric.name,
+        own_metric=space.metric.is_custom,
+        rule=study.rule and study.rule.stored(),
         minkowski_p=study.settings.cluster.minkowski_p,
         names=study.names,
-        centres=centres.model_copy(update={"clusters": [numbers[c - 1] for c in centres.clusters]}),
+        centres=centres.model_copy(update={"clusters": [numbers[c] for c in centres.clusters]}),
     ).model_dump(mode="json")
 
 
@@ -40,6 +43,7 @@ def findings_of(study: Study) -> Findings:
         "labels": object_tables.labels_table(study),
         "clusters": solution_tables.clusters_table(study),
         **solution_tables.profile_tables(study),
+        "probabilities": object_tables.probabilities_table(study),
         "consensus": solution_tables.consensus_table(study),
         "merges": object_tables.merges_table(study),
         "ordination": object_tables.ordination_table(study),
@@ -47,5 +51,6 @@ def findings_of(study: Study) -> Findings:
         "agreement": solution_tables.agreement_table(study),
         "dissimilarity": object_tables.dissimilarity_table(study),
     }
-    rules = rules_text(study.portrait.rules, study.names) if study.portrait.rules else None
-    return Findings(_present(tables), summary_of(study), _present(details_of(study)), _model(study), rules)
+    rules = rules_text(study.description.rules, study.names) if study.description.rules else None
+    summary, code = summary_of(study).as_json(), OwnCode(study.chosen.space.metric, study.rule)
+    return Findings(_present(tables), summary, _present(details_of(study)), _model(study), rules, code)

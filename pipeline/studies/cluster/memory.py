@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from math import isqrt
 
 from partita.pipeline.resources import Resources, format_size
-from partita.pipeline.studies.cluster.entries import Entry
-from partita.pipeline.studies.cluster.portrait import mapped_objects
+from partita.pipeline.studies.cluster.description import mapped_objects
+from partita.pipeline.studies.cluster.objects import EXACT_PAIRS_UP_TO
 from partita.pipeline.studies.cluster.spaces import Space
-from partita.pipeline.studies.cluster.subject import Subject
-from partita.pipeline.studies.cluster.sweep import EXACT_PAIRS_UP_TO
+from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.outline import resting_bytes
 from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
@@ -77,30 +76,35 @@ class Budget:
         return f"{largest.what} needs {format_size(largest.size)}. {largest.remedy}"
 
 
-def _working_bytes(entry: Entry, objects: int) -> int:
-    shape = Shape(objects, entry.space.width, max(entry.ks, default=2), entry.space.metric)
-    return entry.candidate.method.working_bytes(shape, entry.options)
+def _ks(sweep: Sweep) -> list[int]:
+    """The number of clusters in each solution. Where it is found, the usual most stands in."""
+    return [int(value) if value and sweep.recipe.method.sweeps_k else 10 for value in sweep.recipe.values or [None]]
 
 
-def _held_bytes(entries: Sequence[Entry], subject: Subject) -> int:
-    """What stays in memory while the recipes of one space run: its matrix, and groundwork that resamples share."""
-    shared = (_working_bytes(entry, subject.sample_size) for entry in entries if entry.candidate.method.refit)
-    return entries[0].space.held_bytes + sum(shared)
+def _working_bytes(sweep: Sweep, count: int) -> int:
+    shape = Shape(count, sweep.space.width, max(_ks(sweep)), sweep.space.metric)
+    return sweep.recipe.method.working_bytes(shape, sweep.recipe.options)
 
 
-def _by_space(entries: Sequence[Entry]) -> list[list[Entry]]:
-    groups: dict[Space, list[Entry]] = {}
-    for entry in entries:
-        groups.setdefault(entry.space, []).append(entry)
+def _held_bytes(sweeps: Sequence[Sweep]) -> int:
+    """What stays in memory while the recipes of one space run: its matrix, and what resamples share."""
+    shared = (_working_bytes(sweep, sweep.space.objects.sample_size) for sweep in sweeps if sweep.recipe.method.refit)
+    return sweeps[0].space.held_bytes + sum(shared)
+
+
+def _by_space(sweeps: Sequence[Sweep]) -> list[list[Sweep]]:
+    groups: dict[Space, list[Sweep]] = {}
+    for sweep in sweeps:
+        groups.setdefault(sweep.space, []).append(sweep)
     return list(groups.values())
 
 
-def waves(entries: Sequence[Entry], subject: Subject) -> list[list[Entry]]:
+def waves(sweeps: Sequence[Sweep]) -> list[list[Sweep]]:
     """The recipes in groups that run one after another."""
-    found: list[list[Entry]] = []
+    found: list[list[Sweep]] = []
     held = 0
-    for group in _by_space(entries):
-        size = _held_bytes(group, subject)
+    for group in _by_space(sweeps):
+        size = _held_bytes(group)
         if not found or held + size > WAVE_BYTES:
             found.append([])
             held = 0
@@ -109,70 +113,72 @@ def waves(entries: Sequence[Entry], subject: Subject) -> list[list[Entry]]:
     return found
 
 
-def _fit_remedy(entry: Entry, memory: int) -> str:
-    if not entry.candidate.method.grows_tree:
+def _fit_remedy(sweep: Sweep, memory: int) -> str:
+    if not sweep.recipe.method.grows_tree:
         return SAMPLE_REMEDY
-    n = entry.census.distinct
-    rows = n * isqrt(10**6 * memory // max(_working_bytes(entry, n), 1)) // 1000
+    n = sweep.census.distinct
+    rows = n * isqrt(10**6 * memory // max(_working_bytes(sweep, n), 1)) // 1000
     return (
         "Ward, centroid and median linkage on Euclidean distance, single linkage, pam and kmeans need no matrix "
         f"of all pairs. Use one of those, or at most about {int(float(f'{0.9 * rows:.1g}')):,} rows"
     )
 
 
-def _sweep_needs(entry: Entry, subject: Subject, settings: Settings, memory: int) -> Iterator[Need]:
-    name, method, m = entry.candidate.recipe.name, entry.candidate.method, subject.sample_size
-    size, count = _working_bytes(entry, entry.census.distinct), 1 if method.groundwork else len(entry.ks)
-    yield Need(size, count, f"{name} on {len(subject):,} objects", _fit_remedy(entry, memory))
-    yield Need(PASS_BYTES * (len(subject) + 512 * sum(entry.ks)), 2, f"The indices of {name}", "Use fewer k")
-    if settings.checks.gap and entry.space.metric.has_means:
-        size = _working_bytes(entry, m) + 24 * m * entry.space.width
+def _sweep_needs(sweep: Sweep, settings: Settings, memory: int) -> Iterator[Need]:
+    name, method, m = sweep.recipe.name, sweep.recipe.method, sweep.space.objects.sample_size
+    size, count = _working_bytes(sweep, sweep.census.distinct), 1 if method.precompute else len(_ks(sweep))
+    yield Need(size, count, f"{name} on {len(sweep.space.objects):,} objects", _fit_remedy(sweep, memory))
+    yield Need(
+        PASS_BYTES * (len(sweep.space.objects) + 512 * sum(_ks(sweep))), 2, f"The indices of {name}", "Use fewer k"
+    )
+    if settings.checks.gap and sweep.space.metric.has_means:
+        size = _working_bytes(sweep, m) + 24 * m * sweep.space.width
         yield Need(size, settings.checks.gap, f"A gap reference for {name}")
 
 
-def _trust_needs(entry: Entry, subject: Subject, settings: Settings) -> Iterator[Need]:
+def _resampling_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
     if not settings.checks.bootstrap:
         return
-    # Where resamples share groundwork, that is held, and is all that they need.
-    if not entry.candidate.method.refit:
-        size = _working_bytes(entry, int(DRAWN_SHARE * subject.sample_size)) + 50 * len(subject)
-        yield Need(size, settings.checks.bootstrap, f"A resample of {entry.candidate.recipe.name}")
+    # Where resamples share what is precomputed, that is held, and is all that they need.
+    if not sweep.recipe.method.refit:
+        size = _working_bytes(sweep, int(DRAWN_SHARE * sweep.space.objects.sample_size)) + 50 * len(sweep.space.objects)
+        yield Need(size, settings.checks.bootstrap, f"A resample of {sweep.recipe.name}")
     # Objects that always share a cluster count once, which typically halves their number.
-    distinct = entry.census.distinct_in_sample
+    distinct = sweep.census.distinct_in_sample
     yield Need(distinct**2 // 2, 1, f"The consensus of {distinct:,} objects")
 
 
-def _portrait_needs(entry: Entry, subject: Subject, settings: Settings) -> Iterator[Need]:
-    yield Need(map_bytes(entry.space, subject, settings), 1, "The map")
-    if subject.kind == "cases" and entry.candidate.method.places_by == "cases":
-        size = MODEL_BYTES_PER_VALUE * entry.census.distinct * entry.space.width
+def _description_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
+    yield Need(map_bytes(sweep.space, settings), 1, "The map")
+    if sweep.space.objects.kind == "cases" and sweep.recipe.method.places_by == "cases":
+        size = MODEL_BYTES_PER_VALUE * sweep.census.distinct * sweep.space.width
         yield Need(size, 1, "A model that holds every case", 'Use method = "kmeans" or "pam"')
     if settings.output.dissimilarity:
-        yield Need(16 * len(subject) ** 2, 1, "dissimilarity.csv", "Set output.dissimilarity = false")
+        yield Need(16 * len(sweep.space.objects) ** 2, 1, "dissimilarity.csv", "Set output.dissimilarity = false")
 
 
-def map_bytes(space: Space, subject: Subject, settings: Settings) -> int:
+def map_bytes(space: Space, settings: Settings) -> int:
     """The working memory of the ordination."""
-    size = mapped_objects(space, subject, settings)
+    size = mapped_objects(space, settings)
     if settings.checks.mds == "nonmetric":
         return NONMETRIC_BYTES_PER_PAIR * size * size // 2
     if settings.checks.mds == "none" or space.metric.euclidean:
-        return 16 * len(subject) * space.width + 24 * min(len(subject), space.width) ** 2
+        return 16 * len(space.objects) * space.width + 24 * min(len(space.objects), space.width) ** 2
     return spectrum_bytes(size, settings.checks.dimensions)
 
 
-def budget(table: Table, subject: Subject, entries: Sequence[Entry], settings: Settings, memory: int) -> Budget:
+def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: int) -> Budget:
     """What the study needs, from the shapes alone."""
-    n, rounds = len(subject), []
-    for wave in waves(entries, subject):
+    n, rounds = len(sweeps[0].space.objects), []
+    for wave in waves(sweeps):
         matrices = sum(group[0].space.held_bytes for group in _by_space(wave))
-        with_groundwork = sum(_held_bytes(group, subject) for group in _by_space(wave))
+        with_precomputed = sum(_held_bytes(group) for group in _by_space(wave))
         rounds += [
-            Round(matrices, [need for entry in wave for need in _sweep_needs(entry, subject, settings, memory)]),
-            Round(with_groundwork, [need for entry in wave for need in _trust_needs(entry, subject, settings)]),
-            *(Round(matrices, list(_portrait_needs(entry, subject, settings))) for entry in wave),
+            Round(matrices, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)]),
+            Round(with_precomputed, [need for sweep in wave for need in _resampling_needs(sweep, settings)]),
+            *(Round(matrices, list(_description_needs(sweep, settings))) for sweep in wave),
         ]
-    spaces = {entry.space for entry in entries}
+    spaces = {sweep.space for sweep in sweeps}
     features = sum(8 * n * space.width * (2 if space.metric.embed else 1) for space in spaces)
-    results = sum(max(len(entry.ks), 1) for entry in entries) * (4 * n + 8 * min(n, EXACT_PAIRS_UP_TO))
+    results = sum(len(_ks(sweep)) for sweep in sweeps) * (4 * n + 8 * min(n, EXACT_PAIRS_UP_TO))
     return Budget(resting_bytes(table) + features + results, rounds)

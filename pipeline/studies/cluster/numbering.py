@@ -9,12 +9,14 @@ import numpy as np
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.prediction.predictor import Predictor, read_model
-from partita.pipeline.studies.cluster.choice import Finalist
+from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit
+from partita.schemas.recipe import Value
+from partita.schemas.summary import Pairing
 from partita.schemas.table import Table
-from partita.stages.placement.matching import Pairing, match_clusters
+from partita.stages.placement.matching import match_clusters
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,13 @@ def earlier_run(folder: Path, table: Table, engine: Engine) -> Earlier:
         engine.trial(node)
     except Refusal as refusal:
         raise Refusal(f"The run in {folder}, which output.match names, cannot label these rows. {refusal}") from None
-    return Earlier(node, sorted(set(model["centres"]["clusters"])))
+    return Earlier(node, sorted(set(model["centres"]["clusters"]) - {0}))
 
 
 def _pairings(fit: Fit, rows: Ints, earlier: Ints, known: list[int]) -> list[Pairing]:
     return match_clusters(fit, earlier[rows - 1], known)
 
 
-def number_clusters(chosen: Finalist, earlier: Earlier | None, engine: Engine) -> Numbering:
-    if earlier is None:
-        return Numbering(np.arange(len(chosen.sizes)) + 1)
-    fit = chosen.entry.fits[chosen.k]
-    rows = chosen.subject.names
-    pairings = engine.compute(task("model", _pairings, fit, rows, earlier.clusters, earlier.known))
-    return Numbering(np.array([pairing.cluster for pairing in pairings]), pairings)
+def pairing_task(sweep: Sweep, value: Value, earlier: Earlier) -> Node:
+    """The `Pairing` of each cluster of a recipe's solution at `value`."""
+    return task("model", _pairings, sweep.fits[value], sweep.space.objects.names, earlier.clusters, earlier.known)

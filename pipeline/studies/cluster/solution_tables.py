@@ -8,62 +8,70 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.studies.cluster.choice import Finalist
-from partita.pipeline.studies.cluster.entries import Dropped
-from partita.pipeline.studies.cluster.study import Study
+from partita.pipeline.config.recipe import Recipe
+from partita.pipeline.studies.cluster.feasibility import Dropped
+from partita.pipeline.studies.cluster.study import FittedRecipe, Study
+from partita.schemas.recipe import Value
 from partita.schemas.tables import TABLES, typed
+from partita.stages.choice.finalists import mean_stability
 from partita.stages.indices.groups import crosstab
-from partita.stages.indices.records import INDICES
 from partita.stages.resampling.agreement import adjusted_rand
 
 
-def _fitted_lines(study: Study, finalist: Finalist) -> Iterator[dict[str, Any]]:
-    tree = finalist.sweep.tree_figures
-    for k in finalist.entry.ks:
-        is_finalist = k == finalist.k
-        sizes = finalist.sweep.indices[k]["size"].values[np.argsort(study.numbers(finalist, k))]
+def _recipe_columns(recipe: Recipe, value: Value) -> dict[str, Any]:
+    names = {"solution": recipe.solution(value), "recipe": recipe.name, "transform": recipe.preparation.transform_name}
+    return recipe.parts | names | ({recipe.method.sweeps.name: value} if recipe.method.sweeps else {})
+
+
+def _fitted_lines(study: Study, fitted: FittedRecipe) -> Iterator[dict[str, Any]]:
+    for value, fit in fitted.fits.items():
+        is_finalist = value == fitted.pick.value
+        sizes = fitted.indices[value]["size"].values[np.argsort(study.numbers(fitted, value))]
         yield {
-            "k": k,
+            **fit.attrs["figures"],
+            **_recipe_columns(fitted.recipe, value),
+            "k": fit.attrs["k"],
+            "clusters": len(sizes),
             "status": "ok",
             "finalist": is_finalist,
-            "chosen": is_finalist and finalist is study.chosen,
+            "chosen": is_finalist and fitted is study.chosen,
             "sizes": " ".join(map(str, sizes)),
-            "objective": finalist.sweep.fits[k].attrs.get("objective"),
-            "stability": finalist.stability if is_finalist else nan,
-            **{name: curve.get(k) for name, curve in finalist.curves.items()},
-            **(vars(tree) if tree else {}),
+            "stability": mean_stability(fitted.stability) if is_finalist else nan,
+            **{name: curve.get(value) for name, curve in fitted.pick.curves.items() if name != "negative_share"},
+            **(vars(fitted.tree_figures) if fitted.tree_figures else {}),
         }
 
 
 def _dropped_lines(dropped: Dropped) -> Iterator[dict[str, Any]]:
-    for k in dropped.candidate.ks or [None]:
-        yield {"k": k, "status": dropped.status, "reason": dropped.reason, "finalist": False, "chosen": False}
+    outcome = {"status": dropped.status, "reason": dropped.reason, "finalist": False, "chosen": False}
+    return (_recipe_columns(dropped.recipe, value) | outcome for value in dropped.recipe.values or [None])
 
 
 def solutions_table(study: Study) -> pd.DataFrame:
     lines = [
-        {"solution": each.recipe.solution(line["k"]), **vars(each.recipe), **line}
+        line
         for each in study.recipes
-        for line in (_fitted_lines(study, each) if isinstance(each, Finalist) else _dropped_lines(each))
+        for line in (_dropped_lines(each) if isinstance(each, Dropped) else _fitted_lines(study, each))
     ]
-    columns = dict.fromkeys([*TABLES["solutions"].columns, *(index.name for index in INDICES)])
-    return typed(pd.DataFrame(lines, columns=list(columns)), "solutions")
+    filled = dict.fromkeys(name for line in lines for name in line)
+    declared = [name for name, column in TABLES["solutions"].columns.items() if column.required or name in filled]
+    return typed(pd.DataFrame(lines, columns=list(dict.fromkeys([*declared, *filled]))), "solutions")
 
 
 def clusters_table(study: Study) -> pd.DataFrame:
     lines, ids = [], None
-    for name, finalist, k in study.solutions():
-        subject = finalist.subject
-        ids = subject.prepared.ids if subject.prepared and subject.kind == "cases" else None
-        figures = {key: finalist.sweep.indices[k][key].values for key in ("size", "silhouette", "wss", "medoid")}
+    for name, fitted, value in study.solutions():
+        objects = fitted.space.objects
+        ids = objects.prepared.ids if objects.prepared and objects.kind == "cases" else None
+        figures = {key: fitted.indices[value][key].values for key in ("size", "silhouette", "wss", "medoid")}
         if ids is not None:
             figures["medoid_id"] = ids.iloc[figures["medoid"]].astype("str").to_numpy()
-        figures["medoid"] = subject.names[figures["medoid"]]
-        stability, consensus = finalist.trust.stability, finalist.trust.consensus
-        if k == finalist.k and stability is not None and consensus is not None:
+        figures["medoid"] = objects.names[figures["medoid"]]
+        stability, consensus = fitted.stability, fitted.consensus
+        if value == fitted.pick.value and stability is not None and consensus is not None:
             figures |= {key: stability[key].values for key in ("stability", "recovered", "dissolved")}
             figures["consensus"] = consensus["consensus"].values
-        numbers = study.numbers(finalist, k)
+        numbers = study.numbers(fitted, value)
         names = study.names if name == study.chosen.name else {}
         lines += [
             {"solution": name, "cluster": numbers[c], "cluster_name": names.get(numbers[c])}
@@ -77,13 +85,13 @@ def clusters_table(study: Study) -> pd.DataFrame:
 
 def profile_tables(study: Study) -> dict[str, pd.DataFrame]:
     """profiles.csv and variables.csv, in case mode."""
-    if study.subject.kind != "cases":
+    if study.objects.kind != "cases":
         return {}
     names, by_cluster, by_variable, clusters = [], [], [], []
-    for name, finalist, k in study.solutions():
-        assert finalist.sweep.profiles
-        profiles, separation = finalist.sweep.profiles[k]
-        numbers = np.r_[0, study.numbers(finalist, k)][profiles["cluster"].to_numpy()]
+    for name, fitted, value in study.solutions():
+        assert fitted.profiles
+        profiles, separation = fitted.profiles[value]
+        numbers = np.r_[0, study.numbers(fitted, value)][profiles["cluster"].to_numpy()]
         order = np.argsort(numbers, kind="stable")
         names.append(name)
         by_cluster.append(profiles.take(order) if name == study.chosen.name else profiles)
@@ -105,7 +113,7 @@ def profile_tables(study: Study) -> dict[str, pd.DataFrame]:
 
 
 def consensus_table(study: Study) -> pd.DataFrame | None:
-    if (consensus := study.chosen.trust.consensus) is None:
+    if (consensus := study.chosen.consensus) is None:
         return None
     numbers, counts = study.numbering.numbers, consensus["crosstab"].values
     order = np.argsort(numbers)
@@ -114,6 +122,6 @@ def consensus_table(study: Study) -> pd.DataFrame | None:
 
 
 def agreement_table(study: Study) -> pd.DataFrame | None:
-    labels = {finalist.name: finalist.labels_in_table_order() for finalist in study.finalists}
+    labels = {fitted.name: fitted.labels_in_table_order(fitted.pick.value) + 1 for fitted in study.fitted}
     lines = [(a, b, adjusted_rand(crosstab(labels[a], labels[b]))) for a, b in combinations(labels, 2)]
     return pd.DataFrame(lines, columns=["a", "b", "ari"]) if lines else None

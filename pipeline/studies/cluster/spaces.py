@@ -1,17 +1,21 @@
-"""A space is one scale and one metric: the tasks that lead to its dissimilarity, shared by its recipes."""
+"""A space is one preparation and one metric: the tasks that lead to its dissimilarity, shared by its recipes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from partita.pipeline.config.grid import Candidate, metric_options
+from partita.pipeline.config.grid import metric_options
+from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.nodes import Node, source, task
-from partita.pipeline.studies.cluster.subject import WORTH_KEEPING, Subject
+from partita.pipeline.studies.cluster.objects import WORTH_KEEPING, Objects
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.prepared import Column
 from partita.schemas.recipe import MetricOptions
 from partita.schemas.settings import Settings
-from partita.schemas.settings.cluster import Scale, Transform
+from partita.schemas.settings.cluster import Scale
+from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import census, dissimilarity, draw_sample, given_dissimilarity, hold
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.dissimilarity.record import Metric
@@ -26,7 +30,7 @@ MOST_HELD = 5000
 class Space:
     """The nodes of one dissimilarity. Those that would be the same are the same node."""
 
-    subject: Subject
+    objects: Objects
     """The objects in this space's own order."""
     metric: Metric
     columns: tuple[Column, ...]
@@ -39,7 +43,6 @@ class Space:
     pool: Node
     """`d` among the sample."""
     held_bytes: int = 0
-    transform: Transform = "none"
     x: Node | None = None
     sample_points: Node | None = None
     """The sample's Euclidean distances on X, if there are means."""
@@ -47,78 +50,85 @@ class Space:
     """All objects' Euclidean distances on what the principal components are taken from."""
 
 
-def _usable_columns(subject: Subject, metric: Metric, settings: Settings) -> tuple[Column, ...]:
-    assert subject.prepared
-    cases = subject.prepared.cases
+def _unnamed(measure: Callable[..., Dissimilarity], *arguments: Any) -> Dissimilarity:
+    """`Objects` has the names, and every fit in the cache would repeat them."""
+    return replace(measure(*arguments), names=None)
+
+
+def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
+    assert objects.prepared
+    cases = objects.prepared.cases
     varies = cases.max().to_numpy() > cases.min().to_numpy()
-    analysed = subject.prepared.columns[: len(varies)]
-    presence = settings.cluster.transform == "presence"
+    analysed = objects.prepared.columns[: len(varies)]
+    metric, only, presence = recipe.metric, recipe.preparation.columns, recipe.preparation.transform == "presence"
+    accepts = recipe.method.accepts or metric.accepts
     usable = tuple(
         column
         for column, has_spread in zip(analysed, varies, strict=True)
-        if column.usable_by([metric.accepts], presence) and (has_spread or metric.accepts == "binary")
+        if column.usable_by([accepts], presence)
+        and (has_spread or accepts == "binary")
+        and (only is None or column.name in only)
     )
-    if len(usable) < len(analysed) and (subject.kind == "variables" or len(usable) < 2):
+    if len(usable) < len(analysed) and (objects.kind == "variables" or len(usable) < min(2, len(only or analysed))):
         others = [column.name for column in analysed if column not in usable]
         raise Refusal(f"The {metric.name} metric cannot use {listed(others, 6)}. Give it a run of its own.")
     return usable
 
 
-def _sorted_by(subject: Subject, columns: tuple[Column, ...]) -> Subject:
+def _sorted_by(objects: Objects, columns: tuple[Column, ...]) -> Objects:
     """The cases sorted by these columns alone, so that a mixed grid changes no tie or draw."""
-    prepared = subject.prepared
+    prepared = objects.prepared
     assert prepared
     if len(columns) == prepared.cases.shape[1]:
-        return subject
-    order = np.lexsort([subject.names, *(prepared.cases[column.name] for column in reversed(columns))])
+        return objects
+    order = np.lexsort([objects.names, *(prepared.cases[column.name] for column in reversed(columns))])
     prepared = replace(
         prepared,
         cases=prepared.cases.take(order),
         described=prepared.described.take(order),
         ids=None if prepared.ids is None else prepared.ids.take(order),
     )
-    names = subject.names[order]
-    return replace(subject, names=names, order=np.argsort(names), prepared=prepared)
+    names = objects.names[order]
+    return replace(objects, names=names, order=np.argsort(names), prepared=prepared)
 
 
-def _given_space(subject: Subject, metric: Metric, settings: Settings) -> Space:
+def _given_space(objects: Objects, metric: Metric, settings: Settings) -> Space:
     # The matrix came with the table, so a copy in the cache would save nothing.
-    d = task("dissimilarity", given_dissimilarity, subject.matrix, keep=False)
+    d = task("dissimilarity", _unnamed, given_dissimilarity, objects.matrix, keep=False)
     counted = task("dissimilarity", census, d, None, settings.sample_limit, settings.seed)
-    return Space(subject, metric, (), len(subject), counted, d, d, _among_sample(d, subject, settings, keep=False))
+    return Space(objects, metric, (), len(objects), counted, d, d, _among_sample(d, objects, settings, keep=False))
 
 
-def _among_sample(d: Node, subject: Subject, settings: Settings, keep: bool) -> Node:
-    if subject.sampled is None:
+def _among_sample(d: Node, objects: Objects, settings: Settings, keep: bool) -> Node:
+    if objects.sampled is None:
         return d
-    return task("dissimilarity", draw_sample, d, subject.sample_size, settings.seed, keep=keep)
+    return task("dissimilarity", draw_sample, d, objects.sample_size, settings.seed, keep=keep)
 
 
-def lay_out(subject: Subject, candidate: Candidate, settings: Settings) -> Space:
+def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     """The space of a recipe. Refuses a metric that can use too little of the table."""
-    metric, cluster, n = candidate.metric, settings.cluster, len(subject)
-    if subject.prepared is None:
-        return _given_space(subject, metric, settings)
+    metric, cluster, n = recipe.metric, settings.cluster, len(objects)
+    if objects.prepared is None:
+        return _given_space(objects, metric, settings)
 
-    columns = _usable_columns(subject, metric, settings)
-    subject = _sorted_by(subject, columns)
-    assert subject.prepared
-    frame = subject.prepared.cases
-    cases = subject.cases if len(columns) == frame.shape[1] else source(frame[[c.name for c in columns]])
-    width = len(columns) if subject.kind == "cases" else len(frame)
+    columns = _usable_columns(objects, recipe)
+    objects = _sorted_by(objects, columns)
+    assert objects.prepared
+    frame = objects.prepared.cases
+    cases = objects.cases if len(columns) == frame.shape[1] else source(frame[[c.name for c in columns]])
+    width = len(columns) if objects.kind == "cases" else len(frame)
     keep = 8 * n * width <= WORTH_KEEPING
-    # Only Gower tells the types apart, and any transform but presence would spoil 0/1 data.
-    types = [column.type for column in columns] if metric.accepts == "any" else None
-    transform = "none" if metric.accepts == "binary" and cluster.transform != "presence" else cluster.transform
+    types = [column.type for column in columns] if (recipe.method.accepts or metric.accepts) == "any" else None
+    transform = recipe.preparation.transform
 
     def matrix(scale: Scale) -> Node:
         return task("prepare", analysis_matrix, cases, scale, transform, cluster.mode, types, keep=keep)
 
     def distances(x: Node, by: Metric) -> Node:
         options = MetricOptions(**{key: getattr(metric_options(settings), key) for key in by.reads})
-        return task("dissimilarity", dissimilarity, x, by.name, options, keep=keep)
+        return task("dissimilarity", _unnamed, dissimilarity, x, by if by.is_custom else by.name, options, keep=keep)
 
-    x = matrix(candidate.recipe.scale)
+    x = matrix(recipe.preparation.scale)
     d = on_demand = distances(x, metric)
     held_bytes = 8 * n * n if (width >= WIDE or metric.costly) and n <= MOST_HELD else 0
     if held_bytes:
@@ -126,19 +136,18 @@ def lay_out(subject: Subject, candidate: Candidate, settings: Settings) -> Space
     sample_points = plotted_points = None
     if metric.has_means:
         points = on_demand if metric.euclidean else distances(x, EUCLIDEAN)
-        sample_points = _among_sample(points, subject, settings, keep)
+        sample_points = _among_sample(points, objects, settings, keep)
         plotted_points = distances(matrix("zscore"), EUCLIDEAN) if metric.whitens else points
     return Space(
-        subject,
+        objects,
         metric,
         columns,
         width,
         task("dissimilarity", census, on_demand, x, settings.sample_limit, settings.seed),
         on_demand,
         d,
-        _among_sample(d, subject, settings, keep and not held_bytes),
+        _among_sample(d, objects, settings, keep and not held_bytes),
         held_bytes,
-        transform,
         x,
         sample_points,
         plotted_points,

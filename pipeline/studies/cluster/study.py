@@ -6,56 +6,116 @@ from functools import cached_property
 
 import numpy as np
 
-from partita.pipeline.studies.cluster.choice import Finalist
-from partita.pipeline.studies.cluster.entries import Dropped
+from partita.pipeline.config.recipe import Recipe
+from partita.pipeline.studies.cluster.description import Description
+from partita.pipeline.studies.cluster.feasibility import Dropped
 from partita.pipeline.studies.cluster.numbering import Numbering
-from partita.pipeline.studies.cluster.portrait import Portrait
-from partita.pipeline.studies.cluster.subject import Subject
+from partita.pipeline.studies.cluster.objects import Objects
+from partita.pipeline.studies.cluster.spaces import Space
 from partita.schemas.arrays import Floats, Ints
+from partita.schemas.fits import Fit, Merges
+from partita.schemas.indices import DudaHart, Gap, Hopkins, Indices, Profiles, Separation
+from partita.schemas.notices import Notice
+from partita.schemas.recipe import Value
+from partita.schemas.resampling import Consensus, Stability
 from partita.schemas.settings import Settings
 from partita.schemas.table import Table
-from partita.stages.fit.partition import labels_of
+from partita.schemas.verdict import Verdict
+from partita.stages.choice.pick import Pick
+from partita.stages.dissimilarity.measure import Census
+from partita.stages.fit.partition import labels_of, renumbered
+from partita.stages.fit.tree import TreeFigures
+from partita.stages.placement.rule import Rule
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRecipe:
+    """A recipe with its solutions at each value, and the tests on the one that was picked, its finalist."""
+
+    recipe: Recipe
+    space: Space
+    census: Census
+    pick: Pick
+    fits: dict[Value, Fit]
+    indices: dict[Value, Indices]
+    profiles: dict[Value, tuple[Profiles, Separation]] | None = None
+    tree: Merges | None = None
+    tree_figures: TreeFigures | None = None
+    hopkins: Hopkins | None = None
+    duda_hart: DudaHart | None = None
+    reverse_keyed: Notice | None = None
+    verdict: Verdict | None = None
+    gap: Gap | None = None
+    consensus: Consensus | None = None
+    stability: Stability | None = None
+    category_split: Notice | None = None
+
+    @property
+    def name(self) -> str:
+        """The finalist's."""
+        return self.recipe.solution(self.pick.value)
+
+    @property
+    def fit(self) -> Fit:
+        return self.fits[self.pick.value]
+
+    @property
+    def sizes(self) -> Ints:
+        return self.indices[self.pick.value]["size"].values
+
+    def labels_in_table_order(self, value: Value) -> Ints:
+        """A solution's clusters from 0, with -1 for noise, in the one order that all recipes share."""
+        return labels_of(self.fits[value])[self.space.objects.order]
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """All that a cluster study computed."""
+
     table: Table
     settings: Settings
-    recipes: Sequence[Finalist | Dropped]
+    recipes: Sequence[FittedRecipe | Dropped]
     """In the order of the grid."""
-    chosen: Finalist
+    chosen: FittedRecipe
     chosen_by: str
     numbering: Numbering
-    portrait: Portrait
+    description: Description
 
     @property
-    def subject(self) -> Subject:
+    def objects(self) -> Objects:
         """The objects in the chosen solution's order. Another recipe's may differ."""
-        return self.chosen.subject
+        return self.chosen.space.objects
 
     @property
-    def finalists(self) -> list[Finalist]:
-        return [recipe for recipe in self.recipes if isinstance(recipe, Finalist)]
+    def fitted(self) -> list[FittedRecipe]:
+        return [recipe for recipe in self.recipes if isinstance(recipe, FittedRecipe)]
 
-    def solutions(self) -> Iterator[tuple[str, Finalist, int]]:
-        """The name, recipe and k of every solution that was fitted."""
-        return ((each.recipe.solution(k), each, k) for each in self.finalists for k in each.entry.ks)
+    def solutions(self) -> Iterator[tuple[str, FittedRecipe, Value]]:
+        """The name, the recipe and the swept value of every solution that was fitted."""
+        return ((each.recipe.solution(value), each, value) for each in self.fitted for value in each.fits)
 
-    def numbers(self, finalist: Finalist, k: int) -> Ints:
+    def numbers(self, fitted: FittedRecipe, value: Value) -> Ints:
         """The numbers that a solution's clusters bear in every output, taken by falling size."""
-        if finalist is self.chosen and k == finalist.k:
+        if fitted is self.chosen and value == fitted.pick.value:
             return self.numbering.numbers
-        return np.arange(finalist.sweep.indices[k].sizes["group"]) + 1
+        return np.arange(fitted.indices[value].sizes["group"]) + 1
 
     @cached_property
     def clusters(self) -> Ints:
-        """Each object's number under the chosen solution."""
-        return self.numbering.numbers[labels_of(self.chosen.fit)]
+        """Each object's number under the chosen solution. 0 is noise."""
+        return renumbered(labels_of(self.chosen.fit), self.numbering.numbers)
+
+    @cached_property
+    def rule(self) -> Rule | None:
+        """The chosen method's own rule for placing new rows, if it has one and they are cases."""
+        rule = Rule.of(self.chosen.recipe.method, self.chosen.fit, self.numbering.numbers)
+        return rule if self.objects.kind == "cases" else None
 
     @property
     def widths(self) -> Floats:
         """Each object's silhouette width under the chosen solution; NaN if it was not measured."""
-        return self.chosen.indices["width"].values if self.portrait.widths is None else self.portrait.widths
+        widths = self.description.widths
+        return self.chosen.indices[self.chosen.pick.value]["width"].values if widths is None else widths
 
     @property
     def names(self) -> dict[int, str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from partita.stages.fit.linkage.records import LINKAGES, tree_bytes
@@ -41,14 +42,43 @@ def _working_bytes(shape: Shape, options: FitOptions) -> int:
     return tree_bytes(LINKAGES[options.linkage], shape.metric, shape.objects, shape.variables)
 
 
+def _under_linkage(method: Method, options: FitOptions) -> Method:
+    linkage = LINKAGES[options.linkage]
+    name, work = _NAMED_AFTER.get(linkage.name, (linkage.name, "Lance & Williams 1967"))
+    title = f"agglomerative hierarchical clustering with {name} linkage"
+    # Chained clusters have no centre to speak of: by their means, two perfect rings would look unstable.
+    return replace(
+        method,
+        title=title,
+        sentence=f"{title} ({work})",
+        specialise=None,
+        any_shape=linkage.chains,
+        resamples_by_centre=not linkage.chains,
+    )
+
+
+_NAMED_AFTER = {"ward": ("Ward's", "Ward 1963"), "mcquitty": ("McQuitty's", "Lance & Williams 1967")}
+_REFERENCES = {
+    "Lance & Williams 1967": (
+        "Lance, G. N. & Williams, W. T. (1967). A general theory of classificatory sorting strategies: 1. "
+        "Hierarchical systems. The Computer Journal 9, 373–380."
+    ),
+    "Ward 1963": (
+        "Ward, J. H. (1963). Hierarchical grouping to optimize an objective function. Journal of the American "
+        "Statistical Association 58, 236–244."
+    ),
+}
+
 METHOD = Method(
     "hierarchical",
     "hierarchical clustering",
     _partitions,
-    _working_bytes,
+    references=_REFERENCES,
     reads=("linkage",),
-    places_by="cases",
-    groundwork=_merges,
+    specialise=_under_linkage,
+    working_bytes=_working_bytes,
+    precompute=_merges,
     dispersions=_dispersions,
     grows_tree=True,
+    rotation_invariant=True,
 )

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from partita.stages.fit.pam import Screen
 
 
-def _groundwork(d: Dissimilarity, options: FitOptions) -> Screen | None:
+def _screen(d: Dissimilarity, options: FitOptions) -> Screen | None:
     from partita.stages.fit.pam import screen
 
     return screen(d) if options.sample_size is None or len(d) <= options.sample_size else None
@@ -27,7 +27,7 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, shared
         fits = pam_sampled(d, ks, options.sample_size, options.seed)
     else:
         fits = pam(d, ks, shared)
-    return [Partition(fit.labels, fit.medoids, fit.objective) for fit in fits]
+    return [Partition(fit.labels, fit.medoids, figures={"objective": fit.objective}) for fit in fits]
 
 
 def _refit(d: Dissimilarity, drawn: Ints, k: int, options: FitOptions, shared: Screen | None) -> Partition:
@@ -36,7 +36,7 @@ def _refit(d: Dissimilarity, drawn: Ints, k: int, options: FitOptions, shared: S
     (fit,) = pam(d, [k], shared, among=drawn)
     # A medoid stands for all that are identical to it, of which any may be the one that was drawn.
     medoids = (d.duplicate_of[drawn] == d.duplicate_of[fit.medoids, None]).argmax(axis=1)
-    return Partition(fit.labels[drawn], medoids, fit.objective)
+    return Partition(fit.labels[drawn], medoids)
 
 
 def _working_bytes(shape: Shape, options: FitOptions) -> int:
@@ -46,13 +46,22 @@ def _working_bytes(shape: Shape, options: FitOptions) -> int:
     return screen_bytes(fitted) + pam_bytes(fitted, shape.k)
 
 
+_REFERENCES = {
+    "Kaufman & Rousseeuw 1990": (
+        "Kaufman, L. & Rousseeuw, P. J. (1990). Finding Groups in Data: An Introduction to Cluster Analysis. Wiley."
+    ),
+}
+
 METHOD = Method(
     "pam",
     "partitioning around medoids",
     _partitions,
-    _working_bytes,
-    reads=("seed", "sample_size"),
+    sentence="partitioning around medoids (Kaufman & Rousseeuw 1990)",
+    references=_REFERENCES,
     places_by="medoids",
-    groundwork=_groundwork,
+    reads=("seed", "sample_size"),
+    working_bytes=_working_bytes,
+    precompute=_screen,
     refit=_refit,
+    rotation_invariant=True,
 )

@@ -1,14 +1,11 @@
-"""The last round: the maps, the rules and the model of the chosen solution."""
+"""The tasks that describe the chosen solution: its maps, its rules and its model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from partita.pipeline.graph.nodes import Node, task
-from partita.pipeline.studies.cluster.entries import Entry
 from partita.pipeline.studies.cluster.spaces import Space
-from partita.pipeline.studies.cluster.subject import Subject
-from partita.pipeline.studies.cluster.sweep import indices_tasks, measured_objects
+from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.fits import Fit
 from partita.schemas.geometry import Square
@@ -16,34 +13,37 @@ from partita.schemas.indices import Indices
 from partita.schemas.model import Centres
 from partita.schemas.ordination import Components, Map
 from partita.schemas.prepared import Coded, Column
+from partita.schemas.recipe import FitOptions, Value
 from partita.schemas.settings import Settings
-from partita.schemas.trees import Description
+from partita.schemas.trees import Rules
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import draw_sample, for_all_objects, square_matrix
-from partita.stages.fit.partition import labels_of
+from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.fit.tree import order_leaves
 from partita.stages.ordination.classical import classical_scaling, scaling_from_components
 from partita.stages.ordination.components import principal_axes, principal_components
 from partita.stages.ordination.nonmetric import MOST_OBJECTS, nonmetric_scaling
 from partita.stages.placement.centres import find_centres
+from partita.stages.placement.rule import cluster_probabilities
 from partita.stages.streams import sample
 from partita.stages.trees.describe import describe_clusters
 
 
 @dataclass(frozen=True)
-class Portrait:
-    """What the round gives. Until it is computed, nodes stand for the values."""
+class Description:
+    """The maps, the rules and the model of the chosen solution."""
 
     map: Map | None = None
     coordinates: Floats | None = None
     """The map for every object, if it was drawn for a sample. Those outside it are NaN."""
     components: Components | None = None
     leaves: Ints | None = None
-    rules: Description | None = None
+    rules: Rules | None = None
     centres: Centres | None = None
     widths: Floats | None = None
     """Likewise the silhouette widths, if they were measured for a sample."""
     matrix: Square | None = None
+    probabilities: Floats | None = None
 
 
 def _coordinates(d: Dissimilarity, positions: Ints, scaling: Map) -> Floats:
@@ -56,57 +56,62 @@ def _widths(d: Dissimilarity, positions: Ints, judged: Indices) -> Floats:
 
 def _rules(
     cases: Coded, columns: Sequence[Column], fit: Fit, numbers: Ints, seed: int, sample_size: int | None
-) -> Description:
-    return describe_clusters(cases, columns, numbers[labels_of(fit)], seed, sample_size)
+) -> Rules:
+    clusters = renumbered(labels_of(fit), numbers)
+    return describe_clusters(cases[clusters > 0], columns, clusters[clusters > 0], seed, sample_size)
 
 
-def mapped_objects(space: Space, subject: Subject, settings: Settings) -> int:
+def _probabilities(d: Dissimilarity, fit: Fit, options: FitOptions) -> Floats | None:
+    return cluster_probabilities(options.method, fit, d.values)
+
+
+def mapped_objects(space: Space, settings: Settings) -> int:
     """How many objects the scaling runs on. Euclidean classical scaling is PCA, which is cheap for all."""
+    objects = space.objects
     if settings.checks.mds == "nonmetric":
-        return min(subject.sample_size, MOST_OBJECTS)
-    return len(subject) if space.metric.euclidean else subject.sample_size
+        return min(objects.sample_size, MOST_OBJECTS)
+    return len(objects) if space.metric.euclidean else objects.sample_size
 
 
-def ordination_tasks(space: Space, subject: Subject, settings: Settings) -> dict[str, Node]:
+def ordination_tasks(space: Space, settings: Settings) -> dict[str, Node]:
     """The nodes of the components and the map, which depend on the space alone."""
-    checks, nodes = settings.checks, {}
+    objects, checks, nodes = space.objects, settings.checks, {}
     if space.plotted_points:
         axes = task("ordination", principal_axes, space.plotted_points)
         nodes["components"] = task("ordination", principal_components, space.plotted_points, checks.dimensions, axes)
     if checks.mds == "none":
         return nodes
-    size = mapped_objects(space, subject, settings)
+    size = mapped_objects(space, settings)
     d = (
         space.d
-        if size == len(subject)
+        if size == len(objects)
         else task("dissimilarity", draw_sample, space.d, size, settings.seed, keep=False)
     )
-    if space.metric.euclidean and size == len(subject):
+    if space.metric.euclidean and size == len(objects):
         start = task("ordination", scaling_from_components, nodes["components"], space.metric.whitens, checks.additive)
     else:
         start = task("ordination", classical_scaling, d, checks.dimensions, checks.additive)
     nodes["map"] = task("ordination", nonmetric_scaling, d, start) if checks.mds == "nonmetric" else start
-    if size < len(subject):
-        positions = sample(len(subject), size, settings.seed)
+    if size < len(objects):
+        positions = sample(len(objects), size, settings.seed)
         nodes["coordinates"] = task("ordination", _coordinates, space.on_demand, positions, nodes["map"])
     return nodes
 
 
-def portrait_tasks(entry: Entry, k: int, numbers: Ints, settings: Settings) -> Portrait:
-    """The nodes for the chosen solution, whose clusters are given `numbers`."""
-    space, subject, method = entry.space, entry.space.subject, entry.candidate.method
-    nodes: dict[str, Any] = ordination_tasks(space, subject, settings) if entry.census.distinct > 1 else {}
-    if method.grows_tree:
-        nodes["leaves"] = task("ordination", order_leaves, space.d, entry.groundwork)
-    if subject.kind == "cases":
-        nodes["centres"] = task(
-            "model", find_centres, space.x, space.d, entry.fits[k], method.places_by, subject.sampled
-        )
+def description_tasks(sweep: Sweep, value: Value, numbers: Ints, settings: Settings) -> dict[str, Node]:
+    """The nodes for a recipe's solution at `value`, whose clusters are given `numbers`, by `Description`'s fields."""
+    space, objects, fit = sweep.space, sweep.space.objects, sweep.fits[value]
+    nodes = ordination_tasks(space, settings) if sweep.census.distinct > 1 else {}
+    nodes["probabilities"] = task("model", _probabilities, space.on_demand, fit, sweep.options())
+    if sweep.recipe.method.grows_tree:
+        nodes["leaves"] = task("ordination", order_leaves, space.d, sweep.precomputed)
+    if objects.kind == "cases":
+        nodes["centres"] = task("model", find_centres, space.x, space.d, fit, sweep.options(), objects.sampled)
         if settings.output.rules:
-            arguments = subject.cases, space.columns, entry.fits[k], numbers, settings.seed
-            nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if entry.is_sampled else None)
-    if (measured := measured_objects(subject)) is not None:
-        nodes["widths"] = task("indices", _widths, space.on_demand, measured, indices_tasks(entry, subject)[k])
+            arguments = objects.cases, space.columns, fit, numbers, settings.seed
+            nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if sweep.is_sampled else None)
+    if objects.measured is not None:
+        nodes["widths"] = task("indices", _widths, space.on_demand, objects.measured, sweep.indices[value])
     if settings.output.dissimilarity:
         nodes["matrix"] = task("dissimilarity", square_matrix, space.d, keep=False)
-    return Portrait(**nodes)
+    return nodes

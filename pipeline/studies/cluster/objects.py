@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.config.grid import Candidate
+from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.schemas.arrays import Ints
@@ -25,12 +25,14 @@ Kind = Literal["cases", "variables", "dissimilarity"]
 KEY_COLUMNS = {"cases": "row", "variables": "variable", "dissimilarity": "name"}
 LEAST_OBJECTS = 3
 MOST_DESCRIBED_LEVELS = 1000
+EXACT_PAIRS_UP_TO = 50_000
+"""The most objects for which silhouette, Dunn and cophenetic look at every pair."""
 WORTH_KEEPING = 32 * 2**20
 """An array above this many bytes is quicker to make again than to write, check and read."""
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class Objects:
     """The objects, in the sorted order that every stage works in."""
 
     kind: Kind
@@ -55,6 +57,11 @@ class Subject:
     @property
     def sample_size(self) -> int:
         return len(self) if self.sampled is None else len(self.sampled)
+
+    @property
+    def measured(self) -> Ints | None:
+        """The positions of the objects whose pairs are looked at, if that is not all."""
+        return self.sampled if len(self) > EXACT_PAIRS_UP_TO else None
 
     @cached_property
     def lines(self) -> Ints:
@@ -88,7 +95,7 @@ def _refuse_unusable(table: Table, prepared: Prepared, settings: Settings) -> No
             )
 
 
-def find_subject(table: Table, settings: Settings, candidates: Sequence[Candidate], engine: Engine) -> Subject:
+def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe], engine: Engine) -> Objects:
     """Run the prepare stage."""
     keep = 8 * table.cells.size <= WORTH_KEEPING
     kind: Kind
@@ -108,8 +115,8 @@ def find_subject(table: Table, settings: Settings, candidates: Sequence[Candidat
             prepare,
             source(table),
             settings.data.model_copy(update={"path": None}),
-            accepts=sorted({c.metric.accepts for c in candidates if not c.objection}),
-            presence=settings.cluster.transform == "presence",
+            accepts=sorted({each.method.accepts or each.metric.accepts for each in recipes if not each.objection}),
+            presence=any(each.preparation.transform == "presence" for each in recipes),
             keep=keep,
         )
         prepared: Prepared = engine.trial(node)
@@ -121,4 +128,4 @@ def find_subject(table: Table, settings: Settings, candidates: Sequence[Candidat
         noun = "objects" if kind == "dissimilarity" else kind
         raise Refusal(f"There are {n} {noun} to cluster, and at least {LEAST_OBJECTS} are needed.")
     sampled = sample(n, settings.sample_limit, settings.seed)
-    return Subject(kind, names, np.argsort(lines), sampled if len(sampled) < n else None, notices, node, **content)
+    return Objects(kind, names, np.argsort(lines), sampled if len(sampled) < n else None, notices, node, **content)

@@ -24,7 +24,7 @@ def blocks(view: View) -> Iterator[Block]:
         yield Withheld("silhouettes", "The silhouette plot", ONE_CLUSTER)
         yield Withheld("stability", "Stability", "a single cluster comes back in every resample")
     else:
-        yield Text(sentences.quality(view.findings), "lead")
+        yield Text(sentences.quality(view), "lead")
         yield from (_silhouettes(view), _stability(view), _table(view))
         pair = [_consensus(view), _coassociation(view)]
         yield from [Panels(pair)] if view.count <= MOST_SIDE_BY_SIDE else pair
@@ -70,7 +70,7 @@ def _stability(view: View) -> Figure | Withheld:
     tips = [f"{view.name(group)}\n{value:.3f}, {STABILITY.word(value)}" for group, value in values.items()]
     caption = parts.sentences(
         "How well each cluster comes back when the analysis is repeated on "
-        f"{view.summary['resamples']['refits']:,} resamples.",
+        f"{view.summary.resamples and view.summary.resamples.refits:,} resamples.",
         view.sample_note("stability"),
         view.only_some,
     )
@@ -87,7 +87,7 @@ def _table(view: View) -> TableBlock:
         "dissolved": ("Dissolved", parts.whole),
         "consensus": ("Kept together", parts.percent),
     }
-    caption = view.summary["resamples"] and (
+    caption = view.summary.resamples and (
         "Recovered and dissolved count the resamples with a Jaccard index of at least 0.75 and at most 0.5. "
         "Kept together is how often two of its members share a cluster."
     )
@@ -97,9 +97,9 @@ def _table(view: View) -> TableBlock:
 
 def _consensus(view: View) -> Figure | Withheld:
     title, counts = "Agreement with the consensus", view.findings.tables.get("consensus")
-    if counts is None:
+    if counts is None or view.summary.consensus.ari is None:
         return view.withheld("consensus", title)
-    groups, ari = pd.Index(view.groups), view.summary["consensus"]["ari"]
+    groups, ari = pd.Index(view.groups), view.summary.consensus.ari
     counts = counts.assign(fill=counts["n"] / counts.groupby("cluster")["n"].transform("sum").clip(lower=1))
     counts = counts[counts["cluster"].isin(groups) & counts["consensus_cluster"].isin(groups)]
     if view.count > MOST_WRITTEN:
@@ -127,12 +127,12 @@ def _coassociation(view: View) -> Figure | Withheld:
     title, pairs = "The co-association map", view.findings.details.get("coassociation")
     if pairs is None:
         return view.withheld("coassociation", title, "consensus")
-    n, pac = isqrt(len(pairs)), parts.percent(view.summary["consensus"]["pac"])
+    n, pac = isqrt(len(pairs)), parts.percent(view.summary.consensus.pac)
     ambiguous = f"Pairs that are together in 10% to 90% of the resamples make up {pac} (PAC)."
     caption = parts.sentences(
         f"How often two {view.noun}s fall in one cluster. Sharp squares mean firm clusters.",
         ambiguous,
-        n < view.summary["objects"] and f"Shown are {n} {view.noun}s, evenly spaced in cluster order.",
+        n < view.summary.objects and f"Shown are {n} {view.noun}s, evenly spaced in cluster order.",
     )
     spec = coassociation(pairs["together"].to_numpy().reshape(n, n), np.asarray(pairs["cluster"])[::n])
     return Figure("coassociation", title, caption, f"A heatmap of pairs, ordered by cluster. {ambiguous}", spec)

@@ -1,0 +1,48 @@
+"""The tasks that assess a recipe's sweep and pick its finalist: indices, profiles and tests."""
+
+from typing import Any
+
+from partita.pipeline.graph.nodes import Node, batched, task
+from partita.pipeline.studies.cluster.gap import gap_task
+from partita.pipeline.studies.cluster.sweep import Sweep
+from partita.pipeline.studies.cluster.verdict import verdict_task
+from partita.schemas.recipe import Value
+from partita.schemas.settings import Settings
+from partita.stages.choice.pick import pick_solution
+from partita.stages.fit.tree import judge_tree
+from partita.stages.indices.artefacts import reverse_keyed
+from partita.stages.indices.profiles import profiles
+from partita.stages.indices.tendency import duda_hart, hopkins
+
+
+def _profile_tasks(sweep: Sweep) -> dict[Value, Node]:
+    objects, used = sweep.space.objects, {column.name for column in sweep.space.columns}
+    assert objects.prepared
+    columns = [c if c.name in used else c.model_copy(update={"role": "described"}) for c in objects.prepared.columns]
+    nodes = batched("indices", profiles, list(sweep.fits.values()), objects.profiled, columns)
+    return dict(zip(sweep.fits, nodes, strict=True))
+
+
+def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None, given: Value) -> dict[str, Any]:
+    """The nodes of a recipe's sweep, by the fields of `FittedRecipe`. `choose` and `given` go to `pick_solution`."""
+    space, objects, method, checks = sweep.space, sweep.space.objects, sweep.recipe.method, settings.checks
+    nodes: dict[str, Any] = {"fits": sweep.fits, "indices": sweep.indices}
+    if method.grows_tree:
+        nodes["tree"] = sweep.precomputed
+        nodes["tree_figures"] = task("indices", judge_tree, space.d, sweep.precomputed, objects.measured)
+    if objects.kind == "cases":
+        nodes["profiles"] = _profile_tasks(sweep)
+    if objects.kind == "variables" and space.metric.signed and space.metric.has_means:
+        nodes["reverse_keyed"] = task("indices", reverse_keyed, space.x)
+    if space.sample_points and sweep.census.distinct_in_sample > 1:
+        if checks.tendency and objects.kind == "cases":
+            nodes["hopkins"] = task("indices", hopkins, space.sample_points, settings.seed)
+            if method.sweeps_k:
+                split = sweep.fits_on_sample(range(2, 3))[2]
+                nodes["duda_hart"] = task("indices", duda_hart, space.sample_points, split)
+        if checks.verdict and objects.kind == "cases":
+            nodes["verdict"] = verdict_task(space.sample_points, settings)
+        if checks.gap and method.sweeps_k and method.has_gap:
+            nodes["gap"] = gap_task(sweep, settings)
+    arguments = sweep.fits, sweep.indices, nodes.get("gap"), choose, method.default_rule, given
+    return nodes | {"pick": task("choice", pick_solution, *arguments)}

@@ -1,0 +1,209 @@
+"""The order of a cluster study, for a run and for its plan. Each round's graph depends on the one before."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from partita.pipeline.config.grid import expand, named_solution
+from partita.pipeline.graph import nesting
+from partita.pipeline.graph.engine import Engine, Failed
+from partita.pipeline.graph.nodes import Node, task
+from partita.pipeline.studies.cluster.assessment import assessment_tasks
+from partita.pipeline.studies.cluster.description import Description, description_tasks, ordination_tasks
+from partita.pipeline.studies.cluster.feasibility import Dropped, feasible, find_spaces, stop_if_none_left
+from partita.pipeline.studies.cluster.findings import findings_of
+from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
+from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, pairing_task
+from partita.pipeline.studies.cluster.objects import prepare_objects
+from partita.pipeline.studies.cluster.resampling import resampling_tasks
+from partita.pipeline.studies.cluster.spaces import Space
+from partita.pipeline.studies.cluster.study import FittedRecipe, Study
+from partita.pipeline.studies.cluster.sweep import Sweep
+from partita.pipeline.studies.outline import DryRun, Outline
+from partita.pipeline.text.formatting import value_range
+from partita.schemas.errors import Refusal, listed
+from partita.schemas.findings import Findings
+from partita.schemas.recipe import Value
+from partita.schemas.settings import Settings
+from partita.schemas.table import Table
+from partita.stages.choice.finalists import most_stable
+from partita.stages.fit.tree import k_at_height
+
+GUESSED_K = 2
+
+
+@dataclass
+class Driver:
+    """Takes a study through its rounds.
+
+    `runner` computes each round's nodes. It is the `engine`, or a `DryRun`, which gives None for most of them:
+    then a guess stands in for each choice that is not known.
+    """
+
+    table: Table
+    settings: Settings
+    engine: Engine
+    runner: Engine | DryRun
+
+    def __post_init__(self) -> None:
+        self.recipes: list[Sweep | Dropped] = []
+        """In the order of the grid."""
+        self.results: dict[Sweep, dict[str, Any]] = {}
+        """The fields of each `FittedRecipe`."""
+        self._finalists: dict[Sweep, tuple[Value, Any]] = {}
+
+    @property
+    def sweeps(self) -> list[Sweep]:
+        """The recipes that are still in the running. Raises what went wrong if there is none."""
+        left = [each for each in self.recipes if isinstance(each, Sweep)]
+        stop_if_none_left([each for each in self.recipes if isinstance(each, Dropped)], len(left))
+        return left
+
+    def drive(self) -> tuple[Sweep, str, Numbering, dict[str, Any]]:
+        """The chosen recipe, what chose it, its clusters' numbers, and the fields of its `Description`."""
+        settings = self.settings
+        with ExitStack() as holds:
+            self._prepare(holds)
+            earlier = earlier_run(settings.output.match, self.table, self.engine) if settings.output.match else None
+            if settings.cluster.height is not None:
+                self._cut(settings.cluster.height)
+            named = named_solution(settings.cluster.choose, [sweep.recipe for sweep in self.sweeps], guess=self._is_dry)
+            self._refuse_needless_names()
+            matrices = holds.enter_context(ExitStack())
+            for wave in waves(self.sweeps):
+                # The last wave's matrices stay, since the chosen solution is often among them.
+                matrices.close()
+                matrices.enter_context(self.engine.holding([(sweep.space.d, sweep.space.pool) for sweep in wave]))
+                with self.engine.holding([sweep.precomputed_on_sample for sweep in wave if sweep.recipe.method.refit]):
+                    self._run_wave(wave, named)
+
+            chosen, chosen_by = self._choose(named)
+            value, pick = self._finalists[chosen][0], self.results[chosen]["pick"]
+            pairings = self.runner.compute(pairing_task(chosen, value, earlier)) if earlier else None
+            count = pick.clusters if pick else value if chosen.recipe.method.sweeps_k else GUESSED_K
+            numbers = [each.cluster for each in pairings] if pairings else range(1, int(count or 0) + 1)
+            numbering = Numbering(np.array(numbers), pairings)
+            nodes = description_tasks(chosen, value, numbering.numbers, settings)
+            return chosen, chosen_by, numbering, self.runner.compute(nodes, workers=self.workers)
+
+    @property
+    def _is_dry(self) -> bool:
+        return isinstance(self.runner, DryRun)
+
+    def _prepare(self, holds: ExitStack) -> None:
+        """Prepare the table and measure its spaces, which stay in memory until `holds` closes."""
+        recipes = expand(self.settings)
+        self.objects = prepare_objects(self.table, self.settings, recipes, self.engine)
+        spaces = find_spaces(self.objects, recipes, self.settings)
+        usable = [space for space in spaces.values() if isinstance(space, Space)]
+        # Every round reads these, and none is larger than X.
+        holds.enter_context(
+            self.engine.holding([(s.x, s.on_demand, s.sample_points, s.plotted_points) for s in usable])
+        )
+        self.recipes = feasible(spaces, self.settings, self.engine)
+        self.budget = budget(self.table, self.sweeps, self.settings, self.engine.resources.memory)
+        self.workers = self.budget.workers(self.engine.resources)
+
+    def _replace(self, sweep: Sweep, by: Sweep | Dropped) -> None:
+        self.recipes[self.recipes.index(sweep)] = by
+
+    def _cut(self, height: float) -> None:
+        """Grow each recipe's tree, and give the recipe the k that a cut at `height` leaves."""
+        nodes = {sweep: task("choice", k_at_height, sweep.precomputed, height) for sweep in self.sweeps}
+        _, ks = self.runner.trial(([sweep.precomputed for sweep in nodes], nodes), tolerate=True, workers=self.workers)
+        for sweep, k in ks.items():
+            cut = replace(sweep, recipe=replace(sweep.recipe, values=(k or GUESSED_K,)))
+            self._replace(sweep, Dropped(sweep.recipe, k.error) if isinstance(k, Failed) else cut)
+
+    def _refuse_needless_names(self) -> None:
+        recipes, output = [sweep.recipe for sweep in self.sweeps], self.settings.output
+        if output.match or self._is_dry or not all(recipe.method.sweeps_k for recipe in recipes):
+            return
+        most = max(int(recipe.values[-1] or 0) for recipe in recipes)
+        if beyond := [number for number in output.names if number > most]:
+            raise Refusal(
+                f"output.names names cluster {listed(beyond)}, but no solution has more than {most} clusters. "
+                "Remove the name, or raise k."
+            )
+
+    def _compute(self, nodes: dict[Sweep, dict[str, Any]], beside: object = None) -> None:
+        """Add the nodes' values to the results. A recipe that fails is dropped, and takes no other with it."""
+        _, values = self.runner.compute((beside, nodes), tolerate=True, workers=self.workers)
+        for sweep, own in values.items():
+            if failed := nesting.find(own, Failed):
+                self._replace(sweep, Dropped(sweep.recipe, failed[0].error))
+                self.results.pop(sweep, None)
+            else:
+                self.results.setdefault(sweep, {}).update(own)
+
+    def _run_wave(self, wave: Sequence[Sweep], named: tuple[str, Value] | None) -> None:
+        """Sweep the recipes, then resample each one's finalist."""
+        # A solution's name settles its own recipe's value, and leaves the others to their default rules.
+        choose = None if named else self.settings.cluster.choose
+        given = {sweep: named[1] if named and named[0] == sweep.recipe.name else None for sweep in wave}
+        self._compute({s: assessment_tasks(s, self.settings, choose, given[s]) for s in wave}, self._early_map())
+        resampling = {}
+        for sweep in filter(self.results.__contains__, wave):
+            pick, values = self.results[sweep]["pick"], sweep.recipe.values
+            value = (
+                pick.value if pick else next(v for v in (given[sweep] or choose or values[0], values[0]) if v in values)
+            )
+            resampling[sweep] = nodes = resampling_tasks(sweep, value, self.settings)
+            self._finalists[sweep] = value, (sweep.indices[value], nodes.get("stability"), nodes.get("category_split"))
+        self._compute(resampling)
+
+    def _early_map(self) -> dict[str, Node]:
+        """With one space the map is known to be needed, and a small one can fill a core that would wait."""
+        first, *others = self.sweeps
+        if any(other.space is not first.space for other in others) or first.census.distinct < 2 or first.is_sampled:
+            return {}
+        is_small = map_bytes(first.space, self.settings) <= 2 * WAVE_BYTES
+        return ordination_tasks(first.space, self.settings) if is_small else {}
+
+    def _choose(self, named: tuple[str, Value] | None) -> tuple[Sweep, str]:
+        """The recipe whose finalist is the answer, and the rule that chose it."""
+        sweeps = self.sweeps
+        for sweep in sweeps:
+            if named and sweep.recipe.name == named[0]:
+                return sweep, "named"
+        if len(sweeps) == 1:
+            return sweeps[0], "only"
+        choice = self.runner.compute(task("choice", most_stable, [self._finalists[sweep][1] for sweep in sweeps]))
+        position, rule = choice or (0, "first")
+        return sweeps[position], rule
+
+
+def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
+    """Run the whole study."""
+    driver = Driver(table, settings, engine, engine)
+    chosen, chosen_by, numbering, described = driver.drive()
+    # The result keeps only a failure's message. Whoever is to mend it needs the traceback in its notes.
+    failed = {each.reason: each for each in driver.recipes if isinstance(each, Dropped) and each.status == "failed"}
+    for each in failed.values():
+        logging.getLogger("partita").error("%s failed.", each.recipe.name, exc_info=each.error)
+    fitted = {s: FittedRecipe(s.recipe, s.space, s.census, **values) for s, values in driver.results.items()}
+    recipes = [fitted[each] if isinstance(each, Sweep) else each for each in driver.recipes]
+    return findings_of(Study(table, settings, recipes, fitted[chosen], chosen_by, numbering, Description(**described)))
+
+
+def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
+    """What `conduct` would do: its recipes, its tasks and its peak memory. Nothing is fitted or written."""
+    dry_run = DryRun(engine)
+    driver = Driver(table, settings, engine, dry_run)
+    driver.drive()
+
+    def line(each: Sweep | Dropped) -> str:
+        if isinstance(each, Dropped):
+            return f"{each.status}. {each.reason}"
+        if settings.cluster.height is not None:
+            return f"cut at height {settings.cluster.height:g}"
+        swept = each.recipe.method.sweeps
+        return f"{swept.name} = {value_range(each.recipe.values)}" if swept else "one fit"
+
+    tasks = driver.objects.preparation, [sweep.space.census for sweep in driver.sweeps], dry_run.tasks
+    lines = [f"{each.recipe.name}: {line(each)}" for each in driver.recipes]
+    return Outline(lines, tasks, driver.budget.peak(driver.workers))

@@ -1,0 +1,54 @@
+"""A cluster study's findings, narrowed to the chosen solution."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from partita.schemas.findings import Findings
+from partita.schemas.recipe import Value
+from partita.schemas.summary import RecipeParts, Summary
+from partita.stages.indices.records import RULES, Index
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the terminal and the report read."""
+
+    findings: Findings
+
+    @cached_property
+    def summary(self) -> Summary:
+        return Summary.model_validate(self.findings.summary)
+
+    @property
+    def indices(self) -> list[Index]:
+        """Those that apply to the chosen method."""
+        return [index for rule, index in RULES.items() if rule in self.summary.suggested]
+
+    def own(self, table: str) -> pd.DataFrame:
+        """The chosen solution's lines of a table."""
+        lines = self.findings.tables[table]
+        return lines[lines["solution"] == self.summary.chosen]
+
+    @cached_property
+    def solution(self) -> pd.Series:
+        return self.own("solutions").iloc[0]
+
+    @cached_property
+    def sweep(self) -> pd.DataFrame:
+        """The chosen recipe's solutions."""
+        solutions = self.findings.tables["solutions"]
+        parts = solutions.filter(["recipe", *RecipeParts.model_fields]).astype(str).fillna("")
+        return solutions[(parts == parts.loc[self.solution.name]).all(axis=1)]
+
+    @property
+    def swept(self) -> str:
+        """The column of `sweep` that tells its lines apart."""
+        return self.summary.swept or "k"
+
+    @property
+    def value(self) -> Value:
+        """The chosen solution's entry in that column."""
+        value: Value = self.own("solutions")[self.swept].tolist()[0]
+        return value

@@ -1,0 +1,166 @@
+"""summary.json of a cluster study, as a typed model. None is an undefined figure."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from partita.schemas.notices import Notice
+from partita.schemas.recipe import Value
+
+
+class Part(BaseModel):
+    """A part of a summary. What an earlier format lacks has a default, and NaN is written as null."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+
+
+class Excluded(Part):
+    rows: int
+    columns: dict[str, str]
+    """Why each column was left out."""
+
+
+class RecipeParts(Part):
+    scale: str
+    method: str
+    metric: str | None
+    linkage: str | None
+    transform: str | dict[str, str] = "none"
+    reduce: Value = None
+
+
+class Account(Part):
+    """The chosen method and metric in their records' own words, so that a report needs neither record."""
+
+    method: str
+    sentence: str
+    """Completes "The cases were clustered by"."""
+    references: dict[str, str]
+    """The works that `sentence` cites."""
+    any_shape: bool
+    metric: str
+    metric_references: dict[str, str]
+    squared: bool
+
+
+class Tendency(Part):
+    hopkins: float | None
+    hopkins_sd: float | None
+    duda_hart_ratio: float | None
+    duda_hart_p: float | None
+
+
+class VerdictFigures(Part):
+    clustered: bool | None
+    p: float | None
+
+
+class ConsensusFigures(Part):
+    ari: float | None
+    pac: float | None
+
+
+class Assessment(Part):
+    """How a recipe's finalist was picked, and the tests on it."""
+
+    k: int
+    swept: str | None = "k"
+    """The parameter that the recipe swept."""
+    k_rule: str
+    suggested: dict[str, Value]
+    """The value of that parameter that each rule picks."""
+    tendency: Tendency
+    verdict: VerdictFigures
+    consensus: ConsensusFigures
+
+
+class RecipeFitted(Assessment):
+    status: Literal["ok"]
+    finalist: str
+
+
+class RecipeDropped(Part):
+    status: Literal["skipped", "failed"]
+    reason: str
+
+
+class Resampled(Part):
+    refits: int
+    failed: int
+
+
+class MapFigures(Part):
+    fit: float | None = None
+    stress: float | None = None
+    additive_constant: float | None = None
+    negative_share: float | None = None
+    estimated: bool | None = None
+
+
+class ComponentFigures(Part):
+    explained: list[float] | None
+    arrow_scale: float | None
+
+
+class RuleFigures(Part):
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """A new cluster's number, its size, and how many of its rows the earlier model gives that number."""
+
+    cluster: int
+    size: int
+    overlap: int
+    earlier_size: int
+
+
+class Summary(Assessment):
+    """What a cluster study found."""
+
+    format: int
+    kind: Literal["cases", "variables", "dissimilarity"]
+    objects: int
+    variables: int | None
+    cases: int | None = None
+    columns: dict[str, str] = {}
+    """The type of each clustered column."""
+    excluded: Excluded
+    imputed: dict[str, int] = {}
+    chosen: str
+    chosen_by: str
+    clusters: int
+    noise: int = 0
+    """The objects that are in no cluster."""
+    recipe: RecipeParts
+    account: Account | None = None
+    resamples: Resampled | None
+    mds: MapFigures
+    pca: ComponentFigures
+    rules: RuleFigures
+    names: dict[int, str]
+    match: list[Pairing] | None
+    withheld: dict[str, str]
+    """Why each missing figure is missing."""
+    sampled: dict[str, int]
+    """The size of the sample behind each figure that rests on one."""
+    notes: list[str]
+    warnings: list[Notice]
+    recipes: dict[str, RecipeFitted | RecipeDropped]
+
+    @property
+    def own_warnings(self) -> list[Notice]:
+        """Those on the table or on the chosen solution."""
+        return [notice for notice in self.warnings if notice.solution in (None, self.chosen)]
+
+    @property
+    def dropped(self) -> dict[str, RecipeDropped]:
+        return {name: recipe for name, recipe in self.recipes.items() if isinstance(recipe, RecipeDropped)}
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain JSON values, with the answer before the tests on it."""
+        values = json.loads(self.model_dump_json(exclude_unset=True))
+        return {key: values[key] for key in sorted(values, key=lambda key: key in Assessment.model_fields)}
