@@ -1,4 +1,4 @@
-"""EM for several starts at once, accelerated by SQUAREM (Varadhan & Roland 2008).
+"""EM for several starts at once, accelerated by Nesterov's momentum, which restarts when a step loses.
 
 The state of a start is its expected statistics. Extrapolating those, and not the parameters, keeps every
 step within the constraints of the covariance shape.
@@ -14,8 +14,6 @@ from partita.stages.fit.mixture import kernels
 from partita.stages.fit.mixture.features import Block, Features, Layout
 from partita.stages.fit.mixture.shapes import Shape
 
-REACH_GROWTH = 4.0
-"""The factor by which the longest step allowed grows after it succeeds, and shrinks after it fails."""
 LEAST_KEPT = 0.1
 """The share of a count that an extrapolation leaves. A count of 0 could never grow again."""
 
@@ -64,23 +62,24 @@ class Runs:
 
     statistics: Floats
     """Starts × classes × features."""
+    previous: Floats
+    streak: Floats
+    """The number of steps since the momentum last restarted."""
     objective: Floats
     """The log likelihood and log prior, for a total weight of 1. It is -inf once a start is degenerate."""
     gain: Floats
-    """How much the last cycle raised it."""
-    reach: Floats
-    """The longest extrapolation that the next cycle may try."""
+    """Its mean rise over the latest steps."""
 
     @classmethod
     def starting_at(cls, statistics: Floats) -> Self:
         starts = len(statistics)
-        return cls(statistics, np.full(starts, -np.inf), np.full(starts, np.inf), np.full(starts, REACH_GROWTH))
+        return cls(statistics, statistics, np.zeros(starts), np.full(starts, -np.inf), np.full(starts, np.inf))
 
     def __len__(self) -> int:
         return len(self.objective)
 
     def take(self, chosen: Ints | slice) -> "Runs":
-        return Runs(self.statistics[chosen], self.objective[chosen], self.gain[chosen], self.reach[chosen])
+        return Runs(*(array[chosen] for array in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -135,29 +134,24 @@ class EM:
         linear, _ = coefficients(self.maximise(run.statistics), 1, self.features, self.prior)
         return np.hstack([log_densities(linear, block, self.features.layout) for block in self.features])
 
-    def cycle(self, runs: Runs) -> Runs:
-        """Two steps, a jump along their path, and a step from there if the jump did not lose."""
-        first, before = self.step(runs.statistics)
-        second, plain = self.step(first)
-        move = first - runs.statistics
-        bend = second - first - move
-        # The shares, levels and sums set the pace. The products would weigh in with the square of their units.
-        paced = slice(self.features.layout.products)
-        lengths = [np.einsum("scf,scf->s", part[..., paced], part[..., paced]) for part in (move, bend)]
-        stride = np.fmin(np.fmax(np.sqrt(lengths[0] / lengths[1]), 1), runs.reach)
-        jump = runs.statistics + stride[:, None, None] * (2 * move + stride[:, None, None] * bend)
-        counts = slice(self.features.layout.numbers)
-        np.maximum(jump[..., counts], LEAST_KEPT * second[..., counts], out=jump[..., counts])
-        third, jumped = self.step(jump)
-        better = jumped >= plain
-        objective = np.fmax(np.fmax(jumped, plain), -np.inf)
-        reach = np.where(better, np.fmax(runs.reach, stride * REACH_GROWTH), np.fmax(stride / REACH_GROWTH, 1))
-        return Runs(np.where(better[:, None, None], third, second), objective, objective - before, reach)
+    def advance(self, runs: Runs, steps: int) -> Runs:
+        """Take two or more steps. One that would lower the objective is not kept."""
+        statistics, previous, streak, objective = runs.statistics, runs.previous, runs.streak, runs.objective
+        counts, objectives = slice(self.features.layout.numbers), []
+        for _ in range(steps):
+            ahead = statistics + (streak / (streak + 3))[:, None, None] * (statistics - previous)
+            np.maximum(ahead[..., counts], LEAST_KEPT * statistics[..., counts], out=ahead[..., counts])
+            reached, value = self.step(ahead)
+            kept = (value >= objective) | (streak == 0)
+            previous, statistics = statistics, np.where(kept[:, None, None], reached, statistics)
+            streak, objective = (streak + 1) * kept, np.where(kept, np.fmax(value, -np.inf), objective)
+            objectives.append(objective)
+        return Runs(statistics, previous, streak, objective, (objective - objectives[0]) / (steps - 1))
 
-    def converge(self, run: Runs, tolerance: float, most_cycles: int) -> Runs:
-        """Cycle one start until it gains less than `tolerance`, or is degenerate."""
-        for _ in range(most_cycles):
+    def converge(self, run: Runs, tolerance: float, most_steps: int, window: int = 3) -> Runs:
+        """Advance one start until it is degenerate, or gains less than `tolerance` a step over a `window`."""
+        for _ in range(0, most_steps, window):
             if not run.gain[0] >= tolerance:
                 break
-            run = self.cycle(run)
+            run = self.advance(run, window)
         return run

@@ -14,7 +14,7 @@ def mixture_bytes(rows: int, columns: int, k: int, effort: Effort, categories: b
     sizes = [1 + width + 2 * columns]
     if columns <= MOST_CORRELATED:
         sizes.append(1 + width + columns * (columns + 1) // 2)
-    sample = effort.sample_size(rows)
+    sample = (effort.for_latent_classes() if categories else effort).sample_size(rows)
     # The whole table's features are kept with and without rounding, and a block is made beside them.
     features = sum(min(8 * size * count, HELD_BYTES) for size in sizes for count in (rows, rows, sample))
     block = 3 * min(8 * max(sizes) * rows, BLOCK_BYTES)

@@ -1,7 +1,7 @@
 """The search for the best optimum of one k and shape: a race of starts, then races of the winner's variations."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -11,14 +11,15 @@ from partita.stages.fit.mixture.em import EM, Runs
 from partita.stages.fit.mixture.features import BLOCK_ROWS
 from partita.stages.fit.mixture.starts import Starts, statistics_of
 
-ROUGH = 1e-4
-"""The gain in log likelihood per row and cycle at which optima are first compared."""
+ROUGH = 5e-5
+"""The gain in log likelihood per row and step at which optima are first compared."""
 SAME_OPTIMUM = 1e-9
 """Starts whose objectives differ by less than this have met."""
 MOST_ATTEMPTS = 6
 """How many of a race's best starts may end degenerate before it is given up."""
 VARIATION_WORK = 1_000_000
 """Rows × classes × features, up to which the winner is varied. The likelihood of a small table has most peaks."""
+SMALL_TABLE_STEPS = 6
 MOST_STATISTICS = 1 << 21
 POSTERIOR_FEATURES = 30
 """Turning densities into probabilities takes as long as this many features do."""
@@ -31,11 +32,17 @@ class Effort:
     starts: int
     rows: int
     """The least size of the sample on which the starts are compared."""
+    steps: int
+    """How far they run before two thirds of them are dropped."""
     patience: int
     """How many races of variations in a row may bring no gain."""
     tolerance: float
-    """The gain in log likelihood per row and cycle that counts as convergence."""
-    most_cycles: int
+    """The gain in log likelihood per row and step that counts as convergence."""
+    most_steps: int
+
+    def for_latent_classes(self) -> "Effort":
+        """Categories alone have one shape to try, and their starts show their worth late."""
+        return replace(self, starts=min(self.starts, 12), rows=3 * self.rows, steps=7 * self.steps)
 
     def sample_size(self, rows: int) -> int:
         """How many of a table's rows the starts are compared on. More of a long one, to catch rare classes."""
@@ -46,8 +53,8 @@ class Effort:
         return min(max(MOST_STATISTICS // (k * (features + BLOCK_ROWS)), 3), self.starts)
 
 
-THOROUGH = Effort(starts=24, rows=2000, patience=3, tolerance=1e-6, most_cycles=300)
-QUICK = Effort(starts=6, rows=1000, patience=0, tolerance=ROUGH, most_cycles=30)
+THOROUGH = Effort(starts=24, rows=2000, steps=3, patience=3, tolerance=1e-7, most_steps=1000)
+QUICK = Effort(starts=6, rows=1000, steps=3, patience=0, tolerance=ROUGH, most_steps=90)
 
 
 def optimum(
@@ -60,8 +67,8 @@ def optimum(
 
     def winner(partitions: Ints) -> Runs | None:
         runs = Runs.starting_at(statistics_of(partitions, k, em.features))
-        for run in islice(_race(em, runs, cycles=2 if patience > 1 else 1), MOST_ATTEMPTS):
-            run = em.converge(run, ROUGH, effort.most_cycles)
+        for run in islice(_race(em, runs, max(effort.steps, SMALL_TABLE_STEPS * (patience > 1))), MOST_ATTEMPTS):
+            run = em.converge(run, ROUGH, effort.most_steps)
             if np.isfinite(run.objective[0]) and em.fills(em.scores(run).argmax(axis=0), k):
                 return run
         return None
@@ -70,17 +77,16 @@ def optimum(
     while best and k > 1 and failures < patience:
         rival = winner(starts.vary(em.scores(best), count, rng))
         gain = rival.objective[0] - best.objective[0] if rival else 0
-        best, failures = rival if gain > 0 else best, 0 if gain > 10 * ROUGH else failures + 1
+        best, failures = rival if gain > 0 else best, 0 if gain > 20 * ROUGH else failures + 1
     return best
 
 
-def _race(em: EM, runs: Runs, cycles: int) -> Iterator[Runs]:
-    """Single starts from the most promising down. Two thirds of them drop out after every `cycles`."""
+def _race(em: EM, runs: Runs, steps: int) -> Iterator[Runs]:
+    """Single starts from the most promising down. Two thirds of them drop out after every few `steps`."""
     least_share = (em.least_rows - 0.5) * em.features.weights.min()
     dropped: list[Runs] = []
     while len(runs) > 1:
-        for _ in range(cycles):
-            runs = em.cycle(runs)
+        runs = em.advance(runs, steps)
         sound = np.flatnonzero(np.isfinite(runs.objective) & (runs.statistics[..., 0].min(axis=1) >= least_share))
         order = sound[np.argsort(-runs.objective[sound], kind="stable")]
         order = order[np.diff(runs.objective[order], prepend=np.inf) < -SAME_OPTIMUM]

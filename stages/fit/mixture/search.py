@@ -18,10 +18,10 @@ from partita.stages.fit.mixture.starts import Starts
 from partita.stages.fit.mixture.table import MOST_CORRELATED, Table
 from partita.stages.streams import stream
 
-HORIZON = 100
-"""A shape that would not take the lead in this many more cycles, at the rate `ROUGH`, is left where it is."""
-LONG, LONG_CYCLES = 10, 8
-"""A table of more than this many samples gets only so many cycles on all its rows."""
+HORIZON = 200
+"""A shape that would not take the lead in this many more steps, at the rate `ROUGH`, is left where it is."""
+LONG, LONG_STEPS = 10, 24
+"""A table of more than this many samples gets only so many steps on all its rows."""
 DEGENERATE = "from every start a class empties, or collapses on to tied values or too few rows"
 
 
@@ -76,6 +76,7 @@ class Search:
         shares = (np.bincount(self._row_of, weights) / weights.sum()).astype(np.float32).astype(np.float64)
         shares = np.maximum(shares, np.finfo(np.float32).tiny)
         self._table = Table.of(x if len(first) == len(x) else x[first], shares / shares.sum(), categorical, prior)
+        effort = effort if len(self._table.columns.numeric) else effort.for_latent_classes()
         self._sample = self._table.sample(
             effort.sample_size(len(first)), stream(seed, f"{purpose} mixture sample", replicate)
         )
@@ -154,17 +155,17 @@ class Search:
     def _on_all_rows(self, em: EM, run: Runs, bic_to_beat: float) -> MixtureFit | None:
         """The sample's optimum, converged on the whole table as far as it may matter."""
         effort, rows, n = self._effort, len(self._table.x), self._weights.sum()
-        cycles = effort.most_cycles
+        steps = effort.most_steps
         if rows > LONG * effort.rows:
-            cycles, fit = LONG_CYCLES, self._judged(em, run)
+            steps, fit = LONG_STEPS, self._judged(em, run)
             # A fit to a sample is expected to trail that to all rows by this much.
             if fit and fit.bic - fit.free_parameters * n / len(self._sample.x) > bic_to_beat:
                 return fit
         if self._sample is not self._table:
-            run = em.converge(em.cycle(run), ROUGH, cycles)
+            run = em.converge(Runs.starting_at(run.statistics), ROUGH, steps)
         fit = self._judged(em, run)
         if fit and run.gain[0] >= effort.tolerance and fit.bic - 2 * n * HORIZON * ROUGH < bic_to_beat:
-            return self._judged(em, em.converge(run, effort.tolerance, cycles)) or fit
+            return self._judged(em, em.converge(run, effort.tolerance, steps, window=8)) or fit
         return fit
 
     def _judged(self, em: EM, run: Runs) -> MixtureFit | None:

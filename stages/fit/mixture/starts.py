@@ -50,7 +50,7 @@ class Starts:
         found = [self._ward(k)]
         for number in range(count - 1):
             view = number % len(self.views)
-            by_kmeans = number < max(count // 2, len(self.views)) and k <= self._packed[view].distinct
+            by_kmeans = number < max(count // 3, len(self.views)) and k <= self._packed[view].distinct
             found.append(self._kmeans(view, k, rng) if by_kmeans else self._random(view, k, rng))
         return np.array(list({labels.tobytes(): labels for labels in map(_in_order, found)}.values()))
 
