@@ -32,10 +32,16 @@ def to_datatree(findings: Findings, manifest: dict[str, Any]) -> xr.DataTree:
 
 def write_netcdf(findings: Findings, manifest: dict[str, Any], path: Path) -> None:
     """Write a new file. Raises `OSError` with the cause if that fails."""
+    import netCDF4
+
     tree = _tree(findings, manifest, _as_stored)
     with _ONE_AT_A_TIME:
         try:
-            tree.to_netcdf(path, engine="netcdf4")
+            # `to_netcdf` would import all of dask.distributed, to choose a lock.
+            with netCDF4.Dataset(path, "w") as root:
+                for node in tree.subtree:
+                    group = root if node.is_root else root.createGroup(node.path)
+                    node.to_dataset(inherit=False).dump_to_store(xr.backends.NetCDF4DataStore(group))
         except (OSError, RuntimeError, UnicodeError):
             # The C library takes only some paths, and reports a full disk as "HDF error". So Python writes the
             # bytes, or says why not. That is not the usual way, as a file made in memory has the time in it.
