@@ -4,7 +4,7 @@ scikit-learn's silhouette makes one pass for each k. Here the objects are ordere
 partitions' common refinement, and each cell's sums go to every partition at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil, frexp
 
 import numpy as np
@@ -16,6 +16,7 @@ from partita.schemas.fits import Fit
 from partita.schemas.indices import Widths
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
+from partita.stages.dissimilarity.products import Products
 from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.fit.partition import labels_of
 from partita.stages.kernel import kernel
@@ -23,6 +24,8 @@ from partita.stages.kernel import kernel
 LEAST, MOST, PARTS = range(3)
 """The rows of a cluster's totals: its least d, its largest, and from there on the parts of its sum."""
 TARGETS_AT_ONCE = 512
+ROWS_AT_ONCE = 4096
+"""Of a matrix product. They are taken as they stand, and only then put in the order of the cells."""
 PROBES = 8
 """Objects whose rows of d show the range that the sums must cover."""
 LEAST_BITS = 24
@@ -93,6 +96,15 @@ def _refinement(partitions: Sequence[Ints]) -> tuple[Ints, Ints]:
     return cells, first
 
 
+def _strips(products: Products, order: Ints, targets: Ints) -> Iterator[tuple[slice, Floats]]:
+    """As `Dissimilarity.strips`, for an `order` that keeps each object within its `ROWS_AT_ONCE`."""
+    for top in range(0, len(order), ROWS_AT_ONCE):
+        block = products.block(slice(top, top + ROWS_AT_ONCE), targets)
+        for start in range(top, top + len(block), ROWS_AT_ONCE // 32):
+            rows = slice(start, start + ROWS_AT_ONCE // 32)
+            yield rows, block[order[rows] - top]
+
+
 def _read(totals: Floats, own: Ints, sizes: Floats, unit: float) -> Floats:
     """Each target's width, summed d to its own cluster, least d to another and largest d within its own.
 
@@ -126,7 +138,8 @@ def silhouette_widths(d: Distances, fits: Sequence[Fit], targets: Ints | None = 
     offsets = np.cumsum([0, *map(len, sizes)])
     cells, first = _refinement(partitions)
     slots = np.column_stack([labels[first] for labels in partitions]) + offsets[:-1]
-    order = np.argsort(cells, kind="stable")
+    products = Products(d) if Products.suit(d) else None
+    order = np.lexsort((cells, np.arange(len(d)) // (ROWS_AT_ONCE if products else len(d))))
     cells, weights, rounders, unit = cells[order], weights[order], _rounders(d, weights), weights.min()
 
     figures = np.empty((len(fits), 4, len(targets)))
@@ -135,7 +148,7 @@ def silhouette_widths(d: Distances, fits: Sequence[Fit], targets: Ints | None = 
         totals = np.zeros((offsets[-1], PARTS + rounders.size, len(targets[part])))
         totals[:, LEAST] = np.inf
         cell = np.empty_like(totals[0])
-        for rows, strip in d.strips(order, targets[part]):
+        for rows, strip in _strips(products, order, targets[part]) if products else d.strips(order, targets[part]):
             _accumulate(strip, weights[rows], cells[rows], slots, rounders, cell, totals)
         for f, labels in enumerate(partitions):
             figures[f, :, part] = _read(totals[offsets[f] : offsets[f + 1]], labels[targets[part]], sizes[f], unit)

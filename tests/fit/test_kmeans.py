@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 
 from partita.stages.fit.kmeans import kmeans, kmeans_bytes, kmeans_sampled, pack
+from partita.stages.fit.kmeans.memory import projected_axes
 
 ALGORITHMS = ["hartigan", "lloyd", "macqueen"]
 
@@ -138,6 +139,24 @@ def test_finds_groups_that_float32_cannot_tell_apart(p):
     x, group = blobs([40] * 6, p, 10)
     x[group >= 4] += 1e10
     assert adjusted_rand_score(group, fit(x, 6, swaps=250).labels) == 1
+
+
+@pytest.mark.parametrize("shape", [(1100, 100), (1000, 130)], ids=["long", "wide"])
+def test_a_search_on_principal_axes_is_as_good_as_scikit_learns(shape):
+    n, p = shape
+    x, _ = blobs([n // 20] * 20, p, 0.5)
+    assert projected_axes(n, p, 8)
+    result = fit(x, 8, swaps=25)
+    check(x, 8, result)
+    assert result.wss <= KMeans(8, n_init=25, random_state=0).fit(x).inertia_
+    check(x, 8, kmeans_sampled(x, None, 8, rng(), np.arange(0, n, 2), swaps=10))
+
+
+def test_a_search_on_principal_axes_is_not_blinded_by_an_outlier():
+    x, group = blobs([250] * 4 + [1], 100, 1)
+    for far in (1e2, 1e4, 1e6, 1e30):
+        x[-1, 0] = far
+        assert adjusted_rand_score(group, fit(x, 5, starts=3).labels) == 1
 
 
 def test_swaps_improve_a_wide_table():

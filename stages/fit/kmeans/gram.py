@@ -10,15 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.kmeans.kernels import LANES, Index, Labels, Singles
-from partita.stages.fit.kmeans.memory import aligned
-from partita.stages.kernel import kernel
+from partita.stages.fit.kmeans.cases import LANES, Index, Labels, Singles, entry, step
+from partita.stages.fit.kmeans.memory import LONG, aligned
 
 BLOCK = 128  # Cases that are screened at once.
 ROUNDING = np.float32(1e-6)  # The error of a cost, as a share of the squared norm of its case.
-
-_entry = kernel(_nrt=False, no_cfunc_wrapper=True)
-_step = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 class Gram(NamedTuple):
@@ -41,13 +37,14 @@ class Clusters(NamedTuple):
 def gram_of(rows: Floats, weights: Singles) -> Gram:
     """The products of the rows, in a unit of their own.
 
-    Rows are rounded to whole numbers so small that no sum rounds, which makes the products the same
-    whatever order the BLAS adds them in.
+    Rows are rounded to whole numbers so small that no sum rounds, which makes the products the same on any
+    BLAS. A long table forgoes that for the speed of float32.
     """
     bits = (53 - rows.shape[1].bit_length()) // 2
-    whole = rows * 2.0 ** (bits - frexp(max(rows.max(), -rows.min()))[1])
+    whole = np.empty(rows.shape, np.float32 if len(rows) >= LONG else np.float64)
+    np.multiply(rows, 2.0 ** (bits - frexp(max(rows.max(), -rows.min()))[1]), out=whole)
     np.rint(whole, out=whole)
-    products = (whole @ whole.T).astype(np.float32)
+    products = (whole @ whole.T).astype(np.float32, copy=False)
     gram = Gram(products, products.diagonal().copy(), weights)
     for array in gram:
         array.flags.writeable = False
@@ -59,6 +56,11 @@ def seed(gram: Gram, uniforms: Floats) -> Ints:
     picks = np.zeros(uniforms.shape[:2], np.int64)
     _seed(gram, uniforms, picks, np.zeros(len(gram.norms)), np.zeros(len(gram.norms)))
     return picks
+
+
+def settled(gram: Gram, labels: Labels, k: int, iterations: int) -> tuple[Labels, bool]:
+    """Converge from `labels`. Returns the new ones, and whether they came to rest."""
+    return improve(gram, np.full((1, k), -1), labels, iterations) or (labels, True)
 
 
 def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tuple[Labels, bool] | None:
@@ -76,7 +78,7 @@ def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tu
     return (labels, converged) if improved else None
 
 
-@_entry
+@entry
 def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: Floats) -> None:
     products, norms, weights = gram
     n = len(norms)
@@ -101,7 +103,7 @@ def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: F
                 nearest[i] = min(nearest[i], distance) if c else distance
 
 
-@_step
+@step
 def _tally(gram: Gram, clusters: Clusters) -> None:
     products, _, weights = gram
     labels, mass, squares, dots = clusters
@@ -118,7 +120,7 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
         squares[labels[i]] += np.float64(weights[i]) * dots[labels[i], i]
 
 
-@_step
+@step
 def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: Labels, costs: Singles) -> None:
     """Fill `choices` with the cluster in which each of `count` cases costs least."""
     _, norms, weights = gram
@@ -139,7 +141,7 @@ def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: L
             costs[lane] = cost if cheaper else costs[lane]
 
 
-@_step
+@step
 def _move(gram: Gram, clusters: Clusters, i: int, new: int) -> None:
     products, norms, weights = gram
     labels, mass, squares, dots = clusters
@@ -154,7 +156,7 @@ def _move(gram: Gram, clusters: Clusters, i: int, new: int) -> None:
         dots[new, j] += change
 
 
-@_step
+@step
 def _settle(gram: Gram, clusters: Clusters, passes: int, choices: Labels, costs: Singles) -> bool:
     """Make Hartigan's moves. True if they came to rest."""
     labels = clusters.labels
@@ -176,7 +178,7 @@ def _settle(gram: Gram, clusters: Clusters, passes: int, choices: Labels, costs:
     return False
 
 
-@_step
+@step
 def _between(gram: Gram, clusters: Clusters) -> float:
     """The sum of the squared norms, less W."""
     labels, mass, _, dots = clusters
@@ -186,7 +188,7 @@ def _between(gram: Gram, clusters: Clusters) -> float:
     return total
 
 
-@_step
+@step
 def _keep(clusters: Clusters, best: Labels, kept: Singles) -> None:
     """Note the labels, and the distances from each case to each mean less the case's own norm."""
     labels, mass, squares, dots = clusters
@@ -196,7 +198,7 @@ def _keep(clusters: Clusters, best: Labels, kept: Singles) -> None:
             kept[c, i] = (squares[c] / mass[c] - 2 * dots[c, i]) / mass[c]
 
 
-@_entry
+@entry
 def _descend(
     gram: Gram,
     clusters: Clusters,

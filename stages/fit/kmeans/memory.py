@@ -10,6 +10,8 @@ CACHE_LINE = 64
 CHUNK_VALUES = 2**16
 # The second look of a sampled fit takes this many times the sample's cases, and as many times fewer swaps.
 SECOND_LOOK = 5
+# From this many cases on, a wide table is worth the short cuts that rest on float32 matrix products.
+LONG = 1000
 
 
 def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
@@ -30,6 +32,12 @@ def is_wide(n: int, p: int) -> bool:
     return p >= 64 and n <= 8 * p and n <= max(4096, p)
 
 
+def projected_axes(n: int, p: int, k: int) -> int:
+    """On how many principal axes k clusters are sought first, or 0 if the table is too small to gain by it."""
+    axes = k + 6 + -(k + 6) % 16
+    return axes if n >= LONG and p >= max(96, 3 * axes) else 0
+
+
 def kmeans_bytes(n: int, p: int, k: int, sample_size: int | None = None) -> int:
     """The peak working memory of packing and fitting n × p values, the table itself aside.
 
@@ -38,4 +46,7 @@ def kmeans_bytes(n: int, p: int, k: int, sample_size: int | None = None) -> int:
     width = p + -p % 8
     second = min(n, SECOND_LOOK * sample_size) if sample_size is not None and n > sample_size else 0
     products = 12 * n * n + 8 * n * (width + k) if is_wide(n, p) else 0
-    return (n + second) * (8 * width + 4 * p + 96) + products + 64 * k * width + 24 * CHUNK_VALUES
+    # A sweep keeps a projection for every 16 values of k, beside the copy of the table that one is taken from.
+    axes = {projected_axes(n, p, each) for each in range(2, k + 1)} - {0}
+    projections = (second or n) * (4 * width + 8 * max(axes) + 20 * sum(axes) + 200) if axes else 0
+    return (n + second) * (8 * width + 4 * p + 96) + projections + products + 64 * k * width + 24 * CHUNK_VALUES

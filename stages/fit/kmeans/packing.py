@@ -1,7 +1,8 @@
 """Lay a table out for the kernels, once for all k."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import frexp
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import middle
 from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.fit.kmeans.cases import LANES, STRIDE, Cases
 from partita.stages.fit.kmeans.gram import Gram, gram_of
-from partita.stages.fit.kmeans.kernels import LANES, STRIDE, Cases
-from partita.stages.fit.kmeans.memory import aligned, chunks, is_wide
+from partita.stages.fit.kmeans.memory import aligned, chunks
+from partita.stages.fit.kmeans.projection import leading_scores
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,25 @@ class Packed:
     mean_weight: float  # Of the table's rows. W is given as if it were 1.
     squares: float  # The weighted sum of the squared norms, to which rounding errors are relative.
     case_of_row: Ints | None  # None if each row is a case.
-    gram: Gram | None  # Of a wide table only.
+    _derived: dict[int | str, Any] = field(default_factory=dict)
 
     @property
     def distinct(self) -> int:
         return len(self.chosen)
+
+    def gram(self) -> Gram:
+        """The cases' inner products, made on first use."""
+        if "gram" not in self._derived:
+            self._derived["gram"] = gram_of(self.cases.rows[: self.distinct], self.cases.block_weights[: self.distinct])
+        return self._derived["gram"]
+
+    def projected(self, axes: int) -> "Packed":
+        """The same cases on their leading principal `axes`, made on first use."""
+        if axes not in self._derived:
+            weights = self.cases.weights[: self.distinct]
+            scores = leading_scores(self.cases.rows[: self.distinct], weights, axes)
+            self._derived[axes] = pack_weighted(scores, np.arange(self.distinct), weights, self.mean_weight)
+        return self._derived[axes]
 
     def unpacked(self, squares: float) -> float:
         """A weighted sum of squares in the table's own units."""
@@ -94,5 +110,4 @@ def pack_weighted(
     cases = Cases(rows, weights, blocks, block_weights, slack)
     for array in cases:
         array.flags.writeable = False
-    gram = gram_of(rows[:n], block_weights[:n]) if is_wide(n, p) else None
-    return Packed(x, chosen, cases, origin, exponent, mean_weight, float((weights * norms).sum()), case_of_row, gram)
+    return Packed(x, chosen, cases, origin, exponent, mean_weight, float((weights * norms).sum()), case_of_row)

@@ -35,15 +35,18 @@ def kmeans_sampled(
     rough = kmeans(_pack_sample(x, duplicate_of, weights, sample, k), k, rng, **tuning)
     # On a long table the means creep for hundreds of steps, which the warm-up takes at far less cost.
     rule = rule_of(algorithm)._replace(warm_up=10)
-    packed, means = pack(x, duplicate_of, weights), rough.means
+    packed, means, passes = pack(x, duplicate_of, weights), rough.means, iterations
     if swaps and 1 < k < packed.distinct:
         coreset = _coreset(packed, means, SECOND_LOOK * len(sample), rng)
         if coreset.distinct > k:
             second = Search(coreset, k, rule, iterations)
+            if second.projected is not None:
+                # Only the projection converges here, and the whole table gets the passes that are saved.
+                second.iterations, passes = 0, 3 * iterations
             second.start_at(means)
             second.swap(-(-swaps // SECOND_LOOK), rng)
             means = second.means
-    whole = Search(packed, k, rule, iterations)
+    whole = Search(packed, k, rule, passes)
     whole.start_at(means)
 
     def refit(cases: Floats) -> KMeansFit:

@@ -6,11 +6,13 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal, unknown
-from partita.stages.fit.kmeans import gram, kernels
+from partita.stages.fit.kmeans import gram
+from partita.stages.fit.kmeans.cases import Labels
+from partita.stages.fit.kmeans.descent import KEEP, Best, Rule, Work, descend
 from partita.stages.fit.kmeans.gaps import resolved
-from partita.stages.fit.kmeans.kernels import KEEP, Best, Labels, Rule, Work
-from partita.stages.fit.kmeans.memory import aligned, chunks
+from partita.stages.fit.kmeans.memory import aligned, chunks, is_wide, projected_axes
 from partita.stages.fit.kmeans.packing import KMeansFit, Packed, pack_weighted
+from partita.stages.fit.kmeans.seeding import seed
 
 _LLOYD = Rule(counts_shift=False, online=False, warm_up=0)
 RULES = {
@@ -20,8 +22,11 @@ RULES = {
     "macqueen": Rule(counts_shift=False, online=True, warm_up=0),
 }
 SWAPS_PER_ROUND = 25
-# The least W, as a share of the squared norms, that the inner products can tell from their rounding errors.
+# A swap in a projection is judged after ten batch steps and two passes, by when a gain that will last has shown.
+TRIAL, TRIAL_PASSES = Rule(counts_shift=True, online=True, warm_up=5), 2
+# The least W, as a share of the squared norms, that each short cut can tell from its rounding errors.
 PRODUCTS_RESOLVE = 0.01
+PROJECTION_RESOLVES = 2.0**-16
 
 
 class Search:
@@ -35,7 +40,10 @@ class Search:
         if n < 20 * len(packed.origin):
             # Each case then holds its own mean so near that batch steps only go to and fro.
             self.rule = rule._replace(warm_up=0)
-        self.gram = packed.gram if rule.counts_shift and k > 1 else None
+        shape = packed.distinct, len(packed.origin)
+        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape)
+        axes = projected_axes(*shape, k) if k > 1 else 0
+        self.projected = Search(packed.projected(axes), k, rule, iterations) if axes else None
         labels, nearest, best_labels = aligned((3, n), np.uint32)
         sums, means, velocity, best_means = aligned((4, k, width), np.float64)
         centres, movers = aligned((k, width), np.float32), np.zeros(n + 1, np.uint32)
@@ -58,16 +66,23 @@ class Search:
         return KMeansFit(labels, self.means, self.wss, unswapped_wss, bool(self.best.converged[0]))
 
     def start(self, starts: int, rng: np.random.Generator) -> None:
-        """Converge from greedy k-means++ seeds (Arthur & Vassilvitskii 2007).
+        """Converge from greedy k-means++ seeds.
 
-        If W turns out too small for the inner products to have seen it, the starts run again without them.
+        If W turns out too small for a short cut to have seen it, the starts run again without that.
         """
-        uniforms = rng.random((starts if self.k > 1 else 1, self.k, 2 + 2 * int(log(self.k) / 2)))
-        if self.gram is not None:
-            self._descend_by_products(self.gram, gram.seed(self.gram, uniforms), None)
-            if self.best.wss[0] >= PRODUCTS_RESOLVE * self.packed.squares:
+        if self.projected is not None:
+            self.projected.start(starts, rng)
+            self._adopt(self.projected.best.labels)
+            if self._resolves(PROJECTION_RESOLVES):
                 return
-            self.gram = None
+            self.projected = None
+        uniforms = rng.random((starts if self.k > 1 else 1, self.k, 2 + 2 * int(log(self.k) / 2)))
+        if self.by_products:
+            products = self.packed.gram()
+            self._confirm(gram.improve(products, gram.seed(products, uniforms), None, self.iterations))
+            if self._resolves(PRODUCTS_RESOLVE):
+                return
+            self.by_products = False
         self._descend(self._seed(uniforms))
 
     def start_at(self, means: Floats) -> None:
@@ -77,13 +92,21 @@ class Search:
 
     def swap(self, swaps: int, rng: np.random.Generator) -> None:
         """Move one centre to a case, converge, and keep the result if W fell (Fränti 2018)."""
-        if 1 < self.k < self.packed.distinct:
-            for done in range(0, swaps, SWAPS_PER_ROUND):
-                picks = self._propose(min(SWAPS_PER_ROUND, swaps - done), rng)
-                if self.gram is None:
-                    self._descend(picks)
-                else:
-                    self._descend_by_products(self.gram, picks, self.best.labels)
+        if not swaps or not 1 < self.k < self.packed.distinct:
+            return
+        if self.projected is not None and not self.by_products:
+            if self.projected.wss == np.inf:
+                self.projected._adopt(self.best.labels)
+            self.projected.rule, self.projected.iterations = TRIAL, TRIAL_PASSES
+            self.projected.swap(swaps, rng)
+            self._adopt(self.projected.best.labels)
+            return
+        for done in range(0, swaps, SWAPS_PER_ROUND):
+            picks = self._propose(min(SWAPS_PER_ROUND, swaps - done), rng)
+            if self.by_products:
+                self._confirm(gram.improve(self.packed.gram(), picks, self.best.labels, self.iterations))
+            else:
+                self._descend(picks)
 
     def distances(self) -> Floats:
         """The squared distance from each case to its mean, in the packed units."""
@@ -98,18 +121,32 @@ class Search:
         cases = self.packed.cases
         picks, shares = np.zeros(uniforms.shape[:2], np.int64), np.zeros(len(cases.blocks) + 1)
         pair = np.zeros((2, cases.rows.shape[1]), np.float32)
-        kernels.seed(cases, uniforms, picks, pair, aligned((4, len(cases.rows)), np.float32), shares)
+        seed(cases, uniforms, picks, pair, aligned((4, len(cases.rows)), np.float32), shares)
         return picks
 
-    def _descend(self, picks: Ints) -> None:
-        kernels.descend(self.packed.cases, self.work, self.best, picks, self.rule, self.iterations)
+    def _resolves(self, share: float) -> bool:
+        return bool(self.best.wss[0] >= share * self.packed.squares)
 
-    def _descend_by_products(self, products: gram.Gram, picks: Ints, best: Labels | None) -> None:
-        if (found := gram.improve(products, picks, best, self.iterations)) is not None:
+    def _descend(self, picks: Ints) -> None:
+        descend(self.packed.cases, self.work, self.best, picks, self.rule, self.iterations)
+
+    def _descend_from(self, labels: Labels, rule: Rule, iterations: int) -> None:
+        self.work.labels[: len(labels)] = labels
+        descend(self.packed.cases, self.work, self.best, np.zeros((1, 0), np.int64), rule, iterations)
+
+    def _confirm(self, found: tuple[Labels, bool] | None) -> None:
+        """Converge in float64 from what the inner products found."""
+        if found is not None:
             labels, converged = found
-            self.work.labels[: len(labels)] = labels
-            rule, no_picks = self.rule._replace(warm_up=0), np.zeros((1, 0), np.int64)
-            kernels.descend(self.packed.cases, self.work, self.best, no_picks, rule, self.iterations * converged)
+            self._descend_from(labels, self.rule._replace(warm_up=0), self.iterations * converged)
+
+    def _adopt(self, labels: Labels) -> None:
+        """Converge from a partition that was found on other variables."""
+        if self.by_products:
+            self._confirm(gram.settled(self.packed.gram(), labels, self.k, self.iterations))
+            self.by_products = self._resolves(PRODUCTS_RESOLVE)
+        else:
+            self._descend_from(labels, self.rule, self.iterations)
 
     def _propose(self, count: int, rng: np.random.Generator) -> Ints:
         """Swaps of a centre for a case, drawn with odds of its part in W.
