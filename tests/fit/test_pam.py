@@ -88,6 +88,7 @@ TABLES = {
     "nearly tied": lambda rng, n: between(rng.integers(5, size=(n, 2)) + 1e-7 * rng.random((n, 2))),
     "mixed": mixed,
     "correlation": lambda rng, n: between(rng.normal(size=(n, 5)), "correlation"),
+    "cosine": lambda rng, n: between(rng.normal(size=(n, 20)), "cosine"),
     "heavy tails": lambda rng, n: between(rng.lognormal(sigma=2, size=(n, 3))),
     "outliers": lambda rng, n: between(outlying(rng, n, 300), "manhattan"),
     "far outliers": lambda rng, n: between(outlying(rng, n, 1e8)),

@@ -45,8 +45,10 @@ def kmeans_bytes(n: int, p: int, k: int, sample_size: int | None = None) -> int:
     """
     width = p + -p % 8
     second = min(n, SECOND_LOOK * sample_size) if sample_size is not None and n > sample_size else 0
-    products = 12 * n * n + 8 * n * (width + k) if is_wide(n, p) else 0
+    # Starts and swaps see only the sample and the second look. Those may be wide though the table is not.
+    searched = (sample_size, second) if sample_size and second else (n,)
+    products = max(is_wide(m, p) * (12 * m * m + 8 * m * (width + k)) for m in searched)
     # A sweep keeps a projection for every 16 values of k, beside the copy of the table that one is taken from.
-    axes = {projected_axes(n, p, each) for each in range(2, k + 1)} - {0}
-    projections = (second or n) * (4 * width + 8 * max(axes) + 20 * sum(axes) + 200) if axes else 0
-    return (n + second) * (8 * width + 4 * p + 96) + projections + products + 64 * k * width + 24 * CHUNK_VALUES
+    axes = {projected_axes(max(searched), p, each) for each in range(1, k + 1)}
+    projections = max(searched) * (4 * width + 24 * max(axes) + 12 * sum(axes) + 200) * any(axes)
+    return (n + second) * (8 * width + 4 * p + 96) + products + projections + 64 * k * width + 24 * CHUNK_VALUES

@@ -40,7 +40,7 @@ def kmeans_sampled(
         coreset = _coreset(packed, means, SECOND_LOOK * len(sample), rng)
         if coreset.distinct > k:
             second = Search(coreset, k, rule, iterations)
-            if second.projected is not None:
+            if second.axes:
                 # Only the projection converges here, and the whole table gets the passes that are saved.
                 second.iterations, passes = 0, 3 * iterations
             second.start_at(means)

@@ -42,8 +42,7 @@ class Search:
             self.rule = rule._replace(warm_up=0)
         shape = packed.distinct, len(packed.origin)
         self.by_products = k > 1 and rule.counts_shift and is_wide(*shape)
-        axes = projected_axes(*shape, k) if k > 1 else 0
-        self.projected = Search(packed.projected(axes), k, rule, iterations) if axes else None
+        self.axes = projected_axes(*shape, k) if k > 1 else 0
         labels, nearest, best_labels = aligned((3, n), np.uint32)
         sums, means, velocity, best_means = aligned((4, k, width), np.float64)
         centres, movers = aligned((k, width), np.float32), np.zeros(n + 1, np.uint32)
@@ -70,12 +69,13 @@ class Search:
 
         If W turns out too small for a short cut to have seen it, the starts run again without that.
         """
-        if self.projected is not None:
-            self.projected.start(starts, rng)
-            self._adopt(self.projected.best.labels)
+        if self.axes:
+            projected = Search(self.packed.projected(self.axes), self.k, RULES["hartigan"], self.iterations)
+            projected.start(starts, rng)
+            self._adopt(projected.best.labels)
             if self._resolves(PROJECTION_RESOLVES):
                 return
-            self.projected = None
+            self.axes = 0
         uniforms = rng.random((starts if self.k > 1 else 1, self.k, 2 + 2 * int(log(self.k) / 2)))
         if self.by_products:
             products = self.packed.gram()
@@ -94,12 +94,11 @@ class Search:
         """Move one centre to a case, converge, and keep the result if W fell (Fränti 2018)."""
         if not swaps or not 1 < self.k < self.packed.distinct:
             return
-        if self.projected is not None and not self.by_products:
-            if self.projected.wss == np.inf:
-                self.projected._adopt(self.best.labels)
-            self.projected.rule, self.projected.iterations = TRIAL, TRIAL_PASSES
-            self.projected.swap(swaps, rng)
-            self._adopt(self.projected.best.labels)
+        if self.axes and not self.by_products:
+            projected = Search(self.packed.projected(self.axes), self.k, TRIAL, TRIAL_PASSES)
+            projected._adopt(self.best.labels)
+            projected.swap(swaps, rng)
+            self._adopt(projected.best.labels)
             return
         for done in range(0, swaps, SWAPS_PER_ROUND):
             picks = self._propose(min(SWAPS_PER_ROUND, swaps - done), rng)

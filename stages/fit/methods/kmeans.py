@@ -20,9 +20,9 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, precom
     streams = {k: stream(*options.stream, k) for k in ks}
     drawn = sample(len(d), options.sample_size, options.seed)
     if len(drawn) < len(d):
-        fits = [kmeans_sampled(d.features, d.duplicate_of, k, streams[k], drawn, **tuning) for k in ks]
+        fits = [kmeans_sampled(d.features, d.duplicate_of, k, streams[k], drawn, d.weights, **tuning) for k in ks]
     else:
-        packed = pack(d.features, d.duplicate_of)
+        packed = pack(d.features, d.duplicate_of, d.weights)
         fits = [kmeans(packed, k, streams[k], **tuning) for k in ks]
     return [Partition(fit.labels, converged=fit.converged, unswapped_wss=fit.unswapped_wss) for fit in fits]
 
@@ -73,6 +73,7 @@ METHOD = Method(
     references=_REFERENCES,
     places_by="means",
     euclidean_only=True,
+    takes_weights=True,
     reads=(*_TUNING, "seed", "sample_size"),
     working_bytes=_working_bytes,
     rotation_invariant=True,

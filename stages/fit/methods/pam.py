@@ -59,6 +59,7 @@ METHOD = Method(
     sentence="partitioning around medoids (Kaufman & Rousseeuw 1990)",
     references=_REFERENCES,
     places_by="medoids",
+    takes_weights=True,
     reads=("seed", "sample_size"),
     working_bytes=_working_bytes,
     precompute=_screen,

@@ -52,7 +52,7 @@ def screen_of(d: Dissimilarity, objects: Ints) -> Screen:
     """The screen of some distinct objects, given by their sorted positions."""
     side = padded(len(objects))
     planes = aligned((2, side, side), np.uint8)
-    error = (_encode_points if d.metric.euclidean else _encode_blocks)(d, objects, planes)
+    error = (_encode_points if d.metric.has_points else _encode_blocks)(d, objects, planes)
     for plane in planes:
         _mirror(plane.view(Word).reshape(side // 8, 8, side // 8))
     # Dropping the fraction errs by up to a step. A thousandth more covers float64 and the margin of ties.
@@ -112,26 +112,26 @@ def _encode(strip: Floats, reach: float, planes: Bytes, top: int, left: int) -> 
 
 
 def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
-    """Fill the lower triangle with Euclidean distances taken in float32, and bound their error in steps."""
+    """Fill the lower triangle with Euclidean distances or their squares, taken in float32, and bound their error in steps."""
     points = d.features[objects]
     points -= points.mean(axis=0)
     # No two points are further apart than the two largest radii together.
     reach = np.sort(np.sqrt(np.einsum("ij,ij->i", points, points)))[-2:].sum()
-    points *= TOP / (reach or 1.0)
+    points *= (sqrt(TOP) if d.metric.squared else TOP) / (reach or 1.0)
     n, p = points.shape
     groups, width = -(-p // 8), min(PANEL, planes.shape[2])
     panels = aligned((-(-n // width), 8 * groups, width), np.float32)
     panels[:, p:] = panels[-1] = 0
     for panel, left in zip(panels, range(0, n, width), strict=True):
         panel[:p, : n - left] = points[left : left + width].T
-    _encode_panels(panels, n, aligned((BAND, width), np.float32), planes)
+    _encode_panels(panels, n, d.metric.squared, aligned((BAND, width), np.float32), planes)
     # A square is rounded at most `groups` + 10 times on its way into the sum, which the root halves.
-    return TOP * 2.0**-24 * (groups / 2 + 10)
+    return TOP * 2.0**-24 * (groups / 2 + 10) * (2 if d.metric.squared else 1)
 
 
 @kernel(fastmath={"contract"})
-def _encode_panels(panels: Singles, n: int, sums: Singles, planes: Bytes) -> None:
-    """Each panel is a run of points, stored by variable and scaled so that a distance is its code."""
+def _encode_panels(panels: Singles, n: int, squared: bool, sums: Singles, planes: Bytes) -> None:
+    """Each panel is a run of points, stored by variable and scaled so that a distance, or its square, is its code."""
     size = panels.shape[2]
     for number in range(len(panels)):
         left = number * size
@@ -153,7 +153,7 @@ def _encode_panels(panels: Singles, n: int, sums: Singles, planes: Bytes) -> Non
             for i in range(BAND):
                 high, low = planes[0, top + i, left:], planes[1, top + i, left:]
                 for o in range(width):
-                    code = min(np.int32(sqrt(sums[i, o])), np.int32(TOP))
+                    code = min(np.int32(sums[i, o] if squared else sqrt(sums[i, o])), np.int32(TOP))
                     high[o], low[o] = code >> 8, code & 255
 
 
