@@ -62,7 +62,7 @@ def _methods(cluster: ClusterSettings, metric: Metric) -> Sequence[Any]:
         return cluster.method
     if cluster.linkage or cluster.height is not None:
         return ["hierarchical"]
-    return ["kmeans" if metric.euclidean else "pam"]
+    return ["kmeans" if metric.has_points else "pam"]
 
 
 def _objection(settings: Settings, metric: Metric, method: Method) -> str | None:

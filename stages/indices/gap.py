@@ -35,7 +35,9 @@ def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: boo
     points = rng.random((len(d), len(low)))
     points *= high - low
     points += low
-    return d.of_points(points @ box["axes"].values + box["centre"].values if rotate else points)
+    if rotate:
+        points = points @ box["axes"].values + box["centre"].values
+    return d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
 
 
 @checked
@@ -53,7 +55,8 @@ def reference_dispersions(
         if method.dispersions:
             found.append(method.dispersions(reference, refit)[np.array(ks) - 1])
         else:
-            found.append([dispersion(reference, np.asarray(p.labels)) for p in method.fitted(reference, ks, refit)])
+            fits = method.fitted(reference, ks, refit)
+            found.append([each.unswapped_wss or dispersion(reference, np.asarray(each.labels)) for each in fits])
     return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
 
 

@@ -70,7 +70,7 @@ def mapped_objects(space: Space, settings: Settings) -> int:
     objects = space.objects
     if settings.checks.mds == "nonmetric":
         return min(objects.sample_size, MOST_OBJECTS)
-    return len(objects) if space.metric.euclidean else objects.sample_size
+    return len(objects) if space.metric.has_points else objects.sample_size
 
 
 def ordination_tasks(space: Space, settings: Settings) -> dict[str, Node]:
@@ -87,7 +87,7 @@ def ordination_tasks(space: Space, settings: Settings) -> dict[str, Node]:
         if size == len(objects)
         else task("dissimilarity", draw_sample, space.d, size, settings.seed, keep=False)
     )
-    if space.metric.euclidean and size == len(objects):
+    if space.metric.has_points and size == len(objects):
         start = task("ordination", scaling_from_components, nodes["components"], space.metric.whitens, checks.additive)
     else:
         start = task("ordination", classical_scaling, d, checks.dimensions, checks.additive)

@@ -162,7 +162,7 @@ def map_bytes(space: Space, settings: Settings) -> int:
     size = mapped_objects(space, settings)
     if settings.checks.mds == "nonmetric":
         return NONMETRIC_BYTES_PER_PAIR * size * size // 2
-    if settings.checks.mds == "none" or space.metric.euclidean:
+    if settings.checks.mds == "none" or space.metric.has_points:
         return 16 * len(space.objects) * space.width + 24 * min(len(space.objects), space.width) ** 2
     return spectrum_bytes(size, settings.checks.dimensions)
 

@@ -98,7 +98,7 @@ def notes(study: Study) -> list[str]:
         f"No recipe uses {listed(idle)}.": idle,
         f"output.names names cluster {listed(unused)}, which the chosen solution does not have.": unused,
         f"Sums of squares, the tests of tendency and the components are Euclidean, while the clusters follow "
-        f"{metric.title}.": metric.has_means and not metric.euclidean,
+        f"{metric.title}.": metric.has_means and not metric.has_points,
         "The gap statistic's uniform box is a poor null under a correlation metric.": metric.compares_shapes
         and chosen.gap is not None,
         f"model.json cannot hold the rule by which {chosen.recipe.method.title} places rows. From the files, a row "

@@ -80,7 +80,7 @@ def _of_the_tree(fitted: FittedRecipe) -> Iterator[Notice]:
     if tree is None or figures is None:
         return
     linkage = LINKAGES[fitted.recipe.options.linkage]
-    if linkage.geometric and not metric.euclidean:
+    if linkage.geometric and not metric.has_points:
         yield Notice(
             "linkage_geometry",
             f"The {linkage.name} linkage assumes Euclidean geometry, which {metric.title} may lack. Compare "

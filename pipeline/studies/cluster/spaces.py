@@ -55,6 +55,11 @@ def _unnamed(measure: Callable[..., Dissimilarity], *arguments: Any) -> Dissimil
     return replace(measure(*arguments), names=None)
 
 
+def _as_points(d: Dissimilarity) -> Dissimilarity:
+    """The Euclidean distance between the features of `d`."""
+    return replace(d, metric=EUCLIDEAN, learned={})
+
+
 def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
     assert objects.prepared
     cases = objects.prepared.cases
@@ -136,6 +141,8 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     sample_points = plotted_points = None
     if metric.has_means:
         points = on_demand if metric.euclidean else distances(x, EUCLIDEAN)
+        if metric.normalises:
+            points = task("dissimilarity", _as_points, on_demand, keep=False)
         sample_points = _among_sample(points, objects, settings, keep)
         plotted_points = distances(matrix("zscore"), EUCLIDEAN) if metric.whitens else points
     return Space(

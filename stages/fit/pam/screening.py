@@ -112,7 +112,7 @@ def _encode(strip: Floats, reach: float, planes: Bytes, top: int, left: int) -> 
 
 
 def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
-    """Fill the lower triangle with Euclidean distances or their squares, taken in float32, and bound their error in steps."""
+    """Fill the lower triangle with Euclidean distances or their squares in float32, and bound their error in steps."""
     points = d.features[objects]
     points -= points.mean(axis=0)
     # No two points are further apart than the two largest radii together.
