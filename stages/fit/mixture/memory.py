@@ -1,7 +1,7 @@
 """The peak memory of a search for a mixture."""
 
 from partita.stages.fit.mixture.features import BLOCK_BYTES, BLOCK_ROWS, HELD_BYTES
-from partita.stages.fit.mixture.optimum import Effort
+from partita.stages.fit.mixture.race import Effort
 from partita.stages.fit.mixture.table import MOST_CORRELATED
 
 LEVELS = 6

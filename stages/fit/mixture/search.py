@@ -12,14 +12,14 @@ from partita.stages.dissimilarity.blocks import first_identical
 from partita.stages.fit.mixture.criteria import MixtureFit
 from partita.stages.fit.mixture.em import EM, Runs
 from partita.stages.fit.mixture.model import Mixture
-from partita.stages.fit.mixture.optimum import ROUGH, SAME_OPTIMUM, THOROUGH, Effort, optimum
+from partita.stages.fit.mixture.race import ROUGH, SAME_OPTIMUM, THOROUGH, Effort, Race
 from partita.stages.fit.mixture.shapes import SHAPES, Shape
 from partita.stages.fit.mixture.starts import Starts
 from partita.stages.fit.mixture.table import MOST_CORRELATED, Table
 from partita.stages.streams import stream
 
-HORIZON = 200
-"""A shape that would not take the lead in this many more steps, at the rate `ROUGH`, is left where it is."""
+VARYING_GAINS, CONVERGING_GAINS = 0.15, 0.01
+"""The most log likelihood per row that each is expected to bring. A shape that trails by more is spared it."""
 LONG, LONG_STEPS = 10, 24
 """A table of more than this many samples gets only so many steps on all its rows."""
 DEGENERATE = "from every start a class empties, or collapses on to tied values or too few rows"
@@ -142,29 +142,35 @@ class Search:
     def _fit(self, k: int, shape: Shape, bic_to_beat: float) -> MixtureFit | str:
         if objection := self._objection(k, shape):
             return objection
-        effort, rows = self._effort, len(self._table.x)
         if k not in self._partitions:
-            self._partitions[k] = self._starts.draw(k, effort.starts, stream(*self._stream, k))
+            self._partitions[k] = self._starts.draw(k, self._effort.starts, stream(*self._stream, k))
         brief, whole = (
             EM(table.features(shape.correlated), shape, table.prior(shape.correlated, k))
             for table in (self._sample, self._table)
         )
-        run = optimum(brief, self._starts, self._partitions[k], k, effort, rows, stream(*self._stream, k, 1))
+        race = Race(brief, k, self._effort, len(self._table.x))
+        run = race.winner(self._partitions[k])
+        if run and race.patience and self._may_win(self._judged(whole, run), VARYING_GAINS, bic_to_beat):
+            run = race.improved(run, self._starts, stream(*self._stream, k, 1))
         return (run and self._on_all_rows(whole, run, bic_to_beat)) or DEGENERATE
+
+    def _may_win(self, fit: MixtureFit | None, gain: float, bic_to_beat: float) -> bool:
+        """Whether a fit would lead with this `gain` in log likelihood per row."""
+        return fit is None or bool(fit.bic - 2 * gain * self._weights.sum() < bic_to_beat)
 
     def _on_all_rows(self, em: EM, run: Runs, bic_to_beat: float) -> MixtureFit | None:
         """The sample's optimum, converged on the whole table as far as it may matter."""
-        effort, rows, n = self._effort, len(self._table.x), self._weights.sum()
+        effort, rows = self._effort, len(self._table.x)
         steps = effort.most_steps
         if rows > LONG * effort.rows:
             steps, fit = LONG_STEPS, self._judged(em, run)
             # A fit to a sample is expected to trail that to all rows by this much.
-            if fit and fit.bic - fit.free_parameters * n / len(self._sample.x) > bic_to_beat:
+            if fit and not self._may_win(fit, fit.free_parameters / (2 * len(self._sample.x)), bic_to_beat):
                 return fit
         if self._sample is not self._table:
             run = em.converge(Runs.starting_at(run.statistics), ROUGH, steps)
         fit = self._judged(em, run)
-        if fit and run.gain[0] >= effort.tolerance and fit.bic - 2 * n * HORIZON * ROUGH < bic_to_beat:
+        if fit and run.gain[0] >= effort.tolerance and self._may_win(fit, CONVERGING_GAINS, bic_to_beat):
             return self._judged(em, em.converge(run, effort.tolerance, steps, window=8)) or fit
         return fit
 
