@@ -21,6 +21,7 @@ Fit = Annotated[
             "label": counts("group", required=False),
             "probability": reals("object", "group", low=0, high=1, required=False),
             "medoid": counts("group", required=False),
+            "radius": reals("group", low=0, required=False),
         },
         checks=px.Check(_numbered_by_size, name="clusters are numbered by falling size"),
     ),

@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 import pandas as pd
 import pandera.pandas as pa
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from partita.schemas.prepared import Column
 from partita.schemas.settings.cluster import Transform
@@ -28,6 +37,8 @@ class Centres(BaseModel):
     """After transform, scaling and any whitening. null is a blank."""
     clusters: list[NonNegativeInt]
     """The cluster of each point. 0 is noise."""
+    radii: list[NonNegativeFloat] | None = None
+    """For each point, the distance beyond which a case that is nearest to it is noise, if the method sets one."""
     unusual_beyond: float = Field(ge=0)
     """The distance that 99% of the clustered cases are within."""
 
@@ -70,7 +81,7 @@ class ClusterModel(BaseModel):
         c = self.centres
         if {len(c.transformed), len(c.centre), len(c.spread), *map(len, c.points)} != {len(self.columns)}:
             raise ValueError("the scaling and the points do not have one value for each column")
-        if len(c.clusters) != len(c.points):
+        if {len(c.clusters), len(c.radii or c.clusters)} != {len(c.points)}:
             raise ValueError("the points do not have one cluster each")
         if any(all(value is None for value in point) if self.keeps_blanks else None in point for point in c.points):
             raise ValueError("a point lacks its values")

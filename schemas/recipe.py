@@ -68,6 +68,7 @@ class FitOptions:
     seed: int = 42
     purpose: str = "fit"
     replicate: int = 0
+    gini: float = 0.3
     own: Any = None
 
     @property

@@ -106,6 +106,10 @@ TABLES = {
             "reduce": _figure("The principal components kept, or their share of the variance.", required=False),
             "clusters": _figure("The clusters found, which noise is not among.", dtype="Int64", required=False),
             "noise": _figure("The share of the objects that are in no cluster.", SHARE, required=False),
+            "min_cluster_size": _figure("The least size of a cluster of HDBSCAN.", dtype="Int64", required=False),
+            "min_samples": _figure("The neighbours by which it judges density.", dtype="Int64", required=False),
+            "dbcv": _figure("DBCV, for clusters of any shape. Higher is better.", SIGNED_SHARE, required=False),
+            "eigengap": _figure("Spectral clustering's eigengap. Higher is better.", required=False),
         },
     ),
     "labels": _table(

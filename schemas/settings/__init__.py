@@ -6,6 +6,7 @@ from partita.schemas.settings.checks import CheckSettings
 from partita.schemas.settings.cluster import ClusterSettings, GowerSettings
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.settings.decision_tree import TreeSettings
+from partita.schemas.settings.density import HdbscanSettings, SpectralSettings
 from partita.schemas.settings.output import OutputSettings
 
 __all__ = [
@@ -14,7 +15,9 @@ __all__ = [
     "ClusterSettings",
     "DataSettings",
     "GowerSettings",
+    "HdbscanSettings",
     "OutputSettings",
     "Settings",
+    "SpectralSettings",
     "TreeSettings",
 ]

@@ -10,6 +10,7 @@ from partita.schemas.settings.checks import CheckSettings
 from partita.schemas.settings.cluster import ClusterSettings, GowerSettings
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.settings.decision_tree import TreeSettings
+from partita.schemas.settings.density import HdbscanSettings, SpectralSettings
 from partita.schemas.settings.output import OutputSettings
 from partita.schemas.settings.section import Section, section_in
 
@@ -30,6 +31,8 @@ class Settings(Section):
     data: DataSettings = Field(default_factory=DataSettings)
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
     gower: GowerSettings = Field(default_factory=GowerSettings)
+    hdbscan: HdbscanSettings = Field(default_factory=HdbscanSettings)
+    spectral: SpectralSettings = Field(default_factory=SpectralSettings)
     bicluster: BiclusterSettings | None = None
     decision_tree: TreeSettings | None = None
     checks: CheckSettings = Field(default_factory=CheckSettings)

@@ -23,8 +23,8 @@ class ClusterSettings(Section):
     scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
     """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
     method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
-    """kmeans, pam or hierarchical. Default: hierarchical if a linkage or a height is given, else kmeans if
-    the metric allows it, else pam."""
+    """kmeans, pam, hierarchical, hdbscan or spectral. Default: hierarchical if a linkage or a height is given,
+    else kmeans if the metric allows it, else pam."""
     metric: Several[Any] | None = Field(None, min_length=1, examples=["euclidean"])
     """The dissimilarity between objects. Default: euclidean."""
     linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])
@@ -35,6 +35,8 @@ class ClusterSettings(Section):
     """What picks k: a rule, a k, or a solution's name. Default: the method's own rule, usually silhouette."""
     height: float | None = Field(None, ge=0, examples=[0.65])
     """Cuts a tree at this height, in place of k."""
+    gini: float = Field(0.3, ge=0, le=1)
+    """How unequal in size the genie linkage lets clusters become. 1 gives single linkage."""
     minkowski_p: float = Field(2, ge=1)
     """The power of the Minkowski metric."""
     algorithm: Algorithm = "hartigan"

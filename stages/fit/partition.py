@@ -56,6 +56,8 @@ def as_fit(partition: Partition, method: Method, value: Value, objects: int) -> 
     arrays: dict[str, Any] = {"cluster": ("object", renumbered(labels, numbers)), "label": ("group", order)}
     if partition.medoids is not None:
         arrays["medoid"] = ("group", partition.medoids[order])
+    if partition.radii is not None:
+        arrays["radius"] = ("group", partition.radii[order])
     if partition.probabilities is not None:
         arrays["probability"] = (("object", "group"), partition.probabilities[:, order].astype(np.float64))
     facts = {

@@ -37,6 +37,8 @@ class Partition:
         False if the search was still moving when it was stopped.
     unswapped_wss
         The sum of squares before any refinement that the gap statistic's references do not get.
+    radii
+        For each cluster, the distance from its nearest member beyond which a new row is noise.
     """
 
     labels: Ints
@@ -46,6 +48,7 @@ class Partition:
     figures: Mapping[str, float | str] = field(default_factory=dict)
     converged: bool = True
     unswapped_wss: float | None = None
+    radii: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -72,11 +75,14 @@ class Parameter:
         Those to try by default, or a function from the number of objects to them.
     prefix
         What stands before a value in a solution's name. By default `name`.
+    counts_objects
+        It is a number of objects, so it shrinks with a resample.
     """
 
     name: str
     values: Sequence[Value] | Callable[[int], Sequence[Value]]
     prefix: str | None = None
+    counts_objects: bool = False
 
 
 K = Parameter("k", range(2, 11))

@@ -13,6 +13,7 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.indices.groups import members
 from partita.stages.neighbours.nearest import nearest_neighbours
 from partita.stages.neighbours.search import Search
 from partita.stages.neighbours.spanning import spanning_tree
@@ -28,15 +29,18 @@ def dbcv(d: Dissimilarity, labels: Ints) -> float:
 
     Noise, which is −1, and a cluster of one object score 0 for their share. Identical objects are measured as one.
     """
-    sizes = np.bincount(labels + 1)[1:]
-    groups = np.split(np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :], sizes.cumsum()[:-1])
-    groups = [members for members in groups if len(members) > 1]
+    return dbcv_of_groups(d, members(labels))
+
+
+def dbcv_of_groups(d: Dissimilarity, groups: list[Ints]) -> float:
+    """`dbcv`, given the members of each cluster."""
+    groups = [group for group in groups if len(group) > 1]
     if len(groups) < 2:
         return nan
     power = 1 if d.metric.squared else 2
     distinct = d.distinct
     inner, cores, sparseness = zip(
-        *(_interior(d, _sample(np.unique(d.duplicate_of[members]), distinct), power) for members in groups),
+        *(_interior(d, _sample(np.unique(d.duplicate_of[group]), distinct), power) for group in groups),
         strict=True,
     )
     owners = np.repeat(np.arange(len(groups)), [len(objects) for objects in inner])
@@ -47,7 +51,7 @@ def dbcv(d: Dissimilarity, labels: Ints) -> float:
     apart, sparse = separation**power, np.array(sparseness) ** power
     validity = (apart - sparse) / np.maximum(np.maximum(apart, sparse), np.finfo(float).tiny)
     weights = np.ones(len(d)) if d.weights is None else d.weights
-    return float(validity @ [weights[members].sum() for members in groups] / weights.sum())
+    return float(validity @ [weights[group].sum() for group in groups] / weights.sum())
 
 
 def _sample(objects: Ints, total: int) -> Ints:

@@ -99,6 +99,12 @@ def _davies_bouldin(of: IndexInputs) -> float:
     return float((np.add.outer(spread, spread) / apart).max(axis=1).mean()) if (apart > 0).all() else nan
 
 
+def _dbcv(of: IndexInputs) -> float:
+    from partita.stages.indices.dbcv import dbcv_of_groups
+
+    return dbcv_of_groups(of.d, of.groups)
+
+
 def hartigan_index(wss: Curve, n: int) -> dict[int, float]:
     """(W_k / W_{k+1} − 1)(n − k − 1), where k + 1 was fitted."""
     return {k: (w / wss[k + 1] - 1) * (n - k - 1) if wss.get(k + 1, 0) > 0 else nan for k, w in wss.items()}
@@ -230,6 +236,30 @@ INDICES = (
         is_large=True,
         guide=HARTIGAN_THRESHOLD,
         applies=_sweeps_k,
+    ),
+    Index(
+        "dbcv",
+        "dbcv",
+        "DBCV",
+        _dbcv,
+        _extreme("dbcv", max),
+        "the highest density-based validity (DBCV)",
+        cited=("the density-based validity index DBCV", "Moulavi et al. 2014"),
+        needs_two_clusters=True,
+        undefined="fewer than two clusters have several objects",
+        applies=lambda fit: bool(fit.get("any_shape")),
+    ),
+    Index(
+        "eigengap",
+        "eigengap",
+        "Eigengap",
+        lambda of: float(of.figures["eigengap"]),
+        _extreme("eigengap", max),
+        "the widest gap in the graph's eigenvalues",
+        cited=("the gap between the square roots of the Laplacian's eigenvalues", "von Luxburg 2007"),
+        needs_two_clusters=True,
+        undefined="every distinct object is a cluster",
+        applies=lambda fit: "eigengap" in fit.get("figures", {}),
     ),
 )
 RULES = {index.rule: index for index in INDICES}

@@ -8,7 +8,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.neighbours.search import Search
+from partita.stages.neighbours.search import BATCH, Search
 
 LISTED = 15
 """The neighbours that are listed unless more are asked for. They settle most of a spanning tree."""
@@ -65,6 +65,11 @@ def nearest_neighbours(
         last = (counts[others].cumsum(axis=1) < lacking[queries, None]).sum(axis=1)
         core[queries] = np.where(lacking[queries] > 0, apart[np.arange(len(queries)), last], 0.0)
     return Neighbours(search, numbers, indices, distances, core)
+
+
+def neighbours_bytes(n: int, p: int, k: int = LISTED, min_samples: int = 1) -> int:
+    """The peak memory of listing k neighbours each, and of growing their spanning tree."""
+    return n * (40 * p + 32 * k + 300) + 80 * min(n * max(k, min_samples), BATCH) + (1 << 20)
 
 
 def refuse_undefined(distances: Floats) -> None:

@@ -123,7 +123,7 @@ class Search:
 
     def __init__(self, d: Dissimilarity, objects: Ints) -> None:
         self.d, self.objects = d, objects
-        euclidean = d.metric.block is EUCLIDEAN.block
+        euclidean = d.metric.block is EUCLIDEAN.block and d.matrix is None
         self.tree = kdtree(d.features[objects]) if euclidean and len(objects) >= TREE_FROM else None
 
     def nearest(

@@ -53,5 +53,6 @@ def find_centres(x: Matrix, d: Distances, fit: Fit, options: FitOptions, sampled
         kind=kind,
         points=np.where(np.isnan(points), None, points).tolist(),  # type: ignore[call-overload]
         clusters=(clusters + 1).tolist(),
+        radii=np.append(fit["radius"].values, 0.0)[clusters].tolist() if "radius" in fit else None,
         unusual_beyond=float(np.quantile(distances, USUAL)),
     )

@@ -48,12 +48,13 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
     centres, metric, rule = model.centres, code.metric, code.rule
     points, clusters = np.array(centres.points, dtype=np.float64), np.array(centres.clusters)
     d = Dissimilarity(metric, points, np.arange(len(points)), learned=centres.learned).of_points(points)
+    radii = np.array(centres.radii or [np.inf] * len(points))
     names = {0: "Noise"} | model.names
 
     def by_nearest_point(x: Floats) -> Assignment:
         nearest, distance = nearest_objects(d, x)
         _prefer_identical(points, x, nearest, distance)
-        return Assignment(clusters[nearest], None, distance)
+        return Assignment(np.where(distance > radii[nearest], 0, clusters[nearest]), None, distance)
 
     def assignment(x: Floats) -> Assignment:
         if rule is None:

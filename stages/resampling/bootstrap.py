@@ -21,6 +21,9 @@ from partita.stages.indices.groups import crosstab, jaccard
 from partita.stages.resampling.assign import assign, needs_neighbours, neighbours
 from partita.stages.streams import stream
 
+LEAST_COUNT = 3
+"""A parameter that counts objects shrinks no further than this in a resample."""
+
 
 def _refit_options(options: FitOptions, replicate: int, seed: int) -> FitOptions:
     return replace(options, swaps=0, sample_size=None, seed=seed, purpose="refit", replicate=replicate)
@@ -96,11 +99,14 @@ def resample(
         if method.sweeps_k and np.count_nonzero(np.bincount(pool.duplicate_of[drawn])) < value:
             return None
         refit_options = _refit_options(options, replicate, seed)
+        wanted = value
+        if method.sweeps and method.sweeps.counts_objects:
+            wanted = max(round(value * len(drawn) / len(d)), min(value, LEAST_COUNT))
         try:
             if method.refit:
-                refit = method.refit(pool, drawn, value, refit_options, groundwork)
+                refit = method.refit(pool, drawn, wanted, refit_options, groundwork)
             else:
-                (refit,) = method.fitted(pool.take(drawn), [value], refit_options)
+                (refit,) = method.fitted(pool.take(drawn), [wanted], refit_options)
         except method.gives_up_with:
             return None
         return assign(d, method, refit, sampled, drawn, near).astype(np.int16)

@@ -17,6 +17,8 @@ from partita.stages.fit.linkage.neighbours import join_by_centres
 from partita.stages.fit.linkage.records import LINKAGES, SMALL, WIDE, tree_bytes
 from partita.stages.fit.linkage.spanning_tree import SETTLED_MERGES
 
+CLASSICAL = [name for name, linkage in LINKAGES.items() if not linkage.balances]
+
 EUCLIDEAN = METRICS["euclidean"]
 MATRIX_FREE = ["ward", "single", "centroid", "median"]
 SHAPES = [(2, 2), (3, 1), (90, 4), (SMALL + 1, 1), (1300, 5), (SMALL + 37, WIDE + 3)]
@@ -61,13 +63,13 @@ def replay(matrix, name, merges):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("name", LINKAGES)
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_euclidean_trees_match_scipy(name, shape):
     x = np.random.default_rng(1).normal(size=shape)
     assert_same_tree(grow(Dissimilarity.between(x, EUCLIDEAN), LINKAGES[name]), scipy_tree(pdist(x), name))
 
 
-@pytest.mark.parametrize("name", LINKAGES)
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_other_metrics_match_scipy_whether_held_or_given(name):
     x = np.random.default_rng(2).normal(size=(SMALL + 90, 4))
     d = Dissimilarity.between(x, METRICS["manhattan"])
@@ -101,7 +103,7 @@ def test_cosine_trees_match_scipy_on_every_route(name, shape):
 
 
 @pytest.mark.parametrize("shape", [(40, 3), (SMALL + 60, 3), (SMALL + 60, WIDE)])
-@pytest.mark.parametrize("name", LINKAGES)
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_duplicates_merge_first_and_weigh_as_they_should(name, shape):
     rng = np.random.default_rng(4)
     x = rng.normal(size=shape)
@@ -116,7 +118,7 @@ def test_duplicates_merge_first_and_weigh_as_they_should(name, shape):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-@pytest.mark.parametrize("name", LINKAGES)
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_a_tied_tree_always_merges_a_closest_pair(name, metric):
     d = Dissimilarity.between(likert(SMALL + 100, 5), METRICS[metric])
     assert SMALL < d.distinct < len(d)
@@ -155,7 +157,7 @@ def test_single_precision_never_decides(name, distort):
     np.testing.assert_allclose(merges[:, 2], scipy_tree(pdist(x), name)[:, 2], rtol=1e-8)
 
 
-@pytest.mark.parametrize("name", LINKAGES)
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_identical_objects_make_a_flat_tree(name):
     merges = grow(Dissimilarity.between(np.ones((4, 2)), EUCLIDEAN), LINKAGES[name])
     assert merges.tolist() == [[0, 1, 0, 2], [2, 4, 0, 3], [3, 5, 0, 4]]
@@ -163,7 +165,7 @@ def test_identical_objects_make_a_flat_tree(name):
 
 @pytest.mark.filterwarnings("ignore:overflow")
 @pytest.mark.parametrize("n", [20, SMALL + 1])
-@pytest.mark.parametrize("name", LINKAGES)
+@pytest.mark.parametrize("name", CLASSICAL)
 def test_overflow_is_refused(name, n):
     x = np.random.default_rng(6).normal(size=(n, 2)) * 1e200
     with pytest.raises(Refusal, match="too large"):

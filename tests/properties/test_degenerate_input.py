@@ -6,13 +6,14 @@ import pytest
 
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.metrics import METRICS
-from partita.stages.fit.methods import METHOD_NAMES
+from partita.stages.fit.methods import METHOD_NAMES, as_method
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 RNG = np.random.default_rng(0)
 CLOUD = RNG.normal(size=(12, 3))
 FLAGS = RNG.integers(2, size=(12, 5))
+SWEEPING_K = [name for name in METHOD_NAMES if as_method(name).sweeps_k]
 EVERYTHING = {"metric": list(METRICS), "method": METHOD_NAMES, "minkowski_p": 3}
 
 
@@ -46,12 +47,12 @@ def test_every_metric_gives_k_clusters_or_a_reason(study, values, settings, skip
     fitted = lines.query("status == 'ok'")
     assert set(METRICS) - set(fitted["metric"]) == skipped
     assert (fitted["sizes"].str.split().str.len() == fitted["k"]).all()
-    assert fitted["silhouette"].notna().all()
+    assert fitted.query("k > 1")["silhouette"].notna().all()
     assert lines.query("status != 'ok'")["reason"].notna().all()
 
 
 def test_one_cluster_withholds_what_needs_two(study):
-    result = study(frame(CLOUD), method=METHOD_NAMES, k=1)
+    result = study(frame(CLOUD), method=SWEEPING_K, k=1)
     assert (result.solutions["explained"] == 0).all()
     for figure in ("silhouette", "calinski_harabasz", "davies_bouldin", "dunn"):
         assert result.solutions[figure].isna().all()
@@ -106,7 +107,7 @@ def test_a_huge_offset_or_unit_changes_no_cluster(study, factor, offset):
 
 
 def test_stability_is_withheld_if_every_refit_fails(study):
-    result = study(frame(RNG.normal(size=(30, 2))), method=METHOD_NAMES, k=29)
+    result = study(frame(RNG.normal(size=(30, 2))), method=SWEEPING_K, k=29)
     assert result.summary["withheld"]["stability"] == "every refit failed"
     assert result.solutions["stability"].isna().all()
     assert result.clustered["cluster_confidence"].isna().all()

@@ -15,7 +15,7 @@ from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.fit.methods import METHOD_NAMES
 
 GRID = {"method": METHOD_NAMES, "linkage": list(LINKAGES), "k": [2, 7]}
-COMMON = {"describe": ["age"], "minkowski_p": 3}
+COMMON = {"describe": ["age"], "minkowski_p": 3, "min_cluster_size": 2}
 BARE = {"gap": 0, "bootstrap": 0, "tendency": False, "mds": "none"}
 ANSWERS = list("abcde")
 
@@ -69,13 +69,22 @@ def test_the_figures_are_those_of_the_written_labels(grid, table, metric):
         x = x @ np.linalg.cholesky(np.linalg.inv(x.cov()))
     elif METRICS[metric].default_scale == "zscore":
         x = x / x.std()
+    everyone = d, x, table["age"]
     for line, labels in solutions(grid):
+        # Noise is in no figure.
+        rows = np.flatnonzero(labels)
+        d, x, age, labels = (
+            everyone[0][np.ix_(rows, rows)],
+            everyone[1].iloc[rows],
+            everyone[2].iloc[rows],
+            labels[rows],
+        )
         same, widths = labels[:, None] == labels, silhouette_samples(d, labels, metric="precomputed")
         clusters = grid.clusters[grid.clusters["solution"] == line.solution]
         assert line.silhouette == pytest.approx(widths.mean())
         assert line.dunn == pytest.approx(d[~same].min() / d[same].max())
         np.testing.assert_allclose(clusters["silhouette"], pd.Series(widths).groupby(labels).mean(), atol=1e-12)
-        within = pd.Series((d * same).sum(axis=1))
+        within = pd.Series((d * same).sum(axis=1), index=rows)
         np.testing.assert_allclose(within[clusters["medoid"] - 1], within.groupby(labels).min())
         if line.method == "pam":
             assert line.objective == pytest.approx(d[:, clusters["medoid"] - 1].min(axis=1).mean())
@@ -85,7 +94,7 @@ def test_the_figures_are_those_of_the_written_labels(grid, table, metric):
         else:
             assert np.isnan([line.wss, line.calinski_harabasz, line.gap]).all()
         ages = grid.profiles.query("variable == 'age' and solution == @line.solution")["mean"]
-        np.testing.assert_allclose(ages, [table["age"].mean(), *table["age"].groupby(labels).mean()])
+        np.testing.assert_allclose(ages, [table["age"].mean(), *age.groupby(labels).mean()])
 
 
 def test_the_order_of_the_rows_changes_no_bit(study, grid, table, metric, assert_same_but_for_order):
@@ -102,7 +111,7 @@ def test_a_solution_is_the_same_alone_and_its_model_returns_its_own_labels(study
         return
     linkage = {} if pd.isna(line["linkage"]) else {"linkage": line["linkage"]}
     alone = study(table, metric=metric, method=method, k=7, bootstrap=0, **linkage, **COMMON)
-    own = line.index.difference(["hartigan", "stability", "finalist", "chosen"])
+    own = alone.solutions.columns.difference(["hartigan", "stability", "finalist", "chosen"])
     pd.testing.assert_series_equal(alone.solutions.iloc[0][own], line[own], check_exact=True, check_names=False)
     assert alone.labels.tolist() == grid.tables["labels"][line["solution"]].tolist()
     assert alone.predict(table)["cluster"].tolist() == alone.labels.tolist()

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
 from partita.pipeline.studies.cluster import description, objects, sweep
-from partita.stages.fit.methods import METHOD_NAMES
+from partita.stages.fit.methods import METHOD_NAMES, as_method
 
 GROUPS = np.random.default_rng(0).integers(3, size=300)
 BLOBS = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 3)) + 12 * np.eye(3)[GROUPS], columns=list("abc"))
@@ -23,7 +23,8 @@ def test_every_object_is_clustered_and_each_sampled_figure_says_so(study, method
     np.testing.assert_allclose(result.clustered["cluster_silhouette"], silhouette_samples(BLOBS, GROUPS))
     assert result.consensus["n"].sum() == 100
     sampled = result.summary["sampled"]
-    assert {sampled[name] for name in ("tendency", "gap", "stability", "consensus")} == {100}
+    assert {sampled[name] for name in ("tendency", "stability", "consensus")} == {100}
+    assert sampled.get("gap") == (None if "gap" in result.summary["withheld"] else 100)
     assert "silhouette" not in sampled
     assert result.predict(BLOBS)["cluster"].tolist() == result.labels.tolist()
 
@@ -78,7 +79,7 @@ def test_the_order_of_the_rows_changes_no_bit_above_the_sample_size(
     assert_same_but_for_order(result, shuffled, order)
 
 
-@pytest.mark.parametrize("method", METHOD_NAMES)
+@pytest.mark.parametrize("method", [name for name in METHOD_NAMES if as_method(name).sweeps_k])
 def test_rare_cases_that_the_sample_misses_still_make_k_clusters(study, method):
     table = pd.DataFrame([[0.0, 0.0]] * 2000 + [[1, 2], [3, 1], [7, 7]], columns=["a", "b"])
     result = study(table, method=method, k=4, **SAMPLED)

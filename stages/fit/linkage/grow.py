@@ -4,22 +4,30 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
+from partita.schemas.recipe import FitOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.fit.linkage.genie import genie
 from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join_by_matrix
 from partita.stages.fit.linkage.merges import Joins, assemble
 from partita.stages.fit.linkage.neighbours import join_by_centres, spanning_tree_of_points
 from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update
 from partita.stages.fit.linkage.spanning_tree import join_along, spanning_tree
 from partita.stages.fit.linkage.wide import squared_distances
+from partita.stages.neighbours import spanning
+from partita.stages.neighbours.nearest import nearest_neighbours
 
 
-def grow(d: Dissimilarity, linkage: Linkage) -> Floats:
+def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini) -> Floats:
     """The (n − 1) × 4 table of merges, in the order made, with the heights of R's `hclust`.
 
     Identical objects merge first, at height 0. The bits are the same whether or not d holds its matrix.
     An object with a weight counts as that many identical ones. Ward's heights take the mean weight as 1.
+    Only a linkage that balances the sizes reads `gini`.
     """
+    if linkage.balances:
+        near = nearest_neighbours(d)
+        return genie(near, spanning.spanning_tree(near), gini)
     is_first = d.duplicate_of == np.arange(len(d))
     objects, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     copies = copies[np.argsort(d.duplicate_of[copies], kind="stable")]

@@ -41,6 +41,8 @@ class Linkage:
     """False: the two halves of a cluster count equally, whatever their sizes."""
     monotone: bool = True
     """No merge can be lower than the one before it."""
+    balances: bool = False
+    """A smallest cluster must merge while the sizes are too unequal, which is Genie's rule."""
 
     def needs_matrix(self, metric: Metric) -> bool:
         """Whether memory grows with the square of the number of objects."""
@@ -66,6 +68,7 @@ LINKAGES = {
         Linkage("mcquitty", Update.AVERAGE, counts_members=False),
         Linkage("centroid", Update.CENTROID, geometric=True, monotone=False),
         Linkage("median", Update.CENTROID, geometric=True, counts_members=False, monotone=False),
+        Linkage("genie", Update.SINGLE, chains=True, balances=True),
     )
 }
 

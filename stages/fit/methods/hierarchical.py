@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _merges(d: Dissimilarity, options: FitOptions) -> Floats:
     from partita.stages.fit.linkage.grow import grow
 
-    return grow(d, LINKAGES[options.linkage])
+    return grow(d, LINKAGES[options.linkage], options.gini)
 
 
 def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, merges: Floats) -> list[Partition]:
@@ -39,6 +39,10 @@ def _dispersions(d: Dissimilarity, options: FitOptions) -> Floats:
 
 
 def _working_bytes(shape: Shape, options: FitOptions) -> int:
+    from partita.stages.neighbours.nearest import neighbours_bytes
+
+    if LINKAGES[options.linkage].balances:
+        return neighbours_bytes(shape.objects, shape.variables)
     return tree_bytes(LINKAGES[options.linkage], shape.metric, shape.objects, shape.variables)
 
 
@@ -47,7 +51,7 @@ def _under_linkage(method: Method, options: FitOptions) -> Method:
     name, work = _NAMED_AFTER.get(linkage.name, (linkage.name, "Lance & Williams 1967"))
     title = f"agglomerative hierarchical clustering with {name} linkage"
     # Chained clusters have no centre to speak of: by their means, two perfect rings would look unstable.
-    return replace(
+    method = replace(
         method,
         title=title,
         sentence=f"{title} ({work})",
@@ -55,10 +59,22 @@ def _under_linkage(method: Method, options: FitOptions) -> Method:
         any_shape=linkage.chains,
         resamples_by_centre=not linkage.chains,
     )
+    if not linkage.balances:
+        return replace(method, reads=("linkage",))
+    sentence = f"{method.sentence}, at a Gini threshold of {options.gini:g}"
+    return replace(method, sentence=sentence, default_rule="dbcv", has_gap=False)
 
 
-_NAMED_AFTER = {"ward": ("Ward's", "Ward 1963"), "mcquitty": ("McQuitty's", "Lance & Williams 1967")}
+_NAMED_AFTER = {
+    "ward": ("Ward's", "Ward 1963"),
+    "mcquitty": ("McQuitty's", "Lance & Williams 1967"),
+    "genie": ("Genie", "Gagolewski et al. 2016"),
+}
 _REFERENCES = {
+    "Gagolewski et al. 2016": (
+        "Gagolewski, M., Bartoszuk, M. & Cena, A. (2016). Genie: a new, fast, and outlier-resistant hierarchical "
+        "clustering algorithm. Information Sciences 363, 8–23."
+    ),
     "Lance & Williams 1967": (
         "Lance, G. N. & Williams, W. T. (1967). A general theory of classificatory sorting strategies: 1. "
         "Hierarchical systems. The Computer Journal 9, 373–380."
@@ -74,7 +90,7 @@ METHOD = Method(
     "hierarchical clustering",
     _partitions,
     references=_REFERENCES,
-    reads=("linkage",),
+    reads=("linkage", "gini"),
     specialise=_under_linkage,
     working_bytes=_working_bytes,
     precompute=_merges,

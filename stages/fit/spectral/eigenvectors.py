@@ -37,6 +37,12 @@ def least_eigenpairs(affinity: csr_array, count: int) -> tuple[Floats, Floats]:
     return np.maximum(values[:count], 0), vectors[:, :count]
 
 
+def eigenpairs_bytes(n: int, edges: int, count: int) -> int:
+    """The peak memory of building a graph and finding its eigenpairs."""
+    width = count + SPARE
+    return 120 * edges + 56 * n * width + 32 * min(n, COARSEST * width) ** 2
+
+
 def _cascade(affinity: csr_array, volumes: Floats, count: int) -> tuple[Floats, Floats]:
     """At any level, a node's volume is the total degree of the nodes that it stands for."""
     n, width, root = len(volumes), count + SPARE, np.sqrt(volumes)

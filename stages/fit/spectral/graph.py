@@ -43,10 +43,10 @@ def affinity_graph(near: Neighbours, tree: Edges, neighbours: int = 10) -> csr_a
 
 def vectors_for(k: int) -> int:
     """How many eigenvectors are computed to find k clusters. Only k decides, so no other k can change its fit."""
-    return max(16, 1 << (k - 1).bit_length())
+    return max(16, 1 << int(k).bit_length())
 
 
-def spectral_labels(vectors: Floats, k: int, rng: np.random.Generator) -> Ints:
+def spectral_labels(vectors: Floats, k: int, rng: np.random.Generator, masses: Floats | None = None) -> Ints:
     """k-means on the directions of the rows of the first k eigenvectors."""
     directions = vectors[:, :k] / np.linalg.norm(vectors[:, :k], axis=1, keepdims=True)
-    return kmeans(pack(directions, first_identical(directions)), k, rng, starts=STARTS).labels
+    return kmeans(pack(directions, first_identical(directions), masses), k, rng, starts=STARTS).labels
