@@ -1,7 +1,8 @@
 """The gap statistic: the data's dispersion against that of structureless tables of the same extent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import log
 
 import numpy as np
 import xarray as xr
@@ -40,6 +41,21 @@ def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: boo
     return d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
 
 
+def _bracket(k: int, n: int) -> tuple[int, int]:
+    """The numbers of clusters at which a reference of n objects is fitted for its V_k.
+
+    Above 20 clusters, log V_k of a uniform table is so nearly straight in log k that interpolating it moves the
+    gap by under a tenth of its standard error, which is the noise of 100 references.
+    """
+    step = 1 if k <= 20 or 5 * k > n else 5 if k <= 50 else 10
+    return k - k % step, k + -k % step
+
+
+def _interpolated(values: Mapping[int, float], k: int, low: int, high: int) -> float:
+    share = log(k / low) / log(high / low) if low < high else 0.0
+    return float(values[low] ** (1 - share) * values[high] ** share)
+
+
 @checked
 def reference_dispersions(
     d: Distances, box: Box, ks: Sequence[int], options: FitOptions, replicates: Sequence[int], seed: int
@@ -55,8 +71,12 @@ def reference_dispersions(
         if method.dispersions:
             found.append(method.dispersions(reference, refit)[np.array(ks) - 1])
         else:
-            fits = method.fitted(reference, ks, refit)
-            found.append([each.unswapped_wss or dispersion(reference, np.asarray(each.labels)) for each in fits])
+            fitted = sorted({end for k in ks for end in _bracket(k, len(d))})
+            values = {
+                k: partition.unswapped_wss or dispersion(reference, np.asarray(partition.labels))
+                for k, partition in zip(fitted, method.fitted(reference, fitted, refit), strict=True)
+            }
+            found.append([_interpolated(values, k, *_bracket(k, len(d))) for k in ks])
     return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
 
 

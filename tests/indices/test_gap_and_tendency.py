@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA
 from partita.schemas.recipe import FitOptions
 from partita.stages.fit.methods import as_method
 from partita.stages.fit.partition import fit
+from partita.stages.indices import gap
 from partita.stages.indices.gap import (
     gap_statistic,
     observed_dispersions,
@@ -76,6 +77,16 @@ def test_a_reference_is_the_same_in_any_batch(between, lattice):
     np.testing.assert_allclose(box["low"] + box["centre"].values, lattice.min(axis=0))
     whole = reference_dispersions(d, box, [2, 5], options, range(4), 1)["dispersion"].values
     assert reference_dispersions(d, box, [5], options, [3], 1)["dispersion"].item() == whole[3, 1]
+
+
+def test_references_with_many_clusters_are_interpolated_within_their_noise(between, monkeypatch):
+    d = between(np.random.default_rng(0).random((300, 3)))
+    arguments = d, reference_box(d, None), [20, 23, 25], FitOptions(starts=5), range(30), 1
+    interpolated = np.log(reference_dispersions(*arguments)["dispersion"].values)
+    monkeypatch.setattr(gap, "_bracket", lambda k, n: (k, k))
+    fitted = np.log(reference_dispersions(*arguments)["dispersion"].values)
+    np.testing.assert_array_equal(interpolated[:, [0, 2]], fitted[:, [0, 2]])
+    assert 0 < abs(np.mean(interpolated[:, 1] - fitted[:, 1])) < fitted[:, 1].std() / 4
 
 
 def test_duda_hart_agrees_with_fpc(between, lattice):
