@@ -146,8 +146,7 @@ class Dissimilarity:
     def block(self, rows: Objects = ALL, columns: Objects = ALL) -> Floats:
         """A new array of d between `rows` and `columns`. It is quickest with many columns."""
         if self.matrix is None:
-            whole = isinstance(columns, slice) and columns == ALL
-            return self._measure(self.features[rows], self._tiles if whole else _tiled(self.features[columns]))
+            return self.from_features(self.features[rows], columns)
         return _gathered(self.matrix, self._positions(rows), self._positions(columns))
 
     def strips(self, rows: Objects = ALL, columns: Objects = ALL) -> Iterator[tuple[slice, Floats]]:
@@ -163,14 +162,28 @@ class Dissimilarity:
             else:
                 yield part, _gathered(self.matrix, rows[part], columns)
 
+    def features_of(self, points: Floats) -> Floats:
+        """What the metric's block loop reads of points in the space of `x`."""
+        if self.metric.embed and not self.metric.has_points:
+            points = self.metric.embed(points, self.learned)
+        return np.ascontiguousarray(points, dtype=np.float64)
+
     def from_points(self, points: Floats, columns: Objects = ALL) -> Floats:
         """d from points in the space of `x`, such as cluster means, to the objects in `columns`."""
+        return self.from_features(self.features_of(points), columns)
+
+    def from_features(self, features: Floats, columns: Objects = ALL) -> Floats:
+        """d from rows of `features` to the objects in `columns`."""
         whole = isinstance(columns, slice) and columns == ALL
-        return self._measure(self._features_of(points), self._tiles if whole else _tiled(self.features[columns]))
+        return self._measure(features, self._tiles if whole else _tiled(self.features[columns]))
+
+    def to_features(self, features: Floats) -> Floats:
+        """d from every object to rows of `features`, which is the quicker way round if the objects are few."""
+        return self._measure(self.features, _tiled(features))
 
     def of_points(self, points: Floats) -> Self:
         """The same metric between other points in the space of `x`, which are taken to be distinct."""
-        features = self._features_of(points)
+        features = self.features_of(points)
         return replace(
             self,
             features=features,
@@ -221,11 +234,6 @@ class Dissimilarity:
         if isinstance(objects, slice):
             return np.arange(*objects.indices(len(self)))
         return np.ascontiguousarray(objects, dtype=np.int64)
-
-    def _features_of(self, points: Floats) -> Floats:
-        if self.metric.embed and not self.metric.has_points:
-            points = self.metric.embed(points, self.learned)
-        return np.ascontiguousarray(points, dtype=np.float64)
 
     def _measure(self, features: Floats, tiles: list[Floats]) -> Floats:
         out, start = np.zeros((len(features), sum(tile.shape[1] for tile in tiles))), 0

@@ -8,7 +8,7 @@ from math import sqrt
 
 import numpy as np
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Floats
 from partita.stages.dissimilarity.blocks import Dissimilarity, Objects, middle
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.kernel import kernel
@@ -39,8 +39,8 @@ class Products:
     """Blocks of a dissimilarity that they `suit`."""
 
     def __init__(self, d: Dissimilarity) -> None:
-        self.features, self.squared = d.features, d.metric.squared
-        self.centred = d.features - middle(d.features)
+        self.features, self.squared, self.origin = d.features, d.metric.squared, middle(d.features)
+        self.centred = d.features - self.origin
         self.norms = np.einsum("ij,ij->i", self.centred, self.centred)
 
     @staticmethod
@@ -48,8 +48,10 @@ class Products:
         """Whether d is a Euclidean distance, or half its square, that takes long to measure."""
         return d.matrix is None and d.metric.block is EUCLIDEAN.block and d.features.shape[1] >= LEAST_VARIABLES
 
-    def block(self, rows: Objects, columns: Ints) -> Floats:
-        """A new array of d between `rows` and `columns`."""
-        out: Floats = self.centred[rows] @ self.centred[columns].T
-        _finish(out, self.features[rows], self.features[columns], self.norms[rows], self.norms[columns], self.squared)
+    def block(self, features: Floats, columns: Objects) -> Floats:
+        """A new array of d from rows of `features`, which may be d's own, to the objects in `columns`."""
+        centred = features - self.origin
+        out: Floats = centred @ self.centred[columns].T
+        norms = np.einsum("ij,ij->i", centred, centred)
+        _finish(out, features, self.features[columns], norms, self.norms[columns], self.squared)
         return out

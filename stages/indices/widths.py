@@ -99,7 +99,7 @@ def _refinement(partitions: Sequence[Ints]) -> tuple[Ints, Ints]:
 def _strips(products: Products, order: Ints, targets: Ints) -> Iterator[tuple[slice, Floats]]:
     """As `Dissimilarity.strips`, for an `order` that keeps each object within its `ROWS_AT_ONCE`."""
     for top in range(0, len(order), ROWS_AT_ONCE):
-        block = products.block(slice(top, top + ROWS_AT_ONCE), targets)
+        block = products.block(products.features[top : top + ROWS_AT_ONCE], targets)
         for start in range(top, top + len(block), ROWS_AT_ONCE // 32):
             rows = slice(start, start + ROWS_AT_ONCE // 32)
             yield rows, block[order[rows] - top]

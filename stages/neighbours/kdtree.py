@@ -54,3 +54,13 @@ def kdtree(x: Floats) -> KDTree:
     lows, highs = np.full((len(members), p), np.inf), np.full((len(members), p), -np.inf)
     lows[:filled], highs[:filled] = np.fmin.reduce(points, axis=2), np.fmax.reduce(points, axis=2)
     return KDTree(members, points, over_nodes(np.minimum, lows), over_nodes(np.maximum, highs))
+
+
+def leaves_near(tree: KDTree, x: Floats) -> Ints:
+    """For each row of `x`, the leaf that is reached by always taking the nearer child."""
+    nodes = np.ones(len(x), dtype=np.int64)
+    for _ in range(len(tree.members).bit_length() - 1):
+        children = 2 * nodes + np.array([[0], [1]])
+        gaps = np.maximum(tree.lows[children] - x, x - tree.highs[children]).clip(0).sum(axis=2)
+        nodes = 2 * nodes + gaps.argmin(axis=0)
+    return nodes - len(tree.members)

@@ -8,7 +8,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.neighbours.search import BATCH, Search
+from partita.stages.neighbours.search import BATCH, Search, ranked
 
 LISTED = 15
 """The neighbours that are listed unless more are asked for. They settle most of a spanning tree."""
@@ -96,6 +96,4 @@ def _ranked(search: Search, k: int, known: Lists | None) -> Iterator[tuple[Ints,
         wanted = everyone[~enough]
     for queries, found in search.nearest(wanted, k, everyone, np.zeros(n), np.full(n, np.inf)):
         refuse_undefined(found[:, 0, 1])
-        # Complex numbers sort by their real part and then their imaginary part: here by d and then position.
-        ranked = np.sort(found[:, :, 1:].view(np.complex128)[:, :, 0])
-        yield queries, ranked.imag.astype(np.int64), ranked.real
+        yield queries, *ranked(found)

@@ -13,10 +13,12 @@ from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.kernel import kernel
-from partita.stages.neighbours.kdtree import KDTree, kdtree, over_nodes
+from partita.stages.neighbours.kdtree import KDTree, kdtree, leaves_near, over_nodes
 
 TREE_FROM = 2048
 """Below this many objects, measuring every pair is as quick as a tree, and spares compiling its search."""
+TREE_PAIRS, TREE_VARIABLES = 1 << 26, 24
+"""For other points, a tree pays from this many pairs of a point and an object, and up to this many variables."""
 BATCH = 1 << 20
 """The most neighbours that are sought at once."""
 ROUNDING = 1 + 1e-12
@@ -58,6 +60,8 @@ def _scan(strip: Floats, queries: Ints, groups: Ints, floors: Floats, limits: Fl
 @kernel()
 def _descend(
     tree: KDTree,
+    asking: KDTree,
+    starts: Ints,
     node_groups: Ints,
     factor: float,
     slots: Ints,
@@ -66,9 +70,10 @@ def _descend(
     limits: Floats,
     heaps: Floats,
 ) -> None:
-    """Search for the points in `slots`, those of one leaf together. With a `factor`, d is that multiple of a square.
+    """Search for the points in `slots` of `asking`, those of one leaf together.
 
-    Leaves are taken in order of their XOR with the queries' own, which starts nearby and keeps a subtree in one run.
+    Leaves are taken in order of their XOR with that leaf's entry in `starts`, which begins nearby and keeps a subtree
+    in one run. With a `factor`, d is that multiple of a square.
     """
     members, points, lows, highs = tree
     width = members.shape[1]
@@ -79,17 +84,18 @@ def _descend(
         home, step, size = slots[row] // width, 0, len(members)
         for q in range(width):
             asked = row < len(slots) and slots[row] == home * width + q
-            rows[q], own[q], allowed[q] = row, groups[members[home, q]], np.inf if asked else -1.0
+            rows[q], own[q], allowed[q] = row, groups[asking.members[home, q]], np.inf if asked else -1.0
             row += asked
         while step < len(members):
-            leaf = home ^ step
+            leaf = starts[home] ^ step
             node, wanted = (len(members) + leaf) // size, 0
             for q in range(width):
                 gaps[q] = np.nan if own[q] == node_groups[node] else 0.0
             for v in range(points.shape[1]):
                 low, high = lows[node, v], highs[node, v]
                 for q in range(width):
-                    gaps[q] += max(low - points[home, v, q], points[home, v, q] - high, 0.0) ** 2
+                    value = asking.points[home, v, q]
+                    gaps[q] += max(low - value, value - high, 0.0) ** 2
             for q in range(width):
                 wanted += gaps[q] <= allowed[q]
             if wanted and size > 1:
@@ -101,10 +107,10 @@ def _descend(
                 for slot in range(width):
                     squares[slot] = 0.0
                 for v in range(points.shape[1]):
-                    value = points[home, v, q]
+                    value = asking.points[home, v, q]
                     for slot in range(width):
                         squares[slot] += (value - points[leaf, v, slot]) ** 2
-                limit, floor, close = limits[own[q]], floors[members[home, q]], 0
+                limit, floor, close = limits[own[q]], floors[asking.members[home, q]], 0
                 allowed[q] = bound = (limit / factor if factor else limit * limit) * ROUNDING
                 for slot in range(width):
                     close += squares[slot] <= bound
@@ -118,13 +124,51 @@ def _descend(
             size = step & -step
 
 
+def _is_euclidean(d: Dissimilarity) -> bool:
+    return d.metric.block is EUCLIDEAN.block and d.matrix is None
+
+
+def _factor(d: Dissimilarity) -> float:
+    return float(sum(d.learned.get("parameters", ()))) if d.metric.squared else 0.0
+
+
+def ranked(heaps: Floats) -> tuple[Ints, Floats]:
+    """The positions and the d in each heap, by d and then by position."""
+    # Complex numbers sort by their real part and then their imaginary part.
+    ordered = np.sort(heaps[:, :, 1:].view(np.complex128)[:, :, 0])
+    return ordered.imag.astype(np.int64), ordered.real
+
+
+def tree_pays(d: Dissimilarity, objects: int, points: int) -> bool:
+    """Whether `nearest_to` applies, and is quicker than measuring every pair of so many `objects` and `points`."""
+    return (
+        _is_euclidean(d) and d.features.shape[1] <= TREE_VARIABLES and objects >= 256 and objects * points >= TREE_PAIRS
+    )
+
+
+def nearest_to(d: Dissimilarity, objects: Ints, features: Floats, k: int) -> tuple[Ints, Floats]:
+    """For each row of finite `features`, the k nearest of `objects` in order, as places in them, and their d."""
+    tree, n = kdtree(d.features[objects]), len(objects)
+    nearest, distances = np.empty((len(features), k), dtype=np.int64), np.empty((len(features), k))
+    for first in range(0, len(features), BATCH // k):
+        asking = kdtree(batch := features[first : first + BATCH // k])
+        slots = np.flatnonzero(asking.members >= 0)
+        rows, starts = first + asking.members.ravel()[slots], leaves_near(tree, np.nanmean(asking.points, axis=2))
+        # The points are numbered after the objects, and each is a group of its own.
+        asking, groups = asking._replace(members=asking.members + n), np.arange(n + len(batch))
+        floors, limits, heaps = np.zeros(len(groups)), np.full(len(groups), np.inf), np.full((len(batch), k, 3), np.inf)
+        no_groups = np.full(len(tree.lows), -1)
+        _descend(tree, asking, starts, no_groups, _factor(d), slots, groups, floors, limits, heaps)
+        nearest[rows], distances[rows] = ranked(heaps)
+    return nearest, distances
+
+
 class Search:
     """Searches among some `objects` of `d`, which are numbered from 0 in the order given."""
 
     def __init__(self, d: Dissimilarity, objects: Ints) -> None:
         self.d, self.objects = d, objects
-        euclidean = d.metric.block is EUCLIDEAN.block and d.matrix is None
-        self.tree = kdtree(d.features[objects]) if euclidean and len(objects) >= TREE_FROM else None
+        self.tree = kdtree(d.features[objects]) if _is_euclidean(d) and len(objects) >= TREE_FROM else None
 
     def nearest(
         self, queries: Ints, k: int, groups: Ints, floors: Floats, limits: Floats
@@ -140,13 +184,13 @@ class Search:
             queries = members.ravel()[slots]
             least, most = (over_nodes(end, end.reduce(groups[members], axis=1)) for end in (np.minimum, np.maximum))
             node_groups = np.where(least == most, least, -1)
-            factor = float(sum(self.d.learned.get("parameters", ()))) if self.d.metric.squared else 0.0
+            trees = self.tree, self.tree, np.arange(len(members)), node_groups, _factor(self.d)
         size = max(BATCH // k, 1)
         for start in range(0, len(queries), size):
             batch = queries[start : start + size]
             heaps = np.full((len(batch), k, 3), np.inf)
             if self.tree is not None:
-                _descend(self.tree, node_groups, factor, slots[start : start + size], groups, floors, limits, heaps)
+                _descend(*trees, slots[start : start + size], groups, floors, limits, heaps)
             else:
                 for rows, strip in self.d.strips(self.objects[batch], self.objects):
                     _scan(strip, batch[rows], groups, floors, limits, heaps[rows])

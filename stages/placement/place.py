@@ -72,7 +72,7 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
             centres.spread
         )
         features = metric.embed(x, centres.learned) if metric.embed else x
-        x = features if metric.whitens else x
+        x = features if metric.has_points else x
         blank = ~np.isfinite(features)
         unplaced: Any = blank.all(axis=1) if model.keeps_blanks else blank.any(axis=1)
         # A method's own rule need not cope with such rows, so a point stands in for each.

@@ -33,7 +33,7 @@ def _dispersions(d: Dissimilarity, options: FitOptions) -> Floats:
     from partita.stages.fit.linkage.measures import dispersions
 
     # Both passes need every pair. On a wide table these are slow to measure, and take no more room than X does.
-    if not d.metric.euclidean and len(d) <= d.features.shape[1]:
+    if not d.metric.has_points and len(d) <= d.features.shape[1]:
         d = d.held()
     return dispersions(d, _merges(d, options))
 
@@ -96,5 +96,6 @@ METHOD = Method(
     precompute=_merges,
     dispersions=_dispersions,
     grows_tree=True,
+    takes_weights=True,
     rotation_invariant=True,
 )
