@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+import runpy
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from partita import pipeline
+from partita import Clusterer, pipeline
 from partita.pipeline.api.plans import Plan
 from partita.pipeline.api.result import Result
 from partita.pipeline.config.configure import SECTIONS
@@ -122,9 +123,10 @@ def members(owner: type, variable: str) -> str:
 
 
 def python_reference() -> Iterator[str]:
-    for name in ("run", "plan", "load", "verify"):
+    for name in ("run", "plan", "score", "load", "verify"):
         function = getattr(pipeline, name)
         yield f"## `{call(name, function)}`\n\n```text\n{inspect.getdoc(function)}\n```"
+    yield f"## `Clusterer`\n\n```text\n{inspect.getdoc(Clusterer)}\n```"
     for owner in (Result, Plan):
         yield f"## {owner.__name__}\n\n{opening(owner)}"
         yield members(owner, owner.__name__.lower())
@@ -152,3 +154,5 @@ if __name__ == "__main__":
     for name in PAGES:
         page = Path(__file__).with_name(name)
         page.write_text(rewritten(page), encoding="utf-8")
+    annotations = runpy.run_path(str(Path(__file__).with_name("annotations.py")))
+    annotations["MODULE"].write_text(annotations["source"](), encoding="utf-8")

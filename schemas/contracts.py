@@ -1,7 +1,7 @@
 """Ties pandera schemas to type annotations, so that a stage's signature is its contract."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, wraps
@@ -10,6 +10,9 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get
 from weakref import WeakValueDictionary
 
 import pandas as pd
+from pandera.errors import SchemaError
+
+from partita.schemas.errors import Refusal
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,6 +28,15 @@ class Part:
 
     attribute: str
     schema: Any
+
+
+@dataclass(frozen=True)
+class OrPlain:
+    """Lets a stage take a plain array or frame here. `convert` labels it, and passes on what is labelled already."""
+
+    convert: Callable[[Any], Any]
+    expected: str
+    """What a refusal asks for."""
 
 
 @contextmanager
@@ -50,7 +62,7 @@ def _apply(schema: Any, value: Any) -> None:
 def _validate_annotated(value: Any, schemas: tuple[Any, ...]) -> None:
     passed = next(iter(_passed), None)
     for schema in schemas:
-        if passed is not None and passed.get((id(schema), id(value))) is value:
+        if isinstance(schema, OrPlain) or (passed is not None and passed.get((id(schema), id(value))) is value):
             continue
         _apply(schema, value)
         if passed is not None:
@@ -75,16 +87,53 @@ def validate(value: Any, annotation: Any) -> None:
             validate(item, arguments[0])
 
 
+def _is_our_class(annotation: Any) -> bool:
+    return isinstance(annotation, type) and annotation.__module__.startswith("partita.")
+
+
+def _accepted(value: Any, annotation: Any) -> Any:
+    """An argument in the form that its annotation asks for. Raises TypeError, saying what that is, if it has none."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if type(None) in arguments and len(arguments) == 2:
+        return None if value is None else _accepted(value, arguments[0])
+    if origin is Annotated:
+        if plain := next((each for each in arguments if isinstance(each, OrPlain)), None):
+            try:
+                return plain.convert(value)
+            except (TypeError, ValueError) as error:
+                raise TypeError(f"it must be {plain.expected} ({error})") from None
+        if not isinstance(value, arguments[0]):
+            raise TypeError("it must be what an earlier stage gave")
+    elif origin is Sequence:
+        if isinstance(value, str | Mapping) or not isinstance(value, Iterable):
+            raise TypeError("it must be a list")
+        if get_origin(arguments[0]) is Annotated:
+            return [_accepted(item, arguments[0]) for item in value]
+    elif _is_our_class(annotation) and not isinstance(value, annotation):
+        raise TypeError(f"it must be a {annotation.__name__}")
+    return value
+
+
 def checked(stage: Callable[P, R]) -> Callable[P, R]:
-    """Validate a stage's arguments and result against the schemas that their annotations carry."""
+    """Validate a stage's arguments and result against the schemas that their annotations carry.
+
+    An argument that fails is refused. A result that fails is a fault, and raises pandera's own error.
+    """
     signature = inspect.signature(stage)
     annotations = cache(lambda: get_type_hints(stage, include_extras=True))
 
     @wraps(stage)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> R:
-        for name, value in signature.bind(*args, **kwargs).arguments.items():
-            validate(value, annotations().get(name))
-        result = stage(*args, **kwargs)
+        bound = signature.bind(*args, **kwargs)
+        for name, value in bound.arguments.items():
+            try:
+                bound.arguments[name] = _accepted(value, annotations().get(name))
+                validate(bound.arguments[name], annotations().get(name))
+            except (TypeError, SchemaError) as error:
+                cause = str(error).partition("\n")[0].rstrip(".")
+                kind = type(value).__name__
+                raise Refusal(f"{stage.__name__} cannot take this {kind} as `{name}`: {cause}.") from None
+        result = stage(*bound.args, **bound.kwargs)
         validate(result, annotations().get("return"))
         return result
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.contracts import Part
+from partita.schemas.contracts import OrPlain, Part
 from partita.schemas.labelled import FINITE, counts, reals
+from partita.schemas.plain import NUMBERS, as_matrix, as_square
 from partita.schemas.prepared import MATRIX
 
 Matrix = Annotated[
@@ -19,10 +20,11 @@ Matrix = Annotated[
         nullable=True,
         checks=FINITE,
     ),
+    OrPlain(as_matrix, NUMBERS),
 ]
 """X. Along `variable` lie each column's `type`, and the `centre` and `spread` that scaled it."""
 
-Square = Annotated[xr.DataArray, MATRIX]
+Square = Annotated[xr.DataArray, MATRIX, OrPlain(as_square, "a matrix of dissimilarities")]
 """All of a dissimilarity."""
 
 DISSIMILARITY = Part(

@@ -1,5 +1,6 @@
 """A job is settings, data and resources. It can be run or planned."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from importlib import import_module
 from os import PathLike
@@ -29,7 +30,7 @@ class Analysis:
     """A table in memory. None: the table is at `settings.data.path`."""
 
     @classmethod
-    def of(cls, source: Any, keywords: dict[str, Any]) -> Self:
+    def of(cls, source: Any, keywords: Mapping[str, Any]) -> Self:
         """From a path, a DataFrame or an array, with settings and resources as keywords."""
         keywords = dict(keywords)
         resources = Resources.resolve(**{key: keywords.pop(key) for key in RESOURCE_KEYS if key in keywords})
@@ -51,7 +52,7 @@ class Analysis:
 
         with Engine(self.resources) as engine, each_value_once():
             given = input_record(self.settings)
-            data = self._source()
+            data = self.source()
             table = read_table(data, self.settings.data, self.resources.memory)
             findings = self._study().conduct(table, self.settings, engine)
         given["columns"] = table.cells.shape[1]
@@ -78,14 +79,14 @@ class Analysis:
         from partita.pipeline.readers import read_table
 
         with Engine(replace(self.resources, quiet=True)) as engine:
-            table = read_table(self._source(), self.settings.data, self.resources.memory)
+            table = read_table(self.source(), self.settings.data, self.resources.memory)
             outline = self._study().outline(table, self.settings, engine)
             return Plan(outline, engine.survey(outline.tasks), self.resources.memory)
 
     def _study(self) -> Any:
         return import_module(f"partita.pipeline.studies.{self.settings.study}")
 
-    def _source(self) -> Any:
+    def source(self) -> Any:
         """The table's path, or else a DataFrame."""
         from partita.stages.prepare.sources import as_frame
 

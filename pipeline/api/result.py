@@ -12,6 +12,8 @@ from typing import Any
 import pandas as pd
 import xarray as xr
 
+from partita.pipeline.api.annotations import TableAttributes
+from partita.pipeline.api.tables import Tables
 from partita.pipeline.config.configure import READER_KEYS, configure_only
 from partita.pipeline.files.folder import write_folder
 from partita.pipeline.files.locations import names_only
@@ -22,14 +24,16 @@ from partita.pipeline.files.unused import without_unused
 from partita.pipeline.prediction import new_rows
 from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
+from partita.pipeline.readers.numbers import with_numbers
 from partita.pipeline.report import document_of, page_of
 from partita.pipeline.report.figure import Figure
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.findings import Findings
+from partita.stages.prepare.sources import as_frame
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(TableAttributes):
     """Everything that a run found.
 
     Each CSV file is an attribute of the same name, such as `result.solutions` or `result.clusters`. Only
@@ -40,10 +44,10 @@ class Result:
     manifest: dict[str, Any]
     """As manifest.json: the settings, the input, the versions and the task counts."""
 
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """The CSV files by name."""
-        return self.findings.tables
+    @cached_property
+    def tables(self) -> Tables:
+        """The CSV files by name. A table of rows stands on the input's own index, and numbers are numbers."""
+        return Tables(self.findings, self.manifest)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -59,17 +63,33 @@ class Result:
     def labels(self) -> pd.Series:
         """The chosen solution's clusters on the input's own index, with `<NA>` for rows that were left out.
 
-        In variable mode and for a given matrix, the index is the objects' names.
+        In variable mode and for a given matrix that has names, the index is the objects' names.
+        """
+        return self.labels_of()
+
+    def labels_of(self, solution: str | int | None = None, *, k: int | None = None) -> pd.Series:
+        """Any solution's clusters, aligned as `labels` is.
+
+        Parameters
+        ----------
+        solution
+            Its name in `solutions`. By default the chosen one.
+        k
+            In place of a name: the chosen recipe's solution with this k.
+
+        Examples
+        --------
+        >>> from partita import run
+        >>> result = run([[1.0, 2], [1.5, 1], [5, 4], [9, 7], [9.5, 8]], k="2..3", cache=False, quiet=True)
+        >>> result.labels_of(k=3).nunique()
+        3
         """
         if self.manifest["study"] != "cluster":
             raise Refusal(f"A {self.manifest['study']} study has no labels. Its tables are {list(self.tables)}.")
-        clustered = self.tables["clustered"]
-        if self.summary["kind"] != "cases":
-            return clustered.set_index(clustered.columns[0])["cluster"]
-        if (index := self.findings.details.get("index")) is None:
-            return clustered["cluster"]
-        own = index.set_index(list(index.columns)).index.set_names(self.manifest["input"]["index_names"])
-        return clustered["cluster"].set_axis(own)
+        if solution is not None and k is not None:
+            raise Refusal("Give a solution's name or k, not both.")
+        wanted = next(each for each in (solution, k, self.summary["chosen"]) if each is not None)
+        return self.tables.labels(wanted if isinstance(wanted, str) else self.tables.solution_at(wanted))
 
     @cached_property
     def data(self) -> xr.DataTree:
@@ -91,19 +111,29 @@ class Result:
         Parameters
         ----------
         new
-            A DataFrame, a 2-D array or a path. Columns match by name. A DataFrame keeps its index.
+            A table, an array or a path, as for `run`. Columns match by name. A DataFrame keeps its index.
         **reading
             Settings for the reader, such as `sheet` or `encoding`. They win over the run's own.
+
+        Examples
+        --------
+        >>> from partita import run
+        >>> result = run([[1.0, 2], [1.5, 1], [2, 2], [9, 7], [9.5, 8]], k=2, cache=False, quiet=True)
+        >>> result.predict([[9.2, 7.5]])["cluster"].tolist()
+        [2]
         """
         if self.findings.model is None:
             raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
         predictor = Predictor(self.findings.model, self.findings.code)
         given = configure_only(Path(new) if isinstance(new, str | PathLike) else None, reading, READER_KEYS).data
         data = new_rows.reading(given, new_rows.inherited(self.manifest, given), predictor.columns)
-        predicted = predictor.predict(read_table(given.path or new, data))
+        source = given.path or as_frame(new)
+        predicted = predictor.predict(read_table(source, data))
         for note in predictor.cautions():
             warnings.warn(note, stacklevel=2)
-        return predicted.set_axis(new.index) if isinstance(new, pd.DataFrame) else predicted
+        if isinstance(source, Path):
+            return with_numbers(predicted, predicted.columns.drop(predictor.added_names), source, self.findings.model)
+        return predicted.set_axis(source.index)
 
     def write(self, folder: str | PathLike[str]) -> list[str]:
         """Write the result folder, whole or not at all.

@@ -44,6 +44,8 @@ def _settings(manifest: dict[str, Any], folder: Path, table: Path | None) -> Set
         raise Refusal(
             f"{folder} was made with a scikit-learn clusterer or code of your own, which only its script can repeat."
         )
+    if record.get("output", {}).get("match") is True:
+        raise Refusal(f"{folder} was matched to a result in memory, which only its script can repeat.")
     if table is None and not Path(path).exists() and (here := Path(Path(path).name)).is_file():
         path = here if sha256(here) == manifest["input"]["sha256"] else path  # The folder has moved without it.
     if not Path(path).exists():

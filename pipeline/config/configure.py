@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from partita.pipeline.config.grid import expand
 from partita.pipeline.config.messages import STUDIES, misplaced, refusal_of
+from partita.pipeline.config.synonyms import refuse_synonyms
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS
@@ -77,6 +78,7 @@ def merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> Tree:
 
 def _keywords_as_tables(keywords: Mapping[str, Any], file: Tree) -> Tree:
     """Each keyword in its section. A key that several studies have goes to the one that is being run."""
+    refuse_synonyms(keywords)
     keywords = {key: value for key, value in keywords.items() if value is not None}
     tree: Tree = {key: keywords.pop(key) for key in Settings.model_fields if key in keywords}
     if str(keywords.get("mode")) == "biclusters":
@@ -125,6 +127,7 @@ def validated(tree: Mapping[str, Any]) -> Settings:
     try:
         settings = Settings.model_validate(tree)
     except ValidationError as invalid:
+        refuse_synonyms(str(error["loc"][-1]) for error in invalid.errors() if error["type"] == "extra_forbidden")
         raise refusal_of(invalid, tree) from None
     if settings.study == "cluster":
         expand(settings)

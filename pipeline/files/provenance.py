@@ -38,7 +38,7 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     record = settings.model_dump(mode="json")
     record["bootstrap_seed"] = settings.resampling_seed
     for section, key in (("data", "path"), ("output", "match")):
-        if record[section][key] is not None:
+        if isinstance(record[section][key], str):
             record[section][key] = os.fspath(absolute(Path(record[section][key])))
     return record
 
@@ -46,7 +46,7 @@ def settings_record(settings: Settings) -> dict[str, Any]:
 def inputs_of(record: dict[str, Any]) -> list[Path]:
     """The files that a run with these settings reads, and so must not replace."""
     path, match = record["data"]["path"], record["output"]["match"]
-    return [*([Path(path)] if path else []), *([Path(match), Path(match) / MODEL] if match else [])]
+    return [*([Path(path)] if path else []), *([Path(match), Path(match) / MODEL] if isinstance(match, str) else [])]
 
 
 def _digest(path: Path | None) -> str | None:
@@ -61,7 +61,7 @@ def input_record(settings: Settings) -> dict[str, Any]:
     """Where the table came from and its digest, which are None for data in memory; and a matched model's digest."""
     path, match = settings.data.path, settings.output.match
     record = {"path": path and os.fspath(absolute(path)), "sha256": _digest(path)}
-    return record | ({"match_sha256": _digest(model_file(match))} if match else {})
+    return record | ({"match_sha256": _digest(model_file(match))} if isinstance(match, Path) else {})
 
 
 def check_record(manifest: dict[str, Any], folder: Path) -> None:

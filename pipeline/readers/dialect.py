@@ -48,7 +48,8 @@ def find_layout(path: Path, data: DataSettings) -> Layout:
     lines = [record.line for record in head]
     if survey := survey_header(rows, lines, data, path.name):
         widths = frozenset([len(survey.names)])
-        return Layout(separator, survey.names, 0, head[survey.end - 1].last_line, widths, False, survey)
+        above = lines[survey.start] - 1 if survey.start else 0
+        return Layout(separator, survey.names, above, head[survey.end - 1].last_line, widths, False, survey)
     position = find_header(rows, lines, data, path.name)
     is_matrix = data.kind == "dissimilarity"
     if position is None:

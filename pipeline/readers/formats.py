@@ -24,6 +24,11 @@ READERS: dict[str, Reader] = {
 }
 
 
+def keeps_types(path: Path) -> bool:
+    """Whether text in such a file is meant as text. In a text file or a sheet it may be a number."""
+    return path.is_dir() or READERS.get(path.suffix.lower() or ".txt") not in (read_text, read_workbook)
+
+
 def read_file(path: Path, data: DataSettings, whole: bool, memory: int | None) -> Iterator[Table]:
     if not (path.is_file() or path.is_dir()):
         problem = "is not a file" if path.exists() else "does not exist"

@@ -13,25 +13,37 @@ from partita.stages.prepare.frames import column_names
 _QUALTRICS_FIELDS = {"responseid", "startdate", "enddate", "recordeddate"}
 _QUESTION_NUMBER = re.compile(r"Q(ID)?\d.*")
 _SINGLE_ANSWERS = ("Response", "Open-Ended Response")
+_TITLE_ROWS = 10
 
 
 class SurveyHeader(NamedTuple):
     names: list[str]
     questions: dict[str, str]
+    start: int
+    """The position of the names among the rows."""
     end: int
-    """The position of the first respondent among the rows."""
+    """The position of the first respondent."""
 
 
 def survey_header(rows: Sequence[Row], lines: Sequence[int], data: DataSettings, source: str) -> SurveyHeader | None:
-    """The header at the top of `rows`, or at `header_row`, if it is a survey export's. The rows start on `lines`."""
-    start = lines.index(data.header_row) if data.header_row in lines else 0
-    if data.header_row not in (None, *lines) or data.kind == "dissimilarity" or len(rows) < start + 2:
+    """The header of `rows`, which start on `lines`, if it is a survey export's."""
+    if data.kind == "dissimilarity":
         return None
+    if data.header_row is None:
+        # Below a title, the header is the first row of several cells, or else the first full one.
+        filled = [sum(map(bool, row)) for row in rows[:_TITLE_ROWS]]
+        starts = [filled.index(cells) for cells in (next((n for n in filled if n > 1), 1), max(filled))] if rows else []
+    else:
+        starts = [lines.index(data.header_row)] if data.header_row in lines else []
+    return next(filter(None, (_header_at(rows, start, source) for start in starts if start + 1 < len(rows))), None)
+
+
+def _header_at(rows: Sequence[Row], start: int, source: str) -> SurveyHeader | None:
     first, second, *below = rows[start:]
     end = start + 2
     if _is_import_ids(second):
         questions: Row = []
-    elif below and _is_import_ids(below[0]):
+    elif below and _is_import_ids(below[0]) and sum(map(bool, first)) >= sum(map(bool, second)):
         questions, end = second, end + 1
     elif _words_questions(first, second, below):
         questions = second
@@ -41,7 +53,7 @@ def survey_header(rows: Sequence[Row], lines: Sequence[int], data: DataSettings,
     else:
         return None
     names = column_names(first, f"The header of {source}")
-    return SurveyHeader(names, {name: text for name, text in zip(names, questions, strict=False) if text}, end)
+    return SurveyHeader(names, {name: text for name, text in zip(names, questions, strict=False) if text}, start, end)
 
 
 def numbered_repeats(names: Sequence[str]) -> list[str]:
@@ -59,7 +71,7 @@ def _squeezed(cell: str) -> str:
 
 
 def _is_import_ids(row: Row) -> bool:
-    return all(re.match(r"""\{["']ImportId""", cell) for cell in row if cell)
+    return any(re.match(r"""\{["']ImportId""", cell) for cell in row)
 
 
 def _words_questions(first: Row, second: Row, below: Sequence[Row]) -> bool:

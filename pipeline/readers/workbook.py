@@ -37,14 +37,14 @@ def read_workbook(path: Path, data: DataSettings, whole: bool, memory: int | Non
 
     source, lines = f"{path.name}, sheet {sheet.name!r},", list(sheet.rows)
     head = [_spelt(sheet.rows[line]) for line in lines[: (data.header_row or 0) + HEAD_ROWS]]
-    above = 0
+    position: int | None
     if survey := survey_header(head, lines, data, source):
-        names, start = survey.names, survey.end
+        names, position, start = survey.names, survey.start, survey.end
     elif (position := find_header(head, lines, data, source)) is None:
         names, start = numbered_names(len(head[0])), 0
     else:
         names, start = _header(sheet, lines, position, source)
-        above = lines[position] - 1 if position else 0
+    above = lines[position] - 1 if position else 0
     lines = lines[start : max(len(lines) - (data.footer_rows or 0), 0)]
     notes += skipped_notes(above, data) + _hidden_notes(sheet, lines, names)
     notes += _blank_uncalculated(sheet, lines, names, data)

@@ -5,16 +5,28 @@ import re
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self, TypedDict
 
 from partita.pipeline.resources import machine
 from partita.schemas.errors import Refusal
 
 DEFAULT_CACHE = ".partita-cache"
 MAX_WORKERS = 1024
-RESOURCE_KEYS = ("workers", "scheduler", "memory", "cache", "quiet")
 _PREFIXES = "kmgt"
 _SIZE = re.compile(r"(\d{1,30}(?:\.\d*)?|\.\d+)\s*(?:([kmgt])(i)?)?b?", re.IGNORECASE | re.ASCII)
+
+
+class ResourceKeywords(TypedDict, total=False):
+    """The keywords that change how the work is done, and never its result."""
+
+    workers: int | None
+    scheduler: str | None
+    memory: str | int | None
+    cache: str | os.PathLike[str] | bool | None
+    quiet: bool
+
+
+RESOURCE_KEYS = tuple(ResourceKeywords.__annotations__)
 
 
 def parse_size(size: str | float) -> int:
@@ -52,7 +64,7 @@ class Resources:
         workers: int | None = None,
         scheduler: str | None = None,
         memory: str | int | None = None,
-        cache: str | os.PathLike[str] | Literal[False] | None = DEFAULT_CACHE,
+        cache: str | os.PathLike[str] | bool | None = DEFAULT_CACHE,
         quiet: bool = False,
     ) -> Self:
         """Refuse bad values, and fill in the cores and 80% of the memory that this process may use."""

@@ -7,18 +7,29 @@ import numpy as np
 import xarray as xr
 
 from partita.schemas.arrays import Floats, Ints
-from partita.schemas.contracts import checked
+from partita.schemas.contracts import OrPlain, checked
 from partita.schemas.errors import Refusal
 from partita.schemas.geometry import DISSIMILARITY, Matrix, Square
 from partita.schemas.notices import Notice
+from partita.schemas.plain import NUMBERS, as_matrix, is_square_of_distances
 from partita.schemas.recipe import MetricOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.custom import as_metric
 from partita.stages.dissimilarity.metrics import GIVEN
 from partita.stages.streams import sample
 
-Distances = Annotated[Dissimilarity, DISSIMILARITY]
-"""A `Dissimilarity` that is checked where it enters or leaves a stage."""
+
+def _euclidean_if_plain(value: Any) -> Dissimilarity:
+    if isinstance(value, Dissimilarity):
+        return value
+    x = as_matrix(value)
+    if len(x) > 2 and is_square_of_distances(x.values):
+        raise ValueError("it looks like distances: pass it through `given_dissimilarity`")
+    return dissimilarity(x)
+
+
+Distances = Annotated[Dissimilarity, DISSIMILARITY, OrPlain(_euclidean_if_plain, f"a dissimilarity, or {NUMBERS}")]
+"""A `Dissimilarity` that is checked where it enters or leaves a stage. Plain rows stand for their Euclidean one."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,7 @@ def dissimilarity(x: Matrix, metric: Any = "euclidean", options: MetricOptions |
     Parameters
     ----------
     x
-        The result of `analysis_matrix`.
+        The result of `analysis_matrix`, or a plain array or frame of numbers.
     metric
         A name from `METRICS`, a function from two rows to a number, or a `Metric`.
     options

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import xarray as xr
-from pandera.errors import SchemaError
 from scipy.linalg import sqrtm
 from scipy.spatial.distance import pdist, squareform
 
@@ -106,9 +105,9 @@ def test_canberra_warns_only_of_values_of_both_signs():
 
 
 def test_the_schemas_refuse_malformed_arrays(measure):
-    with pytest.raises(SchemaError):
+    with pytest.raises(Refusal, match="cannot take"):
         measure([[1, np.inf], [2, 3]], "euclidean")
-    with pytest.raises(SchemaError):
-        dissimilarity(xr.DataArray(REALS))
-    with pytest.raises(SchemaError):
+    with pytest.raises(Refusal, match="cannot take"):
+        dissimilarity(xr.DataArray(REALS, dims=("object", "other")))
+    with pytest.raises(Refusal, match="cannot take"):
         given_dissimilarity(xr.DataArray([[0.0, -1], [-1, 0]], dims=("object", "other")))

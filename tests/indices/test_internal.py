@@ -2,7 +2,6 @@ from math import isnan
 
 import numpy as np
 import pytest
-from pandera.errors import SchemaError
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
@@ -97,7 +96,7 @@ def test_sums_of_squares_survive_a_huge_offset(between, as_fit):
 
 
 def test_a_malformed_or_foreign_fit_is_refused(between, as_fit):
-    with pytest.raises(SchemaError):
+    with pytest.raises(Refusal, match="cannot take"):
         indices(between(X), [as_fit(LABELS - 2)])
     with pytest.raises(Refusal, match="of 3 objects, and the data has 600"):
         indices(between(X), [as_fit([1, 1, 2])])

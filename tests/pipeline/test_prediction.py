@@ -209,7 +209,7 @@ def test_a_new_wave_keeps_the_numbers_in_every_output(fitted, shops, study):
     clusters = wave.clusters[wave.clusters["solution"] == name]
     assert clusters[["cluster", "size"]].to_numpy().tolist() == [[1, 12], [3, 20], [4, 5]]
     profiles = wave.profiles.query("solution == @name and variable == 'spend'").set_index("cluster")
-    assert profiles.loc["4", "mean"] == 40
+    assert profiles.loc[4, "mean"] == 40
     assert wave.consensus.groupby("cluster")["n"].sum().to_dict() == {1: 12, 3: 20, 4: 5}
     assert [(each["cluster"], each["overlap"]) for each in wave.summary["match"]] == [
         (1, 12),

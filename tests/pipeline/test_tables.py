@@ -64,7 +64,7 @@ def test_a_described_column_is_profiled_and_costs_no_row(shops, study):
     ages = profiles.loc["age"]
     assert ages["mean"].tolist() == pytest.approx([49, *shops["age"].groupby(result.labels).mean()])
     assert (ages.index[0], set(ages["role"]), ages["n"].iloc[0]) == ("all", {"described"}, 59)
-    assert profiles.loc["region"].loc["3", "share"].tolist() == pytest.approx([0.3, 0.3, 0.4])
+    assert profiles.loc["region"].loc[3, "share"].tolist() == pytest.approx([0.3, 0.3, 0.4])
 
 
 def test_the_figures_are_those_of_the_written_labels(shops, study):

@@ -45,9 +45,9 @@ def export(request, write, tmp_path):
         ),
     ],
 )
-@pytest.mark.parametrize("header_row", [None, 1])
-def test_the_extra_rows_word_the_questions(export, header, names, questions, header_row):
-    table = read_table(export([*header, *ANSWERS]), DataSettings(header_row=header_row))
+@pytest.mark.parametrize(("title", "header_row"), [([], None), ([], 1), ([["Wave 2"]], None)])
+def test_the_extra_rows_word_the_questions(export, header, names, questions, title, header_row):
+    table = read_table(export([*title, *header, *ANSWERS]), DataSettings(header_row=header_row))
     assert (table.cells.columns.tolist(), table.questions) == (names, questions)
     assert table.cells.astype(str).to_numpy().tolist() == [list(map(str, row)) for row in ANSWERS]
 

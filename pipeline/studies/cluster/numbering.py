@@ -14,6 +14,7 @@ from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit
 from partita.schemas.recipe import Value
+from partita.schemas.settings.output import EarlierResult
 from partita.schemas.summary import Pairing
 from partita.schemas.table import Table
 from partita.stages.placement.matching import match_clusters
@@ -34,21 +35,21 @@ class Numbering:
     pairings: list[Pairing] | None = None
 
 
-def _earlier_clusters(table: Table, model: dict[str, Any]) -> Ints:
-    clusters: Ints = Predictor(model).added_columns(table)["cluster"].to_numpy(np.int64, na_value=0)
+def _earlier_clusters(table: Table, model: dict[str, Any], code: Any) -> Ints:
+    clusters: Ints = Predictor(model, code).added_columns(table)["cluster"].to_numpy(np.int64, na_value=0)
     return clusters
 
 
-def earlier_run(folder: Path, table: Table, engine: Engine) -> Earlier:
+def earlier_run(match: Path | EarlierResult, table: Table, engine: Engine) -> Earlier:
     """Label the rows by an earlier run's model. This comes first, so that a bad match costs no fitting."""
-    model = read_model(folder)
-    if model.get("kind") != "clusters":
-        raise Refusal(f"output.match names {folder}, which is not a clustering. Name the folder of one.")
-    node = task("model", _earlier_clusters, source(table), source(model))
+    model, code = (read_model(match), None) if isinstance(match, Path) else (match.model, match.code)
+    if model is None or model.get("kind") != "clusters":
+        raise Refusal(f"output.match names {match}, which is not a clustering of cases. Name one that is.")
+    node = task("model", _earlier_clusters, source(table), source(model), source(code))
     try:
         engine.trial(node)
     except Refusal as refusal:
-        raise Refusal(f"The run in {folder}, which output.match names, cannot label these rows. {refusal}") from None
+        raise Refusal(f"output.match names {match}, which cannot label these rows. {refusal}") from None
     return Earlier(node, sorted(set(model["centres"]["clusters"]) - {0}))
 
 
