@@ -175,6 +175,8 @@ class Method:
     """It precomputes the merges of a tree, which takes a linkage and can be cut by height."""
     rotation_invariant: bool = False
     """Under a Euclidean metric it sees only the distances."""
+    keeps_labels: bool = False
+    """Its labels mean something, so a cluster's number is its label plus one, and does not follow its size."""
     gives_up_with: tuple[type[Exception], ...] = ()
     """The errors by which it says that it cannot fit a resample. Any other is a fault."""
 

@@ -17,7 +17,7 @@ from partita.pipeline.studies.cluster.description import Description, descriptio
 from partita.pipeline.studies.cluster.feasibility import Dropped, feasible, find_spaces, stop_if_none_left
 from partita.pipeline.studies.cluster.findings import findings_of
 from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
-from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, pairing_task
+from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, own_numbers, pairing_task
 from partita.pipeline.studies.cluster.objects import prepare_objects
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
 from partita.pipeline.studies.cluster.spaces import Space
@@ -86,6 +86,8 @@ class Driver:
             pairings = self.runner.compute(pairing_task(chosen, value, earlier)) if earlier else None
             count = pick.clusters if pick else value if chosen.recipe.method.sweeps_k else GUESSED_K
             numbers = [each.cluster for each in pairings] if pairings else range(1, int(count or 0) + 1)
+            if chosen.recipe.method.keeps_labels and not earlier:
+                numbers = self.runner.compute(task("model", own_numbers, chosen.fits[value])) or numbers
             numbering = Numbering(np.array(numbers), pairings)
             nodes = description_tasks(chosen, value, numbering.numbers, settings)
             return chosen, chosen_by, numbering, self.runner.compute(nodes, workers=self.workers)

@@ -53,6 +53,11 @@ def earlier_run(match: Path | EarlierResult, table: Table, engine: Engine) -> Ea
     return Earlier(node, sorted(set(model["centres"]["clusters"]) - {0}))
 
 
+def own_numbers(fit: Fit) -> list[int]:
+    """The number of each cluster under a method that keeps its labels."""
+    return [int(label) + 1 for label in fit["label"].values]
+
+
 def _pairings(fit: Fit, rows: Ints, earlier: Ints, known: list[int]) -> list[Pairing]:
     return match_clusters(fit, earlier[rows - 1], known)
 
