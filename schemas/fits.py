@@ -10,7 +10,8 @@ from partita.schemas.labelled import FINITE, counts, reals
 
 
 def _numbered_by_size(fit: xr.Dataset) -> bool:
-    return bool((np.diff(np.bincount(fit["cluster"].values)[1:]) <= 0).all())
+    sizes = fit["weight"].values if "weight" in fit else np.bincount(fit["cluster"].values)[1:]
+    return bool((np.diff(sizes) <= 0).all())
 
 
 Fit = Annotated[
@@ -18,6 +19,7 @@ Fit = Annotated[
     px.DatasetSchema(
         {
             "cluster": counts("object"),
+            "weight": reals("group", low=0, required=False),
             "label": counts("group", required=False),
             "probability": reals("object", "group", low=0, high=1, required=False),
             "medoid": counts("group", required=False),

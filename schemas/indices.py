@@ -28,6 +28,7 @@ Indices = Annotated[
     px.DatasetSchema(
         {
             "size": counts("group", low=1),
+            "share": reals("group", low=0, high=1),
             "medoid": counts("group"),
             "silhouette": reals("group", low=-1, high=1, blanks=True),
             "wss": reals("group", low=0, blanks=True),

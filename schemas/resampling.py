@@ -38,10 +38,14 @@ Consensus = Annotated[
         {
             "crosstab": counts("group", "consensus_group"),
             "consensus": reals("group", low=0, high=1, blanks=True),
+            "pairs": reals("times", low=0, high=1),
+            "assigned": counts("replicate", "sampled", low=-1),
+            "position": counts("sampled"),
             "shown": counts("a"),
             "together": reals("a", "b", low=0, high=1),
         }
     ),
 ]
-"""The cross-table against the consensus partition, each cluster's mean co-association, and the co-association
+"""The cross-table against the consensus partition, each cluster's mean co-association, the share of pairs that are
+together in 0, 1, … resamples, the labels that these `assigned` to the objects at `position`, and the co-association
 of a few evenly spaced objects, whose positions are `shown`. The attributes are `ari` and `pac`."""

@@ -12,6 +12,19 @@ MAY_IMPORT = {
     "cache": {"cache"},
     "pipeline": {"pipeline", "stages", "schemas", "cache"},
 }
+PIPELINE_ORDER = [
+    "resources",
+    "config",
+    "graph",
+    "readers",
+    "text",
+    "files",
+    "prediction",
+    "studies",
+    "report",
+    "api",
+    "cli",
+]
 SCHEDULING = {"dask", "distributed", "joblib", "threading", "multiprocessing", "concurrent", "subprocess"}
 FILES_AND_TERMINAL = {"os", "pathlib", "shutil", "tempfile", "logging", "argparse", "rich"}
 
@@ -38,6 +51,17 @@ def test_a_folder_imports_only_those_below_it_and_by_their_full_names(folder):
         (path, name)
         for path, name in imports(folder)
         if name[0] in ("", *MAY_IMPORT) or (name[0] == "partita" and name[1] not in MAY_IMPORT[folder])
+    ] == []
+
+
+def test_the_pipelines_folders_import_only_earlier_ones():
+    assert {path.name for path in (ROOT / "pipeline").glob("*.py")} == {"__init__.py"}
+    assert {path.parent.name for path in (ROOT / "pipeline").glob("*/__init__.py")} == set(PIPELINE_ORDER)
+    assert [
+        (path, name)
+        for rank, folder in enumerate(PIPELINE_ORDER)
+        for path, name in imports(f"pipeline/{folder}")
+        if name[:2] == ["partita", "pipeline"] and name[2] not in PIPELINE_ORDER[: rank + 1]
     ] == []
 
 

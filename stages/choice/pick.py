@@ -9,6 +9,8 @@ from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit
 from partita.schemas.indices import Gap, Indices
 from partita.schemas.recipe import Value
+from partita.schemas.resampling import Consensus, Stability
+from partita.stages.choice.finalists import mean_stability
 from partita.stages.indices.records import INDICES, RULES, hartigan_index
 
 
@@ -47,6 +49,7 @@ def pick_solution(
     choose: int | str | None,
     default_rule: str = "silhouette",
     given: Value = None,
+    resampled: Mapping[Value, tuple[Stability, Consensus | None]] | None = None,
 ) -> Pick:
     """The solution that `choose` picks, or else the one that the default rule does.
 
@@ -60,6 +63,8 @@ def pick_solution(
         A rule or a number of clusters. None stands for the `default_rule`.
     given
         A value of the swept parameter, which wins over `choose`.
+    resampled
+        The results of `stability` and `consensus` at each value, for the rules that need them.
     """
     counts = {value: judged.sizes["group"] for value, judged in indices.items()}
     short = tuple(value for value, fit in fits.items() if counts[value] < max(fit.attrs["k"], 1))
@@ -70,9 +75,14 @@ def pick_solution(
         return {value: nan if value in short else figure for value, figure in curve.items()}
 
     curves, first = _curves(fits, indices, gap), fits[usable[0]]
-    rules = {index.rule: index for index in INDICES if index.applies(first.attrs)}
+    if resampled:
+        # One cluster comes back in every resample.
+        judged = {value: pair if counts[value] > 1 else (None, None) for value, pair in resampled.items()}
+        curves["stability"] = {value: mean_stability(each) for value, (each, _) in judged.items()}
+        curves["pac"] = {value: nan if each is None else each.attrs["pac"] for value, (_, each) in judged.items()}
+    rules = {i.rule: i for i in INDICES if i.applies(first.attrs) and (resampled or not i.needs_resamples)}
     if "hartigan" in rules:
-        curves["hartigan"] = hartigan_index(where_whole(curves["wss"]), first.sizes["object"])
+        curves["hartigan"] = hartigan_index(where_whole(curves["wss"]), indices[usable[0]].attrs["effective_size"])
     whole = {name: where_whole(curve) for name, curve in curves.items()}
     suggested: dict[str, Value] = {name: rule.pick(whole) for name, rule in rules.items()}
 

@@ -41,10 +41,10 @@ def _custom(metric: Any) -> Metric:
         metric = replace(metric, is_custom=True)
         if not metric.compiled or metric.block is None or metric.block.__module__.startswith("partita."):
             return metric
-        import numba
+        from partita.stages.kernel import kernel
 
-        # Compiled anew for each run: Numba freezes the globals that a function reads, and the user may edit them.
-        return replace(metric, block=numba.njit(nogil=True, error_model="numpy")(metric.block), compiled=False)
+        # A new kernel for each run: Numba freezes the globals that a function reads, and the user may edit them.
+        return replace(metric, block=kernel()(metric.block), compiled=False)
     if not callable(metric):
         raise Refusal(f"metric = {metric!r} is not a metric. Give a name, a Metric, or a function of two rows.")
     name = getattr(metric, "__name__", "custom").strip("<>_")

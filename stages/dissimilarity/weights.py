@@ -5,7 +5,7 @@ from math import frexp
 
 import numpy as np
 
-from partita.schemas.arrays import Floats
+from partita.schemas.arrays import Bools, Floats, Ints
 
 LARGEST_DENOMINATOR = 1 << 12
 TOTAL = 2.0**44
@@ -44,3 +44,22 @@ def _counts(shares: Floats) -> Floats | None:
             return np.rint(counts) if counts.sum() <= TOTAL else None
         least *= max(Fraction(fractional[0]).limit_denominator(LARGEST_DENOMINATOR).denominator, 2)
     return None
+
+
+def mean_one(weights: Floats | None) -> Floats | None:
+    """`weights` scaled to a mean of 1, so that a weighted sum is on the scale of a plain one."""
+    if weights is None:
+        return None
+    exact = exact_weights(weights, len(weights))
+    scaled: Floats = exact / exact.mean()
+    return scaled
+
+
+def effective_size(weights: Floats | None, n: int) -> float:
+    """Kish's effective sample size of n respondents: (Σw)² / Σw²."""
+    return n if weights is None else float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def among(weights: Floats | None, objects: Ints | Bools) -> Floats | None:
+    """The weights of some of the objects, if there are weights."""
+    return None if weights is None else weights[objects]

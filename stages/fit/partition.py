@@ -42,18 +42,20 @@ def renumbered(labels: Ints, numbers: Ints) -> Ints:
     return renamed
 
 
-def as_fit(partition: Partition, method: Method, value: Value, objects: int) -> Fit:
-    """A partition with its clusters numbered from 1 by falling size, equal sizes by their first members."""
+def as_fit(partition: Partition, method: Method, value: Value, d: Distances) -> Fit:
+    """A partition with its clusters numbered from 1 by falling size or weight, equals by their first members."""
     labels = np.maximum(np.asarray(partition.labels), NOISE)
-    if labels.shape != (objects,) or labels.dtype.kind not in "iu":
-        raise Refusal(f"{method.title} must give a whole number for each of the {objects:,} objects.")
-    sizes = np.bincount(labels + 1)[1:]
+    if labels.shape != (len(d),) or labels.dtype.kind not in "iu":
+        raise Refusal(f"{method.title} must give a whole number for each of the {len(d):,} objects.")
+    sizes = np.bincount(labels + 1, d.weights)[1:]
     first = np.full(len(sizes) + 1, len(labels))
     np.minimum.at(first, labels, np.arange(len(labels)))
     order = np.lexsort((first[:-1], -sizes))[: np.count_nonzero(sizes)]
     numbers = np.zeros(len(sizes), dtype=np.min_scalar_type(-len(order) - 1))
     numbers[order] = np.arange(len(order)) + 1
     arrays: dict[str, Any] = {"cluster": ("object", renumbered(labels, numbers)), "label": ("group", order)}
+    if d.weights is not None:
+        arrays["weight"] = ("group", sizes[order])
     if partition.medoids is not None:
         arrays["medoid"] = ("group", partition.medoids[order])
     if partition.radii is not None:
@@ -116,5 +118,5 @@ def fit(d: Distances, ks: Sequence[Value], options: FitOptions | None = None, gr
         for k in ks:
             refuse_impossible_k(int(k or 0), len(d), distinct)
     found = method.fitted(d, ks, options, groundwork)
-    fits = [as_fit(partition, method, value, len(d)) for value, partition in zip(ks, found, strict=True)]
+    fits = [as_fit(partition, method, value, d) for value, partition in zip(ks, found, strict=True)]
     return fits if d.names is None else [each.assign_coords(object=d.names) for each in fits]

@@ -1,9 +1,12 @@
 """Sums over the members of each cluster, on bare arrays. Noise, which has the label -1, is in none."""
 
+from typing import Any
+
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.weights import among, mean_one
 from partita.stages.kernel import kernel
 
 TIE = 1e-12
@@ -11,26 +14,29 @@ TIE = 1e-12
 
 
 @kernel()
-def _add_powers(values: Floats, labels: Ints, about: Floats, count: Floats, total: Floats, squares: Floats) -> None:
+def _add_powers(
+    values: Floats, labels: Ints, weights: Floats, about: Floats, count: Floats, total: Floats, squares: Floats
+) -> None:
     for i in range(len(values)):
-        c = labels[i]
+        c, weight = labels[i], weights[i]
         for j in range(values.shape[1] if c >= 0 else 0):
             deviation = values[i, j] - about[c, j]
             if deviation == deviation:
-                count[c, j] += 1
-                total[c, j] += deviation
-                squares[c, j] += deviation * deviation
+                count[c, j] += weight
+                total[c, j] += weight * deviation
+                squares[c, j] += weight * deviation * deviation
 
 
-def moments(values: Floats, labels: Ints) -> tuple[Floats, Floats, Floats]:
-    """The count, the mean and the sum of squares about it, by cluster and column, leaving out blanks."""
+def moments(values: Floats, labels: Ints, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+    """The count or weight, the mean and the sum of squares about it, by cluster and column, leaving out blanks."""
     values, labels = np.require(values, np.float64, ["C", "W"]), np.require(labels, np.int64, ["C", "W"])
+    weights = np.ones(len(values)) if weights is None else np.require(weights, np.float64, ["C", "W"])
     mean = np.zeros((labels.max() + 1, values.shape[1]))
     # The second pass, about the first one's means, keeps the squares exact under a large offset.
     for _ in range(2):
         count, total, squares = np.zeros((3, *mean.shape))
-        _add_powers(values, labels, mean, count, total, squares)
-        shift = total / np.maximum(count, 1)
+        _add_powers(values, labels, weights, mean, count, total, squares)
+        shift = total / np.where(count > 0, count, 1)
         mean += shift
     return count, np.where(count > 0, mean, np.nan), np.maximum(squares - total * shift, 0)
 
@@ -40,15 +46,16 @@ def members(labels: Ints) -> list[Ints]:
     return list(np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels + 1))[:-1])[1:])
 
 
-def crosstab(a: Ints, b: Ints, width: int | None = None) -> Ints:
+def crosstab(a: Ints, b: Ints, width: int | None = None, weights: Floats | None = None) -> Any:
     """How many objects have each pair of labels from 0. Add 1 to labels with noise, to give it the first line."""
     width = width or int(b.max()) + 1
-    return np.bincount(a.astype(np.int64) * width + b, minlength=(int(a.max()) + 1) * width).reshape(-1, width)
+    return np.bincount(a.astype(np.int64) * width + b, weights, minlength=(int(a.max()) + 1) * width).reshape(-1, width)
 
 
 def jaccard(table: Ints) -> Floats:
     """The Jaccard index of each pair of clusters in a cross-table."""
-    indices: Floats = table / np.maximum(table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table, 1)
+    union = table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table
+    indices: Floats = table / np.where(union > 0, union, 1)
     return indices
 
 
@@ -57,18 +64,24 @@ def first_least(values: Floats) -> int:
     return int(np.argmax(values <= values.min() * (1 + TIE)))
 
 
+def _sums_within(d: Dissimilarity, objects: Ints, weights: Floats | None) -> Floats:
+    strips = (strip if weights is None else strip * weights for _, strip in d.strips(objects, objects))
+    return np.concatenate([strip.sum(axis=1) for strip in strips])
+
+
 def medoid(d: Dissimilarity, objects: Ints) -> int:
     """The one of `objects` with the least summed dissimilarity to the rest."""
-    sums = np.concatenate([strip.sum(axis=1) for _, strip in d.strips(objects, objects)])
-    return int(objects[first_least(sums)])
+    return int(objects[first_least(_sums_within(d, objects, among(d.weights, objects)))])
 
 
 def dispersion(d: Dissimilarity, labels: Ints) -> float:
     """V: each cluster's sum of d² over its pairs, divided by its size. Under Euclidean distance that is W."""
+    weights, total = mean_one(d.weights), 0.0
     if d.metric.euclidean:
-        return float(moments(d.features, labels)[2].sum())
-    return sum(
-        float(np.vdot(strip, strip)) / (2 * len(objects))
-        for objects in filter(len, members(labels))
-        for _, strip in d.strips(objects, objects)
-    )
+        return float(moments(d.features, labels, weights)[2].sum())
+    for objects in filter(len, members(labels)):
+        own = among(weights, objects)
+        for rows, strip in d.strips(objects, objects):
+            weighted = strip if own is None else strip * own * own[rows, None]
+            total += float(np.vdot(weighted, strip)) / (2 * (len(objects) if own is None else own.sum()))
+    return total

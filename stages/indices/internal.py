@@ -12,6 +12,7 @@ from partita.schemas.fits import Fit
 from partita.schemas.indices import Indices, Widths
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
+from partita.stages.dissimilarity.weights import among, effective_size, mean_one
 from partita.stages.fit.partition import labels_of
 from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import first_least, medoid, members, moments
@@ -32,45 +33,81 @@ def _medoids(d: Dissimilarity, groups: list[Ints], labels: Ints, widths: Widths)
     )
 
 
-def _total_squares(x: Floats | None, labels: Ints) -> float:
+def _total_squares(x: Floats | None, labels: Ints, weights: Floats | None) -> float:
     """The sum of squares of the objects that are not noise."""
-    return nan if x is None else float(moments(x, np.minimum(labels, 0))[2].sum(axis=1).sum())
+    return nan if x is None else float(moments(x, np.minimum(labels, 0), weights)[2].sum(axis=1).sum())
 
 
-def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float) -> Indices:
+def _width_figures(
+    widths: Widths, labels: Ints, weights: Floats | None, size: float
+) -> tuple[Floats, dict[str, float]]:
+    """Each cluster's mean width, and the figures over all. `size` objects are in a cluster."""
+    positions, k = widths["position"].values, int(labels.max()) + 1
+    counted = labels[positions] != NOISE
+    width, measured, weights = (
+        widths["width"].values[counted],
+        labels[positions[counted]],
+        among(weights, positions[counted]),
+    )
+    if not len(width):
+        return np.full(k, nan), dict.fromkeys(("silhouette", "silhouette_se", "negative_share"), nan)
+    with np.errstate(invalid="ignore"):
+        means = np.bincount(measured, width if weights is None else width * weights, k) / np.bincount(
+            measured, weights, k
+        )
+    error = sqrt((1 - len(width) / size) / effective_size(weights, len(width)))
+    return means.clip(-1, 1), {
+        "silhouette": float(np.average(width, weights=weights)),
+        "silhouette_se": float(width.std(ddof=1)) * error if 1 < len(width) < size else nan,
+        "negative_share": float(np.average(width < 0, weights=weights)),
+    }
+
+
+def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float, weights: Floats | None) -> Indices:
     labels = labels_of(fit, len(d))
     groups = members(labels)
     k, sizes = len(groups), np.array([len(group) for group in groups], dtype=np.int64)
     if (n := int(sizes.sum())) < len(labels):
-        total = _total_squares(d.x, labels)
+        total = _total_squares(d.x, labels, weights)
     medoids = fit["medoid"].values if "medoid" in fit else _medoids(d, groups, labels, widths)
     means, wss = None, np.full(k, nan)
     if d.x is not None:
-        _, means, squares = moments(d.x, labels)
+        _, means, squares = moments(d.x, labels, weights)
         wss = squares.sum(axis=1)
 
-    measured = labels[widths["position"].values]
-    width, measured = widths["width"].values[measured != NOISE], measured[measured != NOISE]
-    # Clusters with one mean, such as concentric rings, can round to a W just above T.
-    exact, w = len(width) == n, min(float(wss.sum()), total)
-    with np.errstate(invalid="ignore"):
-        mean_widths = np.bincount(measured, width, k) / np.bincount(measured, minlength=k)
-    separation = widths.attrs["separation"] if exact else nan
+    mean_widths, figures = _width_figures(widths, labels, weights, n)
     inputs = IndexInputs(
-        d, fit.attrs.get("figures", {}), groups, means, medoids, w, total, width, separation, widths.attrs["diameter"]
+        d=d,
+        figures=fit.attrs.get("figures", {}),
+        groups=groups,
+        size=effective_size(among(weights, labels != NOISE), n) if n else 0,
+        means=means,
+        medoids=medoids,
+        # Clusters with one mean, such as concentric rings, can round to a W just above T.
+        wss=min(float(wss.sum()), total),
+        total=total,
+        silhouette=figures["silhouette"],
+        separation=widths.attrs["separation"] if widths.sizes["target"] == len(d) else nan,
+        diameter=widths.attrs["diameter"],
     )
-    figures = {
+    figures |= {
         index.name: index.compute(inputs) if k > index.needs_two_clusters else nan
         for index in INDICES
         if index.compute and index.applies(fit.attrs)
     }
+    masses = np.bincount(labels + 1, weights)
     figures |= {
-        "explained": 1 - ratio(w, total),
-        "silhouette_se": nan if exact or len(width) < 2 else float(width.std(ddof=1)) * sqrt(1 / len(width) - 1 / n),
-        "negative_share": ratio(int((width < 0).sum()), len(width)),
-        "noise": 1 - n / len(labels),
+        "explained": 1 - ratio(inputs.wss, total),
+        "noise": masses[0] / masses.sum(),
+        "effective_size": inputs.size,
     }
-    by_cluster = {"size": sizes, "medoid": d.duplicate_of[medoids], "silhouette": mean_widths, "wss": wss}
+    by_cluster = {
+        "size": sizes,
+        "share": masses[1:] / masses.sum(),
+        "medoid": d.duplicate_of[medoids],
+        "silhouette": mean_widths,
+        "wss": wss,
+    }
     arrays = {name: ("group", values) for name, values in by_cluster.items()}
     return xr.Dataset(arrays | {"width": ("target", widths["width"].values)}, attrs=figures)
 
@@ -115,5 +152,6 @@ def indices(d: Distances, fits: Sequence[Fit], widths: Sequence[Widths] | None =
     (4.0, 3.0)
     """
     widths = silhouette_widths(d, fits) if widths is None else widths
-    total = _total_squares(d.x, np.zeros(len(d), dtype=np.int64))
-    return [_judged(d, fit, width, total) for fit, width in zip(fits, widths, strict=True)]
+    weights = mean_one(d.weights)
+    total = _total_squares(d.x, np.zeros(len(d), dtype=np.int64), weights)
+    return [_judged(d, fit, width, total, weights) for fit, width in zip(fits, widths, strict=True)]

@@ -11,6 +11,7 @@ from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.indices import Profiles, Separation
 from partita.schemas.prepared import Coded, Column
+from partita.stages.dissimilarity.weights import among, mean_one
 from partita.stages.fit.partition import labels_of
 from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab, moments
@@ -20,13 +21,15 @@ def _has_levels(column: Column) -> bool:
     return column.type == "ordinal" or not column.usable_by(["numeric"])
 
 
-def _moments(values: Floats, labels: Ints, described: Ints) -> tuple[Floats, Floats, Floats]:
+def _moments(values: Floats, labels: Ints, described: Ints, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
     """Moments by variable, for the whole sample and then each cluster."""
-    count, mean, squares = by_cluster = moments(values, labels)
+    count, mean, squares = by_cluster = moments(values, labels, weights)
     # Identical cases stand in table order and may differ where described. Sorting makes those sums canonical.
     for j in described:
-        order = np.argsort(values[:, j])
-        for whole, part in zip(by_cluster, moments(values[order, j : j + 1], labels[order]), strict=True):
+        order = np.argsort(values[:, j], kind="stable")
+        for whole, part in zip(
+            by_cluster, moments(values[order, j : j + 1], labels[order], among(weights, order)), strict=True
+        ):
             whole[:, j] = part[:, 0]
     # Taken about one of the means, a constant column's grand mean is exact and leaves no variance to explain.
     least = np.fmin.reduce(mean)
@@ -35,10 +38,10 @@ def _moments(values: Floats, labels: Ints, described: Ints) -> tuple[Floats, Flo
     return np.vstack([count.sum(axis=0), count]), np.vstack([grand, mean]), np.vstack([total, squares])
 
 
-def level_counts(codes: Floats, column: Column, labels: Ints) -> Ints:
+def level_counts(codes: Floats, column: Column, labels: Ints, weights: Floats | None = None) -> Any:
     """How many members of each cluster have each level, with the blanks in a last column."""
     blank = len(column.levels)
-    return crosstab(labels, np.nan_to_num(codes - column.first_code, nan=blank).astype(np.int64), blank + 1)
+    return crosstab(labels, np.nan_to_num(codes - column.first_code, nan=blank).astype(np.int64), blank + 1, weights)
 
 
 def _quotient(numerator: Any, denominator: Any) -> Floats:
@@ -54,9 +57,21 @@ def _cramers_v(counts: Ints) -> float:
     return float(np.sqrt(np.clip(association / (min(counts.shape) - 1), 0, 1)))
 
 
-def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _sizes(values: Floats, labels: Ints, total: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The respondents behind each of the `total` weights, and their effective number."""
+    if weights is None:
+        return total, total
+    counts, squares = (moments(values, labels, each)[0] for each in (None, weights**2))
+    counts, squares = (np.vstack([each.sum(axis=0), each]) for each in (counts, squares))
+    return counts, np.nan_to_num(_quotient(total**2, squares))
+
+
+def _profile(
+    values: Floats, columns: Sequence[Column], labels: Ints, weights: Floats | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     names, roles = (np.array([getattr(c, field) for c in columns], dtype=object) for field in ("name", "role"))
-    count, mean, squares = _moments(values, labels, np.flatnonzero(roles == "described"))
+    total, mean, squares = _moments(values, labels, np.flatnonzero(roles == "described"), weights)
+    count, effective = _sizes(values, labels, total, weights)
     levelled = np.array([_has_levels(column) for column in columns])
 
     # A line for each numeric variable and each level of the others.
@@ -66,14 +81,13 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
     n, share = count[:, variable], np.full((len(count), len(variable)), np.nan)
     association = np.full(len(columns), np.nan)
     for j in np.flatnonzero(levelled).tolist():
-        counts, lines = (
-            level_counts(values[:, j], columns[j], labels)[:, :-1],
-            slice(starts[j], starts[j + 1]),
-        )
-        n[:, lines] = np.vstack([counts.sum(axis=0), counts])
-        share[:, lines] = _quotient(n[:, lines], count[:, j : j + 1])
-        association[j] = _cramers_v(counts)
-    sd = np.sqrt(_quotient(squares, count - 1))
+        counts, lines = level_counts(values[:, j], columns[j], labels)[:, :-1], slice(starts[j], starts[j + 1])
+        masses = counts if weights is None else level_counts(values[:, j], columns[j], labels, weights)[:, :-1]
+        n[:, lines], masses_with_all = (np.vstack([each.sum(axis=0), each]) for each in (counts, masses))
+        share[:, lines] = _quotient(masses_with_all, masses_with_all.sum(axis=1, keepdims=True))
+        association[j] = _cramers_v(masses)
+
+    sd = np.sqrt(_quotient(squares, np.where(count > 1, total - _quotient(total, effective), 0)))
     by_cluster = {
         "cluster": np.repeat(np.arange(len(count)), len(variable)),
         "variable": np.tile(names[variable], len(count)),
@@ -83,6 +97,7 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
         "mean": np.where(levelled, np.nan, mean)[:, variable].ravel(),
         "sd": np.where(levelled, np.nan, sd)[:, variable].ravel(),
         "share": share.ravel(),
+        **({} if weights is None else {"effective_n": effective[:, variable].ravel()}),
     }
 
     within, k = squares[1:].sum(axis=0), (count[1:] > 0).sum(axis=0)
@@ -91,7 +106,7 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
         "variable": names,
         "role": roles,
         "type": [column.type for column in columns],
-        "f": _quotient(between * (count[0] - k), within * (k - 1)),
+        "f": _quotient(between * np.maximum(effective[0] - k, 0), within * (k - 1)),
         "eta_squared": _quotient(between, squares[0]),
         "cramers_v": association,
     }
@@ -99,18 +114,20 @@ def _profile(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[p
 
 
 def _profile_without_noise(
-    values: Floats, columns: Sequence[Column], labels: Ints
+    values: Floats, columns: Sequence[Column], labels: Ints, weights: Floats | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Noise is part of the whole sample, but has no lines of its own and no part in how the clusters differ."""
     k, is_noise = int(labels.max()) + 1, labels == NOISE
-    lines, separation = _profile(values, columns, np.where(is_noise, k, labels))
+    lines, separation = _profile(values, columns, np.where(is_noise, k, labels), weights)
     if k and is_noise.any():
-        _, separation = _profile(values[~is_noise], columns, labels[~is_noise])
+        _, separation = _profile(values[~is_noise], columns, labels[~is_noise], among(weights, ~is_noise))
     return lines[lines["cluster"] <= k] if is_noise.any() else lines, separation
 
 
 @checked
-def profiles(values: Coded, columns: Sequence[Column], fits: Sequence[Fit]) -> list[tuple[Profiles, Separation]]:
+def profiles(
+    values: Coded, columns: Sequence[Column], fits: Sequence[Fit], weights: Floats | None = None
+) -> list[tuple[Profiles, Separation]]:
     """For each fit, the clusters' means or level shares, and how far they differ on each variable.
 
     F gets no p-value, because the clusters were chosen to separate these variables.
@@ -123,6 +140,18 @@ def profiles(values: Coded, columns: Sequence[Column], fits: Sequence[Fit]) -> l
         The record of each column of `values`.
     fits
         The result of `fit`.
+    weights
+        Each case's sampling weight. Means and shares are then weighted, and `n` still counts respondents.
+
+    Examples
+    --------
+    >>> import xarray as xr
+    >>> from partita.stages.prepare.cases import prepare
+    >>> prepared = prepare(pd.DataFrame({"spend": [1.5, 2.5, 3.5, 9.5], "age": [20, 40, 30, 70]}))
+    >>> fit = xr.Dataset({"cluster": ("object", [1, 1, 1, 2])})
+    >>> ((means, separation),) = profiles(prepared.cases, prepared.columns, [fit])
+    >>> means.query("cluster == 1")["mean"].tolist()
+    [2.5, 30.0]
     """
-    array = np.require(values.to_numpy(), requirements=["C", "W"])
-    return [_profile_without_noise(array, columns, labels_of(fit, len(array))) for fit in fits]
+    array, weights = np.require(values.to_numpy(), requirements=["C", "W"]), mean_one(weights)
+    return [_profile_without_noise(array, columns, labels_of(fit, len(array)), weights) for fit in fits]

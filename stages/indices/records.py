@@ -30,11 +30,13 @@ class IndexInputs:
     """The method's own."""
     groups: list[Ints]
     """The members of each cluster. Noise is in none."""
+    size: float
+    """The objects in those clusters; with sampling weights, their effective number."""
     means: Floats | None
     medoids: Ints
     wss: float
     total: float
-    widths: Floats
+    silhouette: float
     separation: float
     """The least dissimilarity between clusters, if every pair was measured."""
     diameter: float
@@ -62,6 +64,8 @@ class Index:
     """Its name in a paper, which may hold {gap} or another of the checks, and its key among the report's references."""
     needs_means: bool = False
     needs_two_clusters: bool = False
+    needs_resamples: bool = False
+    """Every value of the sweep is resampled for it, and so it is given only where `choose` names such a rule."""
     undefined: str | None = None
     """Why else it may be missing."""
     is_large: bool = False
@@ -82,19 +86,24 @@ def ratio(numerator: float, denominator: float) -> float:
 
 def _calinski_harabasz(of: IndexInputs) -> float:
     k = len(of.groups)
-    return ratio((of.total - of.wss) * (sum(map(len, of.groups)) - k), of.wss * (k - 1))
+    return ratio((of.total - of.wss) * max(of.size - k, 0), of.wss * (k - 1))
 
 
 def _davies_bouldin(of: IndexInputs) -> float:
     import numpy as np
 
+    from partita.stages.dissimilarity.weights import among
+
     d, means, medoids = of.d, of.means, of.medoids
     if means is not None and d.metric.centres_are_means:
-        spread = [d.from_points(means[c : c + 1], objects).mean() for c, objects in enumerate(of.groups)]
+        reaches = [d.from_points(means[c : c + 1], objects)[0] for c, objects in enumerate(of.groups)]
         apart = d.of_points(means).block()
     else:
-        spread = [d.block(medoids[c : c + 1], objects).mean() for c, objects in enumerate(of.groups)]
+        reaches = [d.block(medoids[c : c + 1], objects)[0] for c, objects in enumerate(of.groups)]
         apart = d.block(medoids, medoids)
+    spread = [
+        np.average(each, weights=among(d.weights, objects)) for each, objects in zip(reaches, of.groups, strict=True)
+    ]
     np.fill_diagonal(apart, np.inf)
     return float((np.add.outer(spread, spread) / apart).max(axis=1).mean()) if (apart > 0).all() else nan
 
@@ -105,7 +114,7 @@ def _dbcv(of: IndexInputs) -> float:
     return dbcv_of_groups(of.d, of.groups)
 
 
-def hartigan_index(wss: Curve, n: int) -> dict[int, float]:
+def hartigan_index(wss: Curve, n: float) -> dict[int, float]:
     """(W_k / W_{k+1} − 1)(n − k − 1), where k + 1 was fitted."""
     return {k: (w / wss[k + 1] - 1) * (n - k - 1) if wss.get(k + 1, 0) > 0 else nan for k, w in wss.items()}
 
@@ -120,6 +129,11 @@ def _extreme(figure: str, best: Callable[..., int | None]) -> Callable[[Curves],
         return best(curve, key=curve.get, default=None)
 
     return pick
+
+
+def _last_extreme(figure: str, best: Callable[..., int | None]) -> Callable[[Curves], int | None]:
+    """Of equals the last: nested groups all come back, and the finest of them say the most."""
+    return lambda curves: best(reversed(_defined(curves[figure])), key=curves[figure].get, default=None)
 
 
 def _first_small_gain(curves: Curves) -> int | None:
@@ -150,7 +164,7 @@ INDICES = (
         "silhouette",
         "silhouette",
         "Silhouette",
-        lambda of: float(of.widths.mean()),
+        lambda of: of.silhouette,
         _extreme("silhouette", max),
         "the highest mean silhouette",
         axis="Mean width",
@@ -260,6 +274,31 @@ INDICES = (
         needs_two_clusters=True,
         undefined="every distinct object is a cluster",
         applies=lambda fit: "eigengap" in fit.get("figures", {}),
+    ),
+    Index(
+        "stability",
+        "stability",
+        "Stability",
+        None,
+        _last_extreme("stability", max),
+        "the highest stability",
+        axis="Mean Jaccard index",
+        cited=("the clusters' stability", "Hennig 2007"),
+        needs_two_clusters=True,
+        needs_resamples=True,
+    ),
+    Index(
+        "pac",
+        "pac",
+        "PAC",
+        None,
+        _last_extreme("pac", min),
+        "the lowest proportion of ambiguous pairs",
+        reading="Lower is better.",
+        axis="Share of pairs",
+        cited=("the proportion of ambiguously clustered pairs", "Şenbabaoğlu et al. 2014"),
+        needs_two_clusters=True,
+        needs_resamples=True,
     ),
 )
 RULES = {index.rule: index for index in INDICES}

@@ -8,6 +8,7 @@ from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.indices import DudaHart, Hopkins
 from partita.stages.dissimilarity.measure import Distances
+from partita.stages.dissimilarity.weights import effective_size
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import moments
 from partita.stages.indices.nearest import nearest_objects, nearest_other
@@ -44,7 +45,9 @@ def duda_hart(points: Distances, split: Fit) -> DudaHart:
     Duda & Hart (1973), Pattern Classification and Scene Analysis.
     """
     x, labels = points.features, labels_of(split, len(points))
-    n, p = x.shape
-    ratio = float(moments(x, labels)[2].sum() / moments(x, np.zeros_like(labels))[2].sum())
+    n, p = effective_size(points.weights, len(x)), x.shape[1]
+    ratio = float(
+        moments(x, labels, points.weights)[2].sum() / moments(x, np.zeros_like(labels), points.weights)[2].sum()
+    )
     z = (1 - 2 / (pi * p) - ratio) / sqrt(2 * (1 - 8 / (pi**2 * p)) / (n * p))
     return DudaHart(ratio, erfc(z / sqrt(2)) / 2)

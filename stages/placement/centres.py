@@ -34,7 +34,10 @@ def find_centres(x: Matrix, d: Distances, fit: Fit, options: FitOptions, sampled
     method, labels = method_of(options), labels_of(fit, len(d))
     values, kind = x.values if d.values is None else d.values, method.places_by
     if kind == "means":
-        points, clusters = moments(values, labels)[1], np.arange(labels.max() + 1)
+        points, clusters = (
+            moments(values, labels, d.weights if method.takes_weights else None)[1],
+            np.arange(labels.max() + 1),
+        )
     elif kind == "cases":
         kept = np.flatnonzero(d.duplicate_of == np.arange(len(d)))
         points, clusters = values[kept], labels[kept]

@@ -1,11 +1,14 @@
 """Giving every object a cluster after a refit on some of them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.contracts import checked
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
+from partita.stages.dissimilarity.weights import among
 from partita.stages.fit.record import NOISE, Method, Partition
 from partita.stages.indices.groups import medoid, members, moments
 from partita.stages.indices.nearest import nearest_centres
@@ -57,7 +60,7 @@ def _by_nearest_centre(d: Dissimilarity, drawn: Ints, refit: Partition, by_means
     if k == 0:
         return np.full(len(d), NOISE)
     if refit.medoids is None and d.x is not None and d.metric.centres_are_means and by_means:
-        means = moments(d.x[drawn], refit.labels)[1]
+        means = moments(d.x[drawn], refit.labels, among(d.weights, drawn))[1]
         return nearest_centres(len(d), k, lambda objects: d.from_points(means, objects))[0]
     if refit.medoids is None:
         medoids = np.array([medoid(d, drawn[objects]) for objects in members(refit.labels)])
@@ -77,4 +80,5 @@ def assign(d: Dissimilarity, method: Method, refit: Partition, sampled: Ints, dr
         return np.maximum(method.predict(refit.parameters, d.values).labels, NOISE)
     if near is not None:
         return _by_nearest_drawn(d, sampled, drawn, np.maximum(refit.labels, NOISE), near)
+    d = d if method.takes_weights or d.weights is None else replace(d, weights=None)
     return _by_nearest_centre(d, sampled[drawn], refit, by_means=method.places_by != "medoids")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.recipe import FitOptions
@@ -29,13 +29,13 @@ def _refit_options(options: FitOptions, replicate: int, seed: int) -> FitOptions
     return replace(options, swaps=0, sample_size=None, seed=seed, purpose="refit", replicate=replicate)
 
 
-def _scored(own: Ints, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
+def _scored(own: Ints, weights: Floats | None, sampled: Ints, assignments: Sequence[Ints | None]) -> Resamples:
     done = [assigned for assigned in assignments if assigned is not None]
     kept = np.zeros(len(own), dtype=np.min_scalar_type(len(done)))
     jaccards = np.empty((len(done), own.max() + 1))
     for r, assigned in enumerate(done):
         # Noise counts in the clusters' sizes, and is the match of noise alone.
-        overlaps = jaccard(crosstab(own + 1, assigned + 1, max(int(assigned.max()), 0) + 2))[1:, 1:]
+        overlaps = jaccard(crosstab(own + 1, assigned + 1, max(int(assigned.max()), 0) + 2, weights))[1:, 1:]
         jaccards[r] = overlaps.max(axis=1)
         kept += assigned == np.append(overlaps.argmax(axis=1), NOISE)[own]
     among_sampled = np.array([assigned[sampled] for assigned in done], dtype=np.int16).reshape(-1, len(sampled))
@@ -111,7 +111,7 @@ def resample(
             return None
         return assign(d, method, refit, sampled, drawn, near).astype(np.int16)
 
-    return _scored(own, sampled, [assignment(replicate) for replicate in replicates])
+    return _scored(own, d.weights, sampled, [assignment(replicate) for replicate in replicates])
 
 
 @checked
@@ -133,4 +133,4 @@ def resample_cases(
             return None
         return np.maximum(method.fitted(redrawn, [value], _refit_options(options, replicate, seed))[0].labels, NOISE)
 
-    return _scored(own, np.arange(len(d)), [assignment(replicate) for replicate in replicates])
+    return _scored(own, d.weights, np.arange(len(d)), [assignment(replicate) for replicate in replicates])

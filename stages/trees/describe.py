@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.prepared import Coded, Column
 from partita.schemas.trees import CheckedRules, Rules, Tree
+from partita.stages.dissimilarity.weights import among, mean_one
 from partita.stages.streams import sample
 from partita.stages.trees.cover import covering
 from partita.stages.trees.grow import Limits, grow
 from partita.stages.trees.problem import Classification, Problem, pose
 from partita.stages.trees.prune import choose, deal_folds, pruned
-from partita.stages.trees.route import predictions
+from partita.stages.trees.route import predictions, visits
 from partita.stages.trees.rules import node_table, quoted, rule_lines
 
 DEPTH = 4
@@ -25,7 +26,7 @@ MIN_LEAF = 7
 SURROGATES = 5
 
 
-def _cross_validated(problem: Problem, surrogates: int, seed: int) -> tuple[Tree, float]:
+def _cross_validated(problem: Problem, weights: Floats | None, surrogates: int, seed: int) -> tuple[Tree, float]:
     """The pruned and covering tree, and the accuracy of that whole procedure on held-out rows."""
     labels = problem.target.values
     rows = np.arange(len(labels))
@@ -45,7 +46,7 @@ def _cross_validated(problem: Problem, surrogates: int, seed: int) -> tuple[Tree
         final = covering(problem, pruned(fold_tree, choice.fold_price), members, surrogates)
         held_out = fold == number
         right[held_out] = predictions(final, problem.values[:, held_out]) == labels[held_out]
-    return covering(problem, pruned(tree, choice.price), rows, surrogates), float(right.mean())
+    return covering(problem, pruned(tree, choice.price), rows, surrogates), float(np.average(right, weights=weights))
 
 
 def _with_every_level(tree: Tree, columns: Sequence[Column]) -> Tree:
@@ -62,7 +63,12 @@ def _with_every_level(tree: Tree, columns: Sequence[Column]) -> Tree:
 
 @checked
 def describe_clusters(
-    cases: Coded, columns: Sequence[Column], labels: Ints, seed: int, sample_size: int | None
+    cases: Coded,
+    columns: Sequence[Column],
+    labels: Ints,
+    seed: int,
+    sample_size: int | None,
+    weights: Floats | None = None,
 ) -> CheckedRules:
     """Fit a small classification tree to the clusters, and word its leaves as rules.
 
@@ -82,6 +88,8 @@ def describe_clusters(
         Drives the folds and the sample.
     sample_size
         The most cases to grow and cross-validate the tree on; None for all.
+    weights
+        Each case's sampling weight, which enters the splits, the accuracy and the purities.
 
     References
     ----------
@@ -101,17 +109,26 @@ def describe_clusters(
     columns = [column for column in columns if column.name in cases.columns]
     has_cases = np.bincount(labels) > 0
     clusters, codes = np.flatnonzero(has_cases), (has_cases.cumsum() - 1)[labels]
-    target = Classification(codes, np.ones(len(clusters)), deviance=True)
+    target = Classification(codes, np.ones(len(clusters)), deviance=True, row_weights=mean_one(weights))
     problem = pose(cases, columns, target)
     surrogates = SURROGATES if np.isnan(problem.values).any() else 0
 
     some = sample(len(cases), sample_size, seed)
-    sampled = Problem(problem.values.take(some, axis=1), problem.nominal, replace(target, values=codes[some]))
-    tree, accuracy = _cross_validated(sampled, surrogates, seed)
+    sampled = Problem(
+        problem.values.take(some, axis=1),
+        problem.nominal,
+        replace(target, values=codes[some], row_weights=mean_one(among(weights, some))),
+    )
+    tree, accuracy = _cross_validated(sampled, mean_one(among(weights, some)), surrogates, seed)
     if len(some) < len(cases):
         tree = covering(problem, _with_every_level(tree, columns), np.arange(len(cases)), surrogates)
 
     nodes = node_table(tree, columns, problem.values)
+    if target.row_weights is not None:
+        for position, reached in visits(tree, problem.values, np.arange(len(cases))):
+            nodes.loc[position, "purity"] = np.average(
+                codes[reached] == tree[position].prediction, weights=target.row_weights[reached]
+            )
     nodes["prediction"] = clusters[nodes["prediction"].astype(int)]
     leaves = nodes.loc[nodes["leaf"], ["rule", "prediction", "size", "purity"]].reset_index(drop=True)
     return Rules(

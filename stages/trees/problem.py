@@ -52,6 +52,8 @@ class Classification:
     loss: Floats | None = None
     """By true and predicted class. None if every mistake costs 1."""
     deviance: bool = False
+    row_weights: Floats | None = None
+    """Sampling weights with a mean of 1. The least sizes of nodes still count rows."""
 
     @property
     def classes(self) -> int:
@@ -64,19 +66,22 @@ class Classification:
 
     @cached_property
     def marks(self) -> Floats:
-        weights = self._altered_weights[self.values]
+        weights = self._altered_weights[self.values] * (1 if self.row_weights is None else self.row_weights)
         return np.column_stack([self.values, weights, weights])
 
     def leaf(self, rows: Ints) -> TreeNode:
         counts = np.bincount(self.values[rows], minlength=self.classes)
-        mass = counts * self.weights
+        mass = self.weights * (
+            counts if self.row_weights is None else np.bincount(self.values[rows], self.row_weights[rows], self.classes)
+        )
         risks = mass.sum() - mass if self.loss is None else (mass[:, None] * self.loss).sum(axis=0)
         best = (risks <= risks.min() * (1 + TOLERANCE)).argmax()
         return TreeNode(len(rows), float(risks[best]), float(best), tuple(counts.tolist()))
 
     def errors(self, rows: Ints, prediction: float) -> Floats:
         true = self.values[rows]
-        return self.weights[true] * (true != prediction if self.loss is None else self.loss[true, int(prediction)])
+        weights = self.weights[true] * (1 if self.row_weights is None else self.row_weights[rows])
+        return weights * (true != prediction if self.loss is None else self.loss[true, int(prediction)])
 
     def centre_and_scale(self, node: TreeNode) -> tuple[float, float]:
         return 0.0, float((self._altered_weights * node.counts).sum())

@@ -1,9 +1,11 @@
 """The tasks that assess a recipe's sweep and pick its finalist: indices, profiles and tests."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from partita.pipeline.graph.nodes import Node, batched, task
 from partita.pipeline.studies.cluster.gap import gap_task
+from partita.pipeline.studies.cluster.resampling import resampling_tasks
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.cluster.verdict import verdict_task
 from partita.schemas.recipe import Value
@@ -12,15 +14,24 @@ from partita.stages.choice.pick import pick_solution
 from partita.stages.fit.tree import judge_tree
 from partita.stages.indices.artefacts import reverse_keyed
 from partita.stages.indices.profiles import profiles
+from partita.stages.indices.records import RULES
 from partita.stages.indices.tendency import duda_hart, hopkins
 
+MOST_PROFILED = 1000
+"""Above this many columns only a recipe's finalist is profiled: the others' lines would be most of the result."""
 
-def _profile_tasks(sweep: Sweep) -> dict[Value, Node]:
+
+def _profile_tasks(sweep: Sweep, values: Sequence[Value]) -> dict[Value, Node]:
     objects, used = sweep.space.objects, {column.name for column in sweep.space.columns}
     assert objects.prepared
     columns = [c if c.name in used else c.model_copy(update={"role": "described"}) for c in objects.prepared.columns]
-    nodes = batched("indices", profiles, list(sweep.fits.values()), objects.profiled, columns)
-    return dict(zip(sweep.fits, nodes, strict=True))
+    nodes = batched("indices", profiles, [sweep.fits[value] for value in values], objects.profiled, columns)
+    return dict(zip(values, nodes, strict=True))
+
+
+def _profiles_all(sweep: Sweep) -> bool:
+    prepared = sweep.space.objects.prepared
+    return prepared is not None and len(prepared.columns) <= MOST_PROFILED
 
 
 def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None, given: Value) -> dict[str, Any]:
@@ -30,8 +41,8 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
     if method.grows_tree:
         nodes["tree"] = sweep.precomputed
         nodes["tree_figures"] = task("indices", judge_tree, space.d, sweep.precomputed, objects.measured)
-    if objects.kind == "cases":
-        nodes["profiles"] = _profile_tasks(sweep)
+    if objects.kind == "cases" and _profiles_all(sweep):
+        nodes["profiles"] = _profile_tasks(sweep, sweep.recipe.values)
     if objects.kind == "variables" and space.metric.signed and space.metric.has_means:
         nodes["reverse_keyed"] = task("indices", reverse_keyed, space.x)
     if space.sample_points and sweep.census.distinct_in_sample > 1:
@@ -44,5 +55,16 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
             nodes["verdict"] = verdict_task(space.sample_points, settings)
         if checks.gap and method.sweeps_k and method.has_gap:
             nodes["gap"] = gap_task(sweep, settings)
-    arguments = sweep.fits, sweep.indices, nodes.get("gap"), choose, method.default_rule, given
+    if choose in RULES and RULES[str(choose)].needs_resamples and checks.bootstrap:
+        by_value = {value: resampling_tasks(sweep, value, settings) for value in sweep.fits}
+        nodes["resampled"] = {value: (each["stability"], each["consensus"]) for value, each in by_value.items()}
+    arguments = sweep.fits, sweep.indices, nodes.get("gap"), choose, method.default_rule, given, nodes.get("resampled")
     return nodes | {"pick": task("choice", pick_solution, *arguments)}
+
+
+def finalist_tasks(sweep: Sweep, value: Value, settings: Settings) -> dict[str, Any]:
+    """The further nodes for the solution that was picked, by the fields of `FittedRecipe`."""
+    nodes: dict[str, Any] = dict(resampling_tasks(sweep, value, settings))
+    if sweep.space.objects.kind == "cases" and not _profiles_all(sweep):
+        nodes["profiles"] = _profile_tasks(sweep, [value])
+    return nodes

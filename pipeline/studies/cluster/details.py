@@ -1,11 +1,14 @@
 """The further tables that the report draws from, so that it has nothing to compute."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from partita.pipeline.studies.cluster.study import Study
+from partita.schemas.recipe import Value
+from partita.schemas.resampling import Consensus
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import crosstab, jaccard
 
@@ -40,14 +43,38 @@ def _survival(study: Study) -> pd.DataFrame | None:
     return pd.concat(parts, ignore_index=True) if parts else None
 
 
-def _coassociation(study: Study) -> pd.DataFrame | None:
+def _pairs_shown(study: Study, value: Value, consensus: Consensus) -> pd.DataFrame:
     """The share of resamples that put each pair of a few ordered objects together."""
-    if (consensus := study.chosen.consensus) is None:
-        return None
-    together = consensus["together"].values
+    together, chosen = consensus["together"].values, study.chosen
     a, b = np.indices(together.shape).reshape(2, -1)
-    clusters = study.clusters[consensus["shown"].values]
+    clusters = study.numbers(chosen, value)[labels_of(chosen.fits[value])[consensus["shown"].values]]
     return pd.DataFrame({"a": a, "b": b, "cluster": clusters[a], "together": together.ravel()})
+
+
+def _distribution(study: Study, value: Value, consensus: Consensus) -> pd.DataFrame:
+    """The share of all pairs that are together in at most each share of the resamples."""
+    pairs = consensus["pairs"].values
+    return pd.DataFrame({"together": np.linspace(0, 1, len(pairs)), "cumulative": pairs.cumsum()})
+
+
+def _resampled_labels(study: Study, value: Value, consensus: Consensus) -> pd.DataFrame:
+    """Each resample's label for the object on each line of labels.csv. Resample by resample, the lines rise."""
+    lines = study.objects.lines[consensus["position"].values]
+    order, assigned = np.argsort(lines), consensus["assigned"].values
+    return pd.DataFrame(
+        {"line": np.tile(lines[order].astype(np.int32), len(assigned)), "label": assigned[:, order].ravel()}
+    )
+
+
+def _by_solution(study: Study, table: Callable[[Study, Value, Consensus], pd.DataFrame]) -> pd.DataFrame | None:
+    """A table for each resampled solution of the chosen recipe, with the solution's `k`."""
+    chosen = study.chosen
+    parts = [
+        table(study, value, consensus).assign(k=np.int16(chosen.fits[value].attrs["k"]))
+        for value, (_, consensus) in chosen.resamples.items()
+        if consensus is not None and (chosen.recipe.method.sweeps_k or value == chosen.pick.value)
+    ]
+    return pd.concat(parts, ignore_index=True) if parts else None
 
 
 def _scree(study: Study) -> pd.DataFrame | None:
@@ -58,12 +85,15 @@ def _scree(study: Study) -> pd.DataFrame | None:
 
 
 def details_of(study: Study) -> dict[str, pd.DataFrame | None]:
-    description = study.description
+    chosen, description = study.chosen, study.description
     return {
         "gap_curve": _gap_curve(study),
         "flows": _flows(study),
         "survival": _survival(study),
-        "coassociation": _coassociation(study),
+        "coassociation": None if chosen.consensus is None else _pairs_shown(study, chosen.pick.value, chosen.consensus),
+        "coassociation_by_k": _by_solution(study, _pairs_shown) if chosen.resampled else None,
+        "consensus_distribution": _by_solution(study, _distribution) if chosen.resampled else None,
+        "resampled_labels": _by_solution(study, _resampled_labels),
         "scree": _scree(study),
         "leaf_order": None
         if description.leaves is None

@@ -12,14 +12,13 @@ from partita.pipeline.config.grid import expand, named_solution
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import Node, task
-from partita.pipeline.studies.cluster.assessment import assessment_tasks
+from partita.pipeline.studies.cluster.assessment import assessment_tasks, finalist_tasks
 from partita.pipeline.studies.cluster.description import Description, description_tasks, ordination_tasks
 from partita.pipeline.studies.cluster.feasibility import Dropped, feasible, find_spaces, stop_if_none_left
 from partita.pipeline.studies.cluster.findings import findings_of
 from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, own_numbers, pairing_task
 from partita.pipeline.studies.cluster.objects import prepare_objects
-from partita.pipeline.studies.cluster.resampling import resampling_tasks
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.pipeline.studies.cluster.sweep import Sweep
@@ -154,7 +153,7 @@ class Driver:
             value = (
                 pick.value if pick else next(v for v in (given[sweep] or choose or values[0], values[0]) if v in values)
             )
-            resampling[sweep] = nodes = resampling_tasks(sweep, value, self.settings)
+            resampling[sweep] = nodes = finalist_tasks(sweep, value, self.settings)
             self._finalists[sweep] = value, (sweep.indices[value], nodes.get("stability"), nodes.get("category_split"))
         self._compute(resampling)
 

@@ -31,6 +31,8 @@ def _of_the_choice(fitted: FittedRecipe) -> Iterator[Notice]:
         used = f"the {pick.rule}'s" if pick.rule in RULES else "the smallest"
         lacks_curve = pick.instead_of == "gap" and fitted.gap is None
         remedy = "It needs checks.gap and a metric with means" if lacks_curve else f"Widen {swept}, or choose otherwise"
+        if pick.instead_of in RULES and RULES[pick.instead_of].needs_resamples and not fitted.resampled:
+            remedy = "It needs checks.bootstrap"
         outcome = f"{used} {swept} = {pick.value}" if method.sweeps else "the one solution"
         yield Notice("rule_fallback", f"choose = {pick.instead_of} {found}, so {outcome} is used. {remedy}.")
     if len(values) > 1 and pick.value == values[-1] and method.sweeps_k:

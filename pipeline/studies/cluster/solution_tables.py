@@ -17,6 +17,8 @@ from partita.stages.choice.finalists import mean_stability
 from partita.stages.indices.groups import crosstab
 from partita.stages.resampling.agreement import adjusted_rand
 
+UNLISTED = ("negative_share", "effective_size")
+
 
 def _recipe_columns(recipe: Recipe, value: Value) -> dict[str, Any]:
     names = {"solution": recipe.solution(value), "recipe": recipe.name, "transform": recipe.preparation.transform_name}
@@ -37,7 +39,7 @@ def _fitted_lines(study: Study, fitted: FittedRecipe) -> Iterator[dict[str, Any]
             "chosen": is_finalist and fitted is study.chosen,
             "sizes": " ".join(map(str, sizes)),
             "stability": mean_stability(fitted.stability) if is_finalist else nan,
-            **{name: curve.get(value) for name, curve in fitted.pick.curves.items() if name != "negative_share"},
+            **{name: curve.get(value) for name, curve in fitted.pick.curves.items() if name not in UNLISTED},
             **(vars(fitted.tree_figures) if fitted.tree_figures else {}),
         }
 
@@ -63,12 +65,12 @@ def clusters_table(study: Study) -> pd.DataFrame:
     for name, fitted, value in study.solutions():
         objects = fitted.space.objects
         ids = objects.prepared.ids if objects.prepared and objects.kind == "cases" else None
-        figures = {key: fitted.indices[value][key].values for key in ("size", "silhouette", "wss", "medoid")}
+        figures = {key: fitted.indices[value][key].values for key in ("size", "share", "silhouette", "wss", "medoid")}
         if ids is not None:
             figures["medoid_id"] = ids.iloc[figures["medoid"]].astype("str").to_numpy()
         figures["medoid"] = objects.names[figures["medoid"]]
-        stability, consensus = fitted.stability, fitted.consensus
-        if value == fitted.pick.value and stability is not None and consensus is not None:
+        stability, consensus = fitted.resamples.get(value, (None, None))
+        if stability is not None and consensus is not None:
             figures |= {key: stability[key].values for key in ("stability", "recovered", "dissolved")}
             figures["consensus"] = consensus["consensus"].values
         numbers = study.numbers(fitted, value)
@@ -89,7 +91,8 @@ def profile_tables(study: Study) -> dict[str, pd.DataFrame]:
         return {}
     names, by_cluster, by_variable, clusters = [], [], [], []
     for name, fitted, value in study.solutions():
-        assert fitted.profiles
+        if not fitted.profiles or value not in fitted.profiles:
+            continue
         profiles, separation = fitted.profiles[value]
         numbers = np.r_[0, study.numbers(fitted, value)][profiles["cluster"].to_numpy()]
         order = np.argsort(numbers, kind="stable")

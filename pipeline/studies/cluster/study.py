@@ -46,6 +46,8 @@ class FittedRecipe:
     reverse_keyed: Notice | None = None
     verdict: Verdict | None = None
     gap: Gap | None = None
+    resampled: dict[Value, tuple[Stability, Consensus | None]] | None = None
+    """Each solution's resamples, where a rule needs them all."""
     consensus: Consensus | None = None
     stability: Stability | None = None
     category_split: Notice | None = None
@@ -62,6 +64,11 @@ class FittedRecipe:
     @property
     def sizes(self) -> Ints:
         return self.indices[self.pick.value]["size"].values
+
+    @property
+    def resamples(self) -> dict[Value, tuple[Stability, Consensus | None]]:
+        """The stability and the consensus of each solution that was resampled."""
+        return self.resampled or ({} if self.stability is None else {self.pick.value: (self.stability, self.consensus)})
 
     def labels_in_table_order(self, value: Value) -> Ints:
         """A solution's clusters from 0, with -1 for noise, in the one order that all recipes share."""
