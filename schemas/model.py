@@ -21,6 +21,15 @@ from partita.schemas.settings.cluster import Transform
 MODEL_FORMAT = 2
 
 
+class Reduction(BaseModel):
+    """The principal components on which a case is scored, after scaling."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    origin: list[float]
+    axes: list[list[float]] = Field(min_length=1)
+
+
 class Centres(BaseModel):
     """The points that new cases are compared with, and how a case is brought into their space."""
 
@@ -30,11 +39,12 @@ class Centres(BaseModel):
     """For each column, whether the transform applies to it."""
     centre: list[float]
     spread: list[PositiveFloat]
+    reduction: Reduction | None = None
     learned: dict[str, Any]
     """What the metric took from the data, such as Gower's ranges and weights."""
     kind: Literal["means", "medoids", "cases"]
     points: list[list[float | None]] = Field(min_length=1)
-    """After transform, scaling and any whitening. null is a blank."""
+    """After transform, scaling and any reduction or whitening. null is a blank."""
     clusters: list[NonNegativeInt]
     """The cluster of each point. 0 is noise."""
     radii: list[NonNegativeFloat] | None = None
@@ -79,8 +89,11 @@ class ClusterModel(BaseModel):
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
         c = self.centres
-        if {len(c.transformed), len(c.centre), len(c.spread), *map(len, c.points)} != {len(self.columns)}:
+        by_column = [c.reduction.origin, *c.reduction.axes] if c.reduction else c.points
+        if {len(c.transformed), len(c.centre), len(c.spread), *map(len, by_column)} != {len(self.columns)}:
             raise ValueError("the scaling and the points do not have one value for each column")
+        if c.reduction and set(map(len, c.points)) != {len(c.reduction.axes)}:
+            raise ValueError("the points do not have one value for each component")
         if {len(c.clusters), len(c.radii or c.clusters)} != {len(c.points)}:
             raise ValueError("the points do not have one cluster each")
         if any(all(value is None for value in point) if self.keeps_blanks else None in point for point in c.points):

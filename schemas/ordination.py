@@ -29,4 +29,5 @@ Components = Annotated[
 """The leading components. The attribute `arrow_scale` turns loadings into the biplot's arrows."""
 
 Map = Annotated[xr.Dataset, px.DatasetSchema({"coordinates": reals("object", "dimension")})]
-"""A scaling. The attributes are `fit`, `negative_share`, `estimated`, `additive_constant` and `stress`."""
+"""A scaling. The attributes are `fit`, `negative_share`, `estimated`, `additive_constant`, and `stress` or
+`trustworthiness`."""

@@ -94,6 +94,8 @@ class Resampled(Part):
 class MapFigures(Part):
     fit: float | None = None
     stress: float | None = None
+    trustworthiness: float | None = None
+    """That of a t-SNE map, which is also its `fit`."""
     additive_constant: float | None = None
     negative_share: float | None = None
     estimated: bool | None = None
@@ -102,6 +104,8 @@ class MapFigures(Part):
 class ComponentFigures(Part):
     explained: list[float] | None
     arrow_scale: float | None
+    clustered: int | None = None
+    """How many leading components were clustered in place of the variables."""
 
 
 class RuleFigures(Part):

@@ -16,6 +16,7 @@ SETTING_FLAGS = {
     "columns": "a,b,c",
     "mode": "cases|variables|biclusters",
     "scale": "a,b",
+    "reduce": "N,N",
     "method": "a,b",
     "metric": "a,b",
     "linkage": "a,b",

@@ -23,7 +23,7 @@ from partita.stages.fit.record import Method
 from partita.stages.indices.records import RULES
 
 Record = TypeVar("Record", Method, Metric)
-_OF_TABLES = {"metric": None, "mode": "cases", "transform": ("none",)}
+_OF_TABLES = {"metric": None, "mode": "cases", "transform": ("none",), "reduce": ("none",)}
 """The settings that need a table, and the value of each that asks for nothing."""
 
 
@@ -63,6 +63,14 @@ def _methods(cluster: ClusterSettings, metric: Metric) -> Sequence[Any]:
     if cluster.linkage or cluster.height is not None:
         return ["hierarchical"]
     return ["kmeans" if metric.has_points else "pam"]
+
+
+def _objection_to_reducing(settings: Settings, metric: Metric) -> str | None:
+    if settings.cluster.mode == "variables":
+        return "reduce takes principal components of the columns, which variable mode clusters. Remove it."
+    if metric.accepts != "numeric" or metric.needs_counts:
+        return f"reduce gives scores of either sign, which {metric.title} does not suit. Use another metric."
+    return None
 
 
 def _objection(settings: Settings, metric: Metric, method: Method) -> str | None:
@@ -105,6 +113,8 @@ def recipe_of(settings: Settings, preparation: Preparation, method: Method, metr
     options = FitOptions(method, **{name: given[name] for name in method.reads})
     method = method_of(options)
     objection = _objection(settings, metric, method)
+    if preparation.reduce:
+        objection = objection or _objection_to_reducing(settings, metric)
     return Recipe(preparation, method, metric, replace(options, method=method), values, objection)
 
 
@@ -167,13 +177,14 @@ def refuse_if_none_left(recipes: Sequence[Recipe]) -> None:
 def _grid(settings: Settings) -> Iterator[Recipe]:
     cluster = settings.cluster
     metrics = [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
+    reductions = [None if each == "none" else each for each in cluster.reduce or ["none"]]
     for metric in _records(metrics, lambda given: as_metric(given, metric_options(settings))):
         for method, transform in product(_records(_methods(cluster, metric), as_method), cluster.transform or ["none"]):
             # Any transform but presence would spoil 0/1 data.
             applied: Any = "none" if metric.accepts == "binary" and transform != "presence" else transform
             linkages = (cluster.linkage or ["ward"]) if method.grows_tree else ["ward"]
-            for scale, linkage in product(_scales(cluster, metric, applied), linkages):
-                yield recipe_of(settings, Preparation(scale, applied), method, metric, linkage=linkage)
+            for scale, reduce, linkage in product(_scales(cluster, metric, applied), reductions, linkages):
+                yield recipe_of(settings, Preparation(scale, applied, reduce), method, metric, linkage=linkage)
 
 
 def expand(settings: Settings) -> list[Recipe]:

@@ -26,8 +26,8 @@ class CheckSettings(Section):
     """Null samples for the verdict on whether there are clusters at all."""
     significance: float = Field(0.05, gt=0, lt=1)
     """The level at which a test counts as significant."""
-    mds: Literal["classical", "nonmetric", "none"] = "classical"
-    """The kind of multidimensional scaling behind the map."""
+    mds: Literal["classical", "nonmetric", "tsne", "none"] = "classical"
+    """What draws the map: classical or non-metric scaling, or t-SNE, which always has two axes."""
     dimensions: int = Field(2, ge=1, le=50)
     """The number of scaling axes and of principal components."""
     additive: bool = False

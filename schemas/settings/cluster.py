@@ -14,7 +14,7 @@ Algorithm = Literal["hartigan", "lloyd", "forgy", "macqueen"]
 
 
 class ClusterSettings(Section):
-    """What is clustered and how. Lists for transform, scale, method, metric and linkage multiply into a grid."""
+    """What is clustered and how. Lists for transform, scale, reduce, method, metric and linkage make a grid."""
 
     mode: Mode = "cases"
     """Whether the rows (cases) or the columns (variables) are clustered."""
@@ -22,6 +22,8 @@ class ClusterSettings(Section):
     """Applied to the values before scaling: to all columns, or by a table of columns. Default: none."""
     scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
     """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
+    reduce: Several[int | float | Literal["none"]] | None = Field(None, min_length=1, examples=[30])
+    """Clusters the leading principal components: a count, or a share of the variance below 1. Default: none."""
     method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
     """kmeans, pam, hierarchical, hdbscan or spectral. Default: hierarchical if a linkage or a height is given,
     else kmeans if the metric allows it, else pam."""
@@ -47,6 +49,13 @@ class ClusterSettings(Section):
     """The most passes over the cases in one k-means run."""
     swaps: int = Field(250, ge=0, le=1_000_000)
     """Trials of random swap on each reported k-means solution."""
+
+    @field_validator("reduce")
+    @classmethod
+    def _count_or_share(cls, given: tuple[Any, ...] | None) -> tuple[Any, ...] | None:
+        if any(each != "none" and (each <= 0 or (each > 1 and each % 1)) for each in given or ()):
+            raise ValueError('give a whole number of components, a share between 0 and 1, or "none"')
+        return given and tuple(each if each == "none" or each < 1 else int(each) for each in given)
 
     @field_validator("choose")
     @classmethod

@@ -24,8 +24,10 @@ def signed(vectors: Floats) -> Floats:
 @checked
 def principal_axes(points: Distances) -> Axes:
     """The directions in which Euclidean `points` vary, by falling variance."""
-    centre = points.features.mean(axis=0)
+    centre = np.average(points.features, axis=0, weights=points.weights)
     x = points.features - centre
+    if points.weights is not None:
+        x *= np.sqrt(points.weights / points.weights.mean())[:, None]
     n, p = x.shape
     # The smaller cross-product has the same eigenvalues, and is far quicker than a full SVD.
     values, vectors = np.linalg.eigh(x.T @ x if p <= n else x @ x.T)
@@ -37,6 +39,13 @@ def principal_axes(points: Distances) -> Axes:
         "variance": ("axis", values[kept] / (n - 1)),
     }
     return xr.Dataset(arrays)
+
+
+def scores_on(points: Distances, axes: Axes) -> Floats:
+    """The coordinates of the points along some axes."""
+    # Identical cases get identical scores, which BLAS does not promise.
+    scores: Floats = ((points.features - axes["centre"].values) @ axes["axes"].values.T)[points.duplicate_of]
+    return scores
 
 
 @checked
@@ -62,8 +71,7 @@ def principal_components(points: Distances, dimensions: int = 2, principal: Axes
     """
     principal = principal_axes(points) if principal is None else principal
     axes, variance = principal["axes"].values[:dimensions], principal["variance"].values
-    # Identical cases get identical scores, which BLAS does not promise.
-    scores = ((points.features - principal["centre"].values) @ axes.T)[points.duplicate_of]
+    scores = scores_on(points, principal.isel(axis=slice(dimensions)))
     plotted, arrows = scores[:, :2], axes[:2].T
     edges = np.where(arrows > 0, plotted.max(axis=0), plotted.min(axis=0))
     arrays = {

@@ -18,6 +18,7 @@ from partita.stages.neighbours.nearest import Neighbours, nearest_neighbours
 from partita.stages.ordination.components import signed
 from partita.stages.streams import stream
 
+MOST_OBJECTS = 5000
 PERPLEXITY = 30
 PHASES = ((250, 12.0, 0.5), (500, 1.0, 0.8))
 """The steps, the exaggeration of the affinities, and the momentum."""
@@ -123,4 +124,6 @@ def tsne(d: Distances, start: Map) -> Map:
     points[: len(classical)] += 1e-4 * classical / np.abs(classical).max()
     points = _descended(points, near).T[near.numbers]
     points = signed(points - points.mean(axis=0))
-    return xr.Dataset({"coordinates": (("object", "dimension"), points)}, attrs={"fit": trustworthiness(d, points)})
+    fit = trustworthiness(d, points)
+    figures = {"fit": fit, "trustworthiness": fit, "estimated": False}
+    return xr.Dataset({"coordinates": (("object", "dimension"), points)}, attrs=figures)

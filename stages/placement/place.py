@@ -48,6 +48,8 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
     centres, metric, rule = model.centres, code.metric, code.rule
     points, clusters = np.array(centres.points, dtype=np.float64), np.array(centres.clusters)
     d = Dissimilarity(metric, points, np.arange(len(points)), learned=centres.learned).of_points(points)
+    if centres.reduction:
+        origin, axes = np.array(centres.reduction.origin), np.array(centres.reduction.axes).T
     radii = np.array(centres.radii or [np.inf] * len(points))
     names = {0: "Noise"} | model.names
 
@@ -71,6 +73,8 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
         x = (transformed(values.to_numpy(), model.transform, np.array(centres.transformed)) - centres.centre) / (
             centres.spread
         )
+        if centres.reduction:
+            x = (x - origin) @ axes
         features = metric.embed(x, centres.learned) if metric.embed else x
         x = features if metric.has_points else x
         blank = ~np.isfinite(features)

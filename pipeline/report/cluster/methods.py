@@ -20,6 +20,11 @@ _SCALES = {
     "robust": "standardized by their medians and median absolute deviations",
 }
 _METRIC_WORKS = {"gower": ["Gower 1971"], "braycurtis": ["Bray & Curtis 1957"]}
+_MAPS = {
+    "classical": ("classical scaling", "Gower 1966"),
+    "nonmetric": ("non-metric scaling", "Kruskal 1964"),
+    "tsne": ("t-SNE", "van der Maaten & Hinton 2008"),
+}
 _SAMPLED = {
     "search": "the initial search",
     "medoid": "the medoids",
@@ -47,6 +52,7 @@ def _data(view: View, cite: Citations) -> str:
         return f"The data were a matrix of dissimilarities between {counted(summary.objects, 'object')}."
     dropped, filled = summary.excluded.rows, sum(summary.imputed.values())
     transform = summary.recipe.transform if summary.account else view.settings["cluster"]["transform"]
+    kept = summary.pca.clustered
     by_column = transform if isinstance(transform, dict) else {}
     steps = [
         *(
@@ -62,6 +68,9 @@ def _data(view: View, cite: Citations) -> str:
         + (f", after leaving out {counted(dropped, 'incomplete case')}." if dropped else "."),
         filled and f"Missing values ({filled:,}) were replaced by the median or the commonest level.",
         any(steps) and f"The variables were {joined(filter(None, steps))}.",
+        kept
+        and f"The first {counted(kept, 'principal component')}, with "
+        f"{sum((summary.pca.explained or [])[:kept]):.0%} of the variance, took the variables' place.",
     )
 
 
@@ -149,10 +158,10 @@ def _resampling(view: View, cite: Citations) -> str:
 
 def _pictures(view: View, cite: Citations) -> str:
     mds = view.summary.mds
+    name, work = _MAPS[view.settings["checks"]["mds"]] if mds.fit is not None else ("", "")
     return sentences(
         has_optimal_order(view) and f"The dendrogram's leaves were ordered optimally{cite('Bar-Joseph et al. 2001')}.",
-        mds.stress is not None and f"The map was drawn by non-metric scaling{cite('Kruskal 1964')}.",
-        mds.stress is None and mds.fit is not None and f"The map was drawn by classical scaling{cite('Gower 1966')}.",
+        mds.fit is not None and f"The map was drawn by {name}{cite(work)}.",
         mds.additive_constant and f"A constant was added to make the dissimilarities Euclidean{cite('Cailliez 1983')}.",
         view.count > 1
         and view.summary.rules.accuracy is not None

@@ -75,6 +75,11 @@ def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
 
 def _fit(view: View) -> str:
     mds = view.summary.mds
+    if mds.trustworthiness is not None:
+        return (
+            f"t-SNE keeps neighbours together, with a trustworthiness of {mds.trustworthiness:.3f} (1 is perfect). "
+            "The sizes of groups and the gaps between them mean little."
+        )
     dimensions = int(view.findings.tables["ordination"].columns.str.fullmatch(r"mds\d+").sum())
     space = counted(dimensions, "dimension")
     if (stress := mds.stress) is not None:

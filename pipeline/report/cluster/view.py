@@ -11,6 +11,7 @@ from partita.pipeline.config.recipe import account_of
 from partita.pipeline.report.document import Cell, Withheld
 from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text.answer import Answer
+from partita.pipeline.text.formatting import counted
 from partita.schemas.arrays import Ints
 from partita.schemas.recipe import FitOptions, MetricOptions
 from partita.schemas.summary import Account
@@ -65,6 +66,8 @@ class View(Answer):
     @property
     def units(self) -> str:
         """The chosen dissimilarity, and the scale that it was measured on."""
+        if kept := self.summary.pca.clustered:
+            return f"{self.account.metric} on {counted(kept, 'principal component')}"
         return self.account.metric + _UNITS[self.summary.recipe.scale]
 
     @cached_property

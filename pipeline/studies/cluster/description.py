@@ -20,9 +20,11 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import draw_sample, for_all_objects, square_matrix
 from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.fit.tree import order_leaves
+from partita.stages.ordination import tsne
 from partita.stages.ordination.classical import classical_scaling, scaling_from_components
 from partita.stages.ordination.components import principal_axes, principal_components
 from partita.stages.ordination.nonmetric import MOST_OBJECTS, nonmetric_scaling
+from partita.stages.ordination.reduction import with_reduction
 from partita.stages.placement.centres import find_centres
 from partita.stages.placement.rule import cluster_probabilities
 from partita.stages.streams import sample
@@ -70,6 +72,8 @@ def mapped_objects(space: Space, settings: Settings) -> int:
     objects = space.objects
     if settings.checks.mds == "nonmetric":
         return min(objects.sample_size, MOST_OBJECTS)
+    if settings.checks.mds == "tsne":
+        return min(objects.sample_size, tsne.MOST_OBJECTS)
     return len(objects) if space.metric.has_points else objects.sample_size
 
 
@@ -88,10 +92,14 @@ def ordination_tasks(space: Space, settings: Settings) -> dict[str, Node]:
         else task("dissimilarity", draw_sample, space.d, size, settings.seed, keep=False)
     )
     if space.metric.has_points and size == len(objects):
-        start = task("ordination", scaling_from_components, nodes["components"], space.metric.whitens, checks.additive)
+        own = task("ordination", principal_components, space.on_demand, checks.dimensions) if space.reduction else None
+        start = task(
+            "ordination", scaling_from_components, own or nodes["components"], space.metric.whitens, checks.additive
+        )
     else:
         start = task("ordination", classical_scaling, d, checks.dimensions, checks.additive)
-    nodes["map"] = task("ordination", nonmetric_scaling, d, start) if checks.mds == "nonmetric" else start
+    refine = {"nonmetric": nonmetric_scaling, "tsne": tsne.tsne}.get(checks.mds)
+    nodes["map"] = task("ordination", refine, d, start) if refine else start
     if size < len(objects):
         positions = sample(len(objects), size, settings.seed)
         nodes["coordinates"] = task("ordination", _coordinates, space.on_demand, positions, nodes["map"])
@@ -107,6 +115,8 @@ def description_tasks(sweep: Sweep, value: Value, numbers: Ints, settings: Setti
         nodes["leaves"] = task("ordination", order_leaves, space.d, sweep.precomputed)
     if objects.kind == "cases":
         nodes["centres"] = task("model", find_centres, space.x, space.d, fit, sweep.options(), objects.sampled)
+        if space.reduction:
+            nodes["centres"] = task("model", with_reduction, nodes["centres"], space.reduction)
         if settings.output.rules:
             arguments = objects.cases, space.columns, fit, numbers, settings.seed
             nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if sweep.is_sampled else None)

@@ -20,6 +20,7 @@ WAVE_BYTES = 100 * 2**20
 """Spaces run together until their matrices pass this size, so a grid holds only those it is working on."""
 DRAWN_SHARE = 0.632
 NONMETRIC_BYTES_PER_PAIR = 100
+TSNE_BYTES_PER_OBJECT = 10_000
 MODEL_BYTES_PER_VALUE = 130
 PASS_BYTES = 48
 """What the pass over all pairs takes for each object, and for each cluster and object that it has in hand."""
@@ -131,6 +132,8 @@ def _sweep_needs(sweep: Sweep, settings: Settings, memory: int) -> Iterator[Need
     yield Need(
         PASS_BYTES * (len(sweep.space.objects) + 512 * sum(_ks(sweep))), 2, f"The indices of {name}", "Use fewer k"
     )
+    if sweep.space.reduction:
+        yield Need(_components_bytes(sweep.space), 1, "The reduction to principal components", "Use fewer columns")
     if settings.checks.gap and sweep.space.metric.has_means:
         size = _working_bytes(sweep, m) + 24 * m * sweep.space.width
         yield Need(size, settings.checks.gap, f"A gap reference for {name}")
@@ -162,9 +165,16 @@ def map_bytes(space: Space, settings: Settings) -> int:
     size = mapped_objects(space, settings)
     if settings.checks.mds == "nonmetric":
         return NONMETRIC_BYTES_PER_PAIR * size * size // 2
+    if settings.checks.mds == "tsne":
+        return max(TSNE_BYTES_PER_OBJECT * size, spectrum_bytes(size, settings.checks.dimensions))
     if settings.checks.mds == "none" or space.metric.has_points:
-        return 16 * len(space.objects) * space.width + 24 * min(len(space.objects), space.width) ** 2
+        return _components_bytes(space)
     return spectrum_bytes(size, settings.checks.dimensions)
+
+
+def _components_bytes(space: Space) -> int:
+    n, width = len(space.objects), len(space.columns) if space.reduction else space.width
+    return (32 if width > n else 16) * n * width + 24 * min(n, width) ** 2
 
 
 def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: int) -> Budget:
@@ -180,5 +190,6 @@ def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: in
         ]
     spaces = {sweep.space for sweep in sweeps}
     features = sum(8 * n * space.width * (2 if space.metric.embed else 1) for space in spaces)
+    features += sum(8 * n * len(space.columns) for space in spaces if space.reduction)
     results = sum(len(_ks(sweep)) for sweep in sweeps) * (4 * n + 8 * min(n, EXACT_PAIRS_UP_TO))
     return Budget(resting_bytes(table) + features + results, rounds)

@@ -11,7 +11,7 @@ from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.studies.cluster.objects import WORTH_KEEPING, Objects
 from partita.schemas.errors import Refusal, listed
-from partita.schemas.prepared import Column
+from partita.schemas.prepared import Accepts, Column
 from partita.schemas.recipe import MetricOptions
 from partita.schemas.settings import Settings
 from partita.schemas.settings.cluster import Scale
@@ -19,6 +19,8 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import census, dissimilarity, draw_sample, given_dissimilarity, hold
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.dissimilarity.record import Metric
+from partita.stages.ordination.components import principal_axes
+from partita.stages.ordination.reduction import leading_axes, reduced
 from partita.stages.prepare.scaling import analysis_matrix
 
 WIDE = 32
@@ -48,6 +50,8 @@ class Space:
     """The sample's Euclidean distances on X, if there are means."""
     plotted_points: Node | None = None
     """All objects' Euclidean distances on what the principal components are taken from."""
+    reduction: Node | None = None
+    """The principal axes on which d is measured, if X is reduced."""
 
 
 def _unnamed(measure: Callable[..., Dissimilarity], *arguments: Any) -> Dissimilarity:
@@ -60,13 +64,18 @@ def _as_points(d: Dissimilarity) -> Dissimilarity:
     return replace(d, metric=EUCLIDEAN, learned={})
 
 
+def _accepts(recipe: Recipe) -> Accepts:
+    """Only numbers have principal components."""
+    return "numeric" if recipe.preparation.reduce else recipe.method.accepts or recipe.metric.accepts
+
+
 def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
     assert objects.prepared
     cases = objects.prepared.cases
     varies = cases.max().to_numpy() > cases.min().to_numpy()
     analysed = objects.prepared.columns[: len(varies)]
     metric, only, presence = recipe.metric, recipe.preparation.columns, recipe.preparation.transform == "presence"
-    accepts = recipe.method.accepts or metric.accepts
+    accepts = _accepts(recipe)
     usable = tuple(
         column
         for column, has_spread in zip(analysed, varies, strict=True)
@@ -123,7 +132,7 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     cases = objects.cases if len(columns) == frame.shape[1] else source(frame[[c.name for c in columns]])
     width = len(columns) if objects.kind == "cases" else len(frame)
     keep = 8 * n * width <= WORTH_KEEPING
-    types = [column.type for column in columns] if (recipe.method.accepts or metric.accepts) == "any" else None
+    types = [column.type for column in columns] if _accepts(recipe) == "any" else None
     transform = recipe.preparation.transform
 
     def matrix(scale: Scale) -> Node:
@@ -133,24 +142,30 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
         options = MetricOptions(**{key: getattr(metric_options(settings), key) for key in by.reads})
         return task("dissimilarity", _unnamed, dissimilarity, x, by if by.is_custom else by.name, options, keep=keep)
 
-    x = matrix(recipe.preparation.scale)
-    d = on_demand = distances(x, metric)
+    x = measured = matrix(recipe.preparation.scale)
+    unreduced = reduction = None
+    if components := recipe.preparation.reduce:
+        unreduced = distances(x, EUCLIDEAN)
+        reduction = task("prepare", leading_axes, task("ordination", principal_axes, unreduced), components)
+        measured = task("prepare", reduced, x, unreduced, reduction, keep=keep)
+        width = min(width, n, int(components) or width)
+    d = on_demand = distances(measured, metric)
     held_bytes = 8 * n * n if (width >= WIDE or metric.costly) and n <= MOST_HELD else 0
     if held_bytes:
         d = task("dissimilarity", hold, on_demand, keep=held_bytes <= WORTH_KEEPING)
     sample_points = plotted_points = None
     if metric.has_means:
-        points = on_demand if metric.euclidean else distances(x, EUCLIDEAN)
+        points = on_demand if metric.euclidean else distances(measured, EUCLIDEAN)
         if metric.normalises:
             points = task("dissimilarity", _as_points, on_demand, keep=False)
         sample_points = _among_sample(points, objects, settings, keep)
-        plotted_points = distances(matrix("zscore"), EUCLIDEAN) if metric.whitens else points
+        plotted_points = unreduced or (distances(matrix("zscore"), EUCLIDEAN) if metric.whitens else points)
     return Space(
         objects,
         metric,
         columns,
         width,
-        task("dissimilarity", census, on_demand, x, settings.sample_limit, settings.seed),
+        task("dissimilarity", census, on_demand, measured, settings.sample_limit, settings.seed),
         on_demand,
         d,
         _among_sample(d, objects, settings, keep and not held_bytes),
@@ -158,4 +173,5 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
         x,
         sample_points,
         plotted_points,
+        reduction,
     )

@@ -38,12 +38,14 @@ def _recipe(each: FittedRecipe | Dropped) -> dict[str, Any]:
 
 def _maps(study: Study) -> dict[str, Any]:
     scaling, components = study.description.map, study.description.components
+    reduction = study.description.centres and study.description.centres.reduction
     figures = {} if scaling is None else scaling.attrs
     return {
         "mds": {key: figures.get(key) for key in MapFigures.model_fields},
         "pca": {
             "explained": None if components is None else components["explained"].values.tolist(),
             "arrow_scale": None if components is None else components.attrs["arrow_scale"],
+            "clustered": reduction and len(reduction.axes),
         },
     }
 

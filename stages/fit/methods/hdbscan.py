@@ -22,9 +22,9 @@ SHARED = 24
 
 
 def _usual_sizes(n: int) -> list[int]:
-    """Round numbers from a 500th of the objects to an eighth, and from 5 unless the table is tiny."""
+    """Round numbers from under a hundredth of the objects to an eighth, and from 5 unless the table is tiny."""
     sizes = (step * 10**power for power in range(9) for step in (5, 10, 20))
-    return [size for size in sizes if n / 500 <= size <= n / 8] or [min(max(n // 4, 2), 5)]
+    return [size for size in sizes if n / 125 <= size <= n / 8] or [min(max(n // 4, 2), 5)]
 
 
 def _min_samples(options: FitOptions) -> int | None:

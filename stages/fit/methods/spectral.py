@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import ceil, sqrt
+from math import cbrt, ceil
 from typing import TYPE_CHECKING
 
 from partita.schemas.settings.density import SpectralSettings
@@ -47,7 +47,8 @@ def _fitted(d: Dissimilarity, ks: Sequence[int], options: FitOptions, known: Lis
     def partition(k: int) -> Partition:
         values, vectors = spectra[vectors_for(k)]
         labels = spectral_labels(vectors, k, stream(*options.stream, k), near.masses)
-        gap = sqrt(values[k]) - sqrt(values[k - 1]) if k < len(values) else np.nan
+        # The eigenvalues of one long cluster grow as squares, and would otherwise always favour the largest k.
+        gap = cbrt(values[k]) - cbrt(values[k - 1]) if k < len(values) else np.nan
         return Partition(labels[near.numbers], figures={"eigengap": gap})
 
     return [partition(k) for k in ks]

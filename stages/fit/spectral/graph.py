@@ -14,8 +14,8 @@ from partita.stages.fit.kmeans import kmeans, pack
 from partita.stages.neighbours.nearest import Neighbours
 from partita.stages.neighbours.spanning import Edges
 
-SCALE_NEIGHBOUR = 7
-"""An object's local scale is its distance to this neighbour."""
+SHARPNESS = 7
+"""Affinity falls by e to this power over a local scale. At 1, the ten neighbours of a sparse spiral join its arms."""
 TAIL = 1e-4
 """The weight of a slowly falling term in the affinity, which keeps long edges from vanishing and ranks them."""
 STARTS = 10
@@ -25,7 +25,8 @@ def affinity_graph(near: Neighbours, tree: Edges, neighbours: int = 10) -> csr_a
     """The symmetric affinities of two or more distinct objects, each counted by its mass.
 
     Two are joined if either is among the other's nearest `neighbours`, or by the `spanning_tree` of d. That makes the
-    graph connected, so that of more separate groups than are asked for, the closest stay together.
+    graph connected, so that of more separate groups than are asked for, the closest stay together. An object's
+    local scale is its distance to the last of those neighbours.
     """
     n, k = len(near), min(neighbours, near.indices.shape[1])
     rows = np.concatenate([np.repeat(np.arange(n), k), tree.pairs[:, 0]])
@@ -33,10 +34,10 @@ def affinity_graph(near: Neighbours, tree: Edges, neighbours: int = 10) -> csr_a
     _, once = np.unique(np.minimum(rows, columns) * n + np.maximum(rows, columns), return_index=True)
     rows, columns = rows[once], columns[once]
     lengths = np.concatenate([near.distances[:, :k].ravel(), tree.distances])[once]
-    scales = np.maximum(near.distances[:, min(SCALE_NEIGHBOUR, k) - 1], 1e-9 * lengths.max() or 1.0)
+    scales = np.maximum(near.distances[:, k - 1], 1e-9 * lengths.max() or 1.0)
     ratios = (lengths / scales[rows] * lengths / scales[columns]) ** (0.5 if near.search.d.metric.squared else 1)
     masses = near.masses / near.masses.mean()
-    weights = (np.exp(-ratios) + TAIL / (1 + ratios)) * masses[rows] * masses[columns]
+    weights = (np.exp(-SHARPNESS * ratios) + TAIL / (1 + ratios)) * masses[rows] * masses[columns]
     half = csr_array((weights, (rows, columns)), shape=(n, n))
     return half + half.T
 
