@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 CODES = {
     "no_evidence": "The verdict found no evidence of clusters.",
-    "suspect_code": "A value such as 99, 999 or −9 stands far from the rest of its column.",
+    "suspect_code": "A value such as 99, 999 or −9 stood far from the rest of its column, and was read as a blank.",
     "imputed": "More than 5% of a column was filled in.",
     "rows_dropped": "More than 10% of the rows were incomplete.",
     "columns_dropped": "Over two thirds of the columns are of a type that the analysis cannot use.",
     "levels_merged": "Levels that differ only by letter case were taken as one.",
-    "category_split": "One or two categorical variables nearly give the partition.",
+    "nothing_shared": "Under Gower with blanks, some pairs of rows have no variable in common.",
+    "category_split": "One or two categories, in words, codes or dummies, nearly give the partition.",
     "reverse_keyed": "In variable mode, a variable's strongest correlation is below −0.3.",
     "not_converged": "The best k-means start was still moving at `iterations`.",
     "fewer_clusters": "A scikit-learn clusterer gave fewer clusters than k.",

@@ -1,16 +1,17 @@
 """What the prepare stage hands on: cleaned cases, or a checked dissimilarity matrix."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 import pandera.xarray as px
 import xarray as xr
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
+from partita.schemas.arrays import Ints
 from partita.schemas.contracts import Part
 from partita.schemas.notices import Notice
 
@@ -27,27 +28,46 @@ class Column(BaseModel):
     role: Literal["clustered", "described"] = "clustered"
     type: ColumnType = "numeric"
     levels: tuple[str, ...] = ()
-    """The text of each code, from `first_code` up. Binary: absent, present. Numeric: none."""
+    """The text of each code, from `first_code` up. Binary: absent, present. None for a column that keeps its
+    own numbers: a numeric one, or a binary one whose two numbers are not 0 and 1."""
     worded: bool = False
     """A binary column that holds words or categories, not the numbers 0 and 1."""
-    recode: dict[str, str] = {}
+    recode: dict[str, str] = Field(default_factory=dict)
     missing: tuple[str, ...] = ()
     missing_ranges: tuple[tuple[float, float], ...] = ()
     valid: tuple[float, float] | None = None
-    labels: dict[str, str] = {}
+    labels: dict[str, str] = Field(default_factory=dict)
     """The level that each code of an SPSS or Stata file stands for."""
     fill: float | None = None
     """The coded value that replaces a blank, if the analysis imputes."""
+    literal: bool = False
+    """The settings say that what looks like a code for "no value" is a value here."""
+    match_case: bool = False
+    """Levels that differ only by letter case are different levels."""
+    period: PositiveFloat | None = None
+    """The length of a full turn, if the numbers wrap round."""
+    question: str | None = None
+    """The wording behind the name, such as an SPSS variable label."""
+    unit: str | None = None
+    """The currency sign or the "%" that the cells carried. 12% is held as 0.12."""
+    is_year: bool = False
+    """The numbers are calendar years, which are shown without a thousands mark."""
 
     @property
     def first_code(self) -> int:
         """The code of `levels[0]`: ordinal levels count from 1, the others from 0."""
         return 1 if self.type == "ordinal" else 0
 
+    @property
+    def keeps_numbers(self) -> bool:
+        """Whether the cases hold the column's own numbers, and not the codes of levels."""
+        return self.type in ("numeric", "binary") and not self.levels
+
     def usable_by(self, accepts: Collection[Accepts], presence: bool = False) -> bool:
         """Whether a metric of one of these kinds can use it. `presence` makes numbers binary."""
         is_number = self.type != "nominal" and not self.worded
-        is_binary = self.type == "binary" or (presence and self.type == "numeric")
+        has_two_levels = self.type == "nominal" and len(self.levels) == 2
+        is_binary = self.type == "binary" or has_two_levels or (presence and self.type == "numeric")
         return "any" in accepts or ("numeric" in accepts and is_number) or ("binary" in accepts and is_binary)
 
 
@@ -64,7 +84,7 @@ CODED = pa.DataFrameSchema(
 Coded = Annotated[pd.DataFrame, CODED]
 """One float64 column per variable on the int64 index `row`, which counts the table's data rows from 1.
 
-Numbers are as they are, ordinal levels count from 1, nominal levels from 0, binary is 0 or 1, blank is NaN.
+Numbers are as they are, ordinal levels count from 1, nominal levels from 0, yes/no is 0 or 1, blank is NaN.
 """
 
 
@@ -86,6 +106,19 @@ class Prepared:
     imputed: dict[str, int]
     """How many cells were filled in, for each column that had any."""
     notices: tuple[Notice, ...]
+    notes: tuple[str, ...] = ()
+    """How cells were read, where the user may want to know, one sentence each."""
+    weights: pd.Series | None = None
+    """The sampling weights, all above 0, on the same index."""
+    truth: pd.Series | None = None
+    """The known groups as text, on the same index. A row may lack one."""
+    unfitted: Coded = field(default_factory=pd.DataFrame)
+    """The rows of weight 0, coded like `cases`. They can be placed, but take no part in a fit."""
+
+    def take(self, positions: Ints) -> Self:
+        """The cases at these positions, each with all that belongs to it."""
+        parts = {name: getattr(self, name) for name in ("cases", "described", "ids", "weights", "truth")}
+        return replace(self, **{name: part.take(positions) for name, part in parts.items() if part is not None})
 
 
 PreparedCases = Annotated[Prepared, Part("cases", CODED), Part("described", CODED)]

@@ -13,20 +13,19 @@ from partita.pipeline.readers import read_table
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings import DataSettings, Settings
 from partita.schemas.table import Table
-from partita.stages.prepare import exclusions
+from partita.stages.prepare import bookkeeping
 from partita.stages.prepare.cases import prepare
 from partita.stages.prepare.faults import quoted
 from partita.stages.prepare.identifiers import checked_names
 from partita.stages.prepare.matrix import looks_like_matrix
-from partita.stages.prepare.selection import check_names
+from partita.stages.prepare.selection import checked_settings
 from partita.stages.prepare.spelling import spell
-from partita.stages.prepare.suspects import suspect_codes
 from partita.stages.prepare.toml_text import setting, toml_key
 from partita.stages.prepare.variables import Variable, examine
 
 _WIDTH = 100
 _FEW_VALUES = 7
-_ID_REASONS = (exclusions.IDENTIFIER, exclusions.COUNTER, exclusions.DISTINCT_TEXT)
+_ID_REASONS = (bookkeeping.IDENTIFIER, bookkeeping.COUNTER, bookkeeping.ROW_NAMES, bookkeeping.FREE_TEXT)
 
 
 @dataclass
@@ -59,12 +58,11 @@ def starter_file(path: Path, data: DataSettings) -> str:
 
 
 def _advise(table: Table, data: DataSettings) -> _Advice:
-    check_names(table, data)
+    plain = checked_settings(table, data)
     rows, width = table.cells.shape
     advice = _Advice([f"The table has {rows} rows and {width} columns:", ""])
     lines = [("column", "type", "blanks", "")]
-    for name, cells in table.cells.items():
-        variable = examine(name, cells, data, table.declared.get(name))
+    for name, variable in examine(table, plain, table.cells.columns.tolist()).items():
         kind = "date" if variable.looks_like == "dates" else variable.column.type
         lines.append((toml_key(name), kind, str(variable.blanks), _remark(variable, table, data, advice)))
     pad = min(max(len(name) for name, *_ in lines), 30)
@@ -84,22 +82,24 @@ def _advise(table: Table, data: DataSettings) -> _Advice:
 def _remark(variable: Variable, table: Table, data: DataSettings, advice: _Advice) -> str:
     """What to know about a column. Any setting that follows from it goes into `advice`."""
     name = variable.column.name
-    if reason := exclusions.reason_to_leave_out(variable, len(table.cells), data):
+    if reason := bookkeeping.reason_to_leave_out(variable, table):
         if reason in _ID_REASONS and not (data.id or "id" in advice.needed) and _can_be_id(name, table, data):
             advice.needed["id"] = name
             return "looks like the id"
+        if reason == bookkeeping.WEIGHT:
+            advice.likely.setdefault("sample_weight", name)
         return f"left out by default: {reason}"
     if variable.fault:
         advice.needed.setdefault("exclude", list(data.exclude)).append(name)
         return f"excluded below. {variable.fault.problem}"
     column, values, _ = variable.coded()
-    if column.type != "numeric":
+    if variable.strays:
+        advice.likely.setdefault("missing", {})[name] = []
+        return f"read as blank: {listed(map(spell, variable.strays))}. If that is a value, see `missing`"
+    if not column.keeps_numbers:
         if column.type == "nominal":
             advice.likely.setdefault("describe", []).append(name)
         return listed(map(quoted, column.levels), 5)
-    if codes := suspect_codes(values):
-        advice.likely.setdefault("missing", {})[name] = codes
-        return f"{' and '.join(map(spell, codes))} may be a missing code: see `missing`"
     distinct = np.unique(values[~np.isnan(values)])
     if 1 < len(distinct) <= min(_FEW_VALUES, len(values) // 3) and not (distinct % 1).any():
         advice.likely.setdefault("nominal", []).append(name)

@@ -10,7 +10,6 @@ from partita.pipeline.resources import RESOURCE_KEYS
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS
-from partita.schemas.settings.data import EVERY_COLUMN
 from partita.schemas.settings.section import NOT_A_SWITCH, Section, plain
 from partita.stages.prepare.toml_text import setting, toml_key, toml_value
 
@@ -109,7 +108,7 @@ def _worded(error: ErrorDetails, tree: Mapping[str, Any]) -> tuple[str, str]:
             "To find biclusters, use --mode biclusters, or a [bicluster] table in place of [cluster].",
         )
     if name == "data.missing" and isinstance(tree[key], list):
-        return name, f"{name} needs the column of each code. For all: {setting(key, {EVERY_COLUMN: tree[key]})}."
+        return name, f"{name} needs the column of each code. For all: {setting(key, {'*': tree[key]})}."
     if error["type"] == "literal_error" and isinstance(error["input"], str):
         choices = error.get("ctx", {})["expected"].strip("'").replace("' or '", "', '").split("', '")
         return name, str(unknown(f"value for {name}:", error["input"], choices))

@@ -1,6 +1,5 @@
 """Reads SPSS and Stata files with their value labels, missing codes and measurement levels."""
 
-import re
 import struct
 import sys
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from partita.pipeline.readers.dates import as_dates
 from partita.pipeline.readers.grid import whole_if_possible
-from partita.schemas.errors import Refusal, listed
+from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
 from partita.stages.prepare.frames import as_table
@@ -22,11 +21,6 @@ from partita.stages.prepare.sources import check_memory
 from partita.stages.prepare.spelling import spell
 
 _LARGEST = sys.float_info.max  # Stands for SPSS's LO and HI, as JSON has no infinity.
-_NO_ANSWER = re.compile(
-    r"no (answer|response)|not (answered|applicable|asked|stated)|(don.?t|do not) know|refus(ed|al)|missing"
-    r"|prefer not to (say|answer)|n/?a|dk",
-    re.IGNORECASE,
-)
 
 
 def read_labelled(path: Path, data: DataSettings, whole: bool, memory: int | None) -> Iterator[Table]:
@@ -49,16 +43,11 @@ def read_labelled(path: Path, data: DataSettings, whole: bool, memory: int | Non
     if frame.empty:
         raise Refusal(f"{path.name} has no rows. It needs at least 2.")
     declared = {name: said for name in frame if (said := _declared(name, meta)) != Declared()}
-    silent = {name: codes for name, said in declared.items() if (codes := _no_answers(said))}
-    for name, codes in silent.items():
-        declared[name] = replace(declared[name], missing=(*declared[name].missing, *codes))
-    labels = sorted({declared[name].labels[code] for name, codes in silent.items() for code in codes})
-    notes = [f"Codes labelled {listed(map(repr, labels), 5)} are blanks in {listed(silent, 5)}."] if silent else []
     cells = pd.DataFrame({name: _as_shown(column, name, meta) for name, column in frame.items()}, copy=False)
     table = as_table(cells, data)
     questions = {name: label.strip() for name, label in meta.column_names_to_labels.items() if label}
     weight = None if is_stata else _weight_variable(path, meta)
-    yield replace(table, declared=declared, questions=questions, weight=weight, notes=(*table.notes, *notes))
+    yield replace(table, declared=declared, questions=questions, weight=weight)
 
 
 def _weight_variable(path: Path, meta: Any) -> str | None:
@@ -80,14 +69,6 @@ def _weight_variable(path: Path, meta: Any) -> str | None:
             numbers += width == 0
     numeric = [name for name in meta.column_names if meta.readstat_variable_types[name] != "string"]
     return numeric[numbers - 1] if width == 0 else None
-
-
-def _no_answers(declared: Declared) -> list[str]:
-    """The codes on a scale that are labelled as no answer, but not declared missing. They have no rank."""
-    if declared.measure not in ("ordinal", "scale"):
-        return []
-    codes = (code for code, label in declared.labels.items() if _NO_ANSWER.fullmatch(label.strip()))
-    return [code for code in codes if code not in declared.missing]
 
 
 def _as_shown(column: pd.Series, name: str, meta: Any) -> pd.Series:

@@ -4,21 +4,27 @@ from itertools import combinations
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from partita.schemas.settings.section import Section, Several
 
 Value = str | int | float | bool
 
 COLUMN_KEYS = (
-    "columns", "exclude", "describe", "id", "numeric", "nominal", "ordinal", "missing", "valid", "recode",
+    "columns", "exclude", "describe", "id", "sample_weight", "truth",
+    "numeric", "nominal", "ordinal", "cyclic", "missing", "valid", "recode",
 )  # fmt: skip
 """The settings that name columns."""
 
-EVERY_COLUMN = "*"
-"""Stands for all columns in `missing`, `valid` and `recode`."""
+NEVER_ANALYSED = ("exclude", "describe", "id", "sample_weight", "truth")
+"""The settings whose columns are not analysed."""
 
-_NOT_BOTH = (("columns", "exclude"), ("columns", "describe"), ("columns", "id"))
+RIVALS = (
+    *combinations(("numeric", "nominal", "ordinal"), 2),
+    *(("cyclic", key) for key in ("nominal", "ordinal")),
+    *(("columns", key) for key in NEVER_ANALYSED),
+)
+"""The pairs of settings that cannot both name a column."""
 
 
 class DataSettings(Section):
@@ -29,21 +35,28 @@ class DataSettings(Section):
     kind: Literal["table", "dissimilarity"] | None = Field(default=None, examples=["table"])
     """A table of cases (the default), or a square or triangular matrix with names in its first column."""
     columns: Several[str] | None = Field(default=None, examples=[["spend", "visits"]])
-    """The columns to analyse. Default: every usable column."""
+    """The columns to analyse. Default: every usable column. Wherever columns are named, "q1:q20" is a range and
+    "spend_*" a pattern."""
     exclude: Several[str] = Field(default=(), examples=[["postcode"]])
     """Columns to leave out."""
     describe: Several[str] = Field(default=(), examples=[["age", "region"]])
     """Columns that are profiled by cluster but never clustered. A blank there never costs a row."""
     id: str | None = Field(default=None, examples=["member"])
     """A column of unique names, which stands beside `row` in every output."""
+    sample_weight: str | None = Field(default=None, examples=["wt"])
+    """A column of sampling weights, which is never clustered. A row of weight 0 is placed, but not fitted."""
+    truth: str | None = Field(default=None, examples=["species"])
+    """A column of known groups to compare the clusters with. It is never clustered, and never used to choose."""
     numeric: Several[str] = Field(default=(), examples=[["rating"]])
-    """Columns of numbers, even if they have leading zeros or the file marks them as categories."""
+    """Columns of numbers, even if they look like bookkeeping or codes, or the file marks them as categories."""
     nominal: Several[str] = Field(default=(), examples=[["branch"]])
     """Columns of categories, even if coded as numbers."""
     ordinal: dict[str, tuple[Value, ...]] = Field(default={}, examples=[{"size": ["S", "M", "L"], "rating": []}])
     """Ordered categories with their levels in order; [] for numeric order."""
+    cyclic: dict[str, PositiveFloat] = Field(default={}, examples=[{"hour": 24}])
+    """Columns that wrap round, with the length of a full turn."""
     missing: dict[str, Several[Value]] = Field(default={}, examples=[{"age": [999]}])
-    """Codes that mean "no value". Here, in `valid` and in `recode`, "*" stands for every column."""
+    """Codes that mean "no value". [] says that a column has none, so that 999 or NA is a value there."""
     valid: dict[str, tuple[float, float]] = Field(default={}, examples=[{"spend": [0, 49.99]}])
     """Closed ranges. A value outside its range is missing."""
     recode: dict[str, dict[Value, Value]] = Field(default={}, examples=[{"branch": {"1": "Riverside"}}])
@@ -95,15 +108,13 @@ class DataSettings(Section):
 
     @model_validator(mode="after")
     def _one_meaning_per_column(self) -> Self:
-        for keys in (*combinations(("numeric", "nominal", "ordinal"), 2), *_NOT_BOTH):
+        for keys in RIVALS:
             first, second = (self.named_in(key) for key in keys)
             if both := sorted(set(first) & set(second)):
                 raise ValueError(f"{both[0]!r} is in both `{keys[0]}` and `{keys[1]}`. Remove it from one")
         return self
 
     def named_in(self, key: str) -> tuple[str, ...]:
-        """The column names under one of `COLUMN_KEYS`."""
+        """The names, ranges and patterns under one of `COLUMN_KEYS`."""
         value = getattr(self, key)
-        if key in ("missing", "valid", "recode"):
-            return tuple(name for name in value if name != EVERY_COLUMN)
         return (value,) if isinstance(value, str) else tuple(value or ())

@@ -5,16 +5,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from partita.schemas.errors import Refusal
+from partita.schemas.notices import Notice
 from partita.stages.dissimilarity.record import Learned, Metric
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from partita.schemas.arrays import Floats
+    from partita.schemas.arrays import Bools, Floats, Ints
     from partita.schemas.recipe import MetricOptions
     from partita.schemas.settings import GowerSettings
 
-INTERVAL, NOMINAL, ASYMMETRIC, PODANI = 0, 1, 2, 3
+INTERVAL, NOMINAL, ASYMMETRIC, PODANI, CYCLIC = 0, 1, 2, 3, 4
 _SCORES = {
     "interval": INTERVAL,
     "log": INTERVAL,
@@ -22,16 +23,23 @@ _SCORES = {
     "nominal": NOMINAL,
     "asymmetric": ASYMMETRIC,
     "podani": PODANI,
+    "cyclic": CYCLIC,
 }
 # The weight of a shared absence: too small to change a sum, but two empty rows come out at 0, not 0/0.
 ABSENT = 1e-300
+_ROWS_FOR_MEAN = 300
 
 
 def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
-    """The parameters are a score and a weight for each variable. A Podani variable has two features."""
+    """The parameters are a score and a weight for each variable. A Podani variable has two features.
+
+    One more parameter, if there is one, is the dissimilarity of two rows that share no variable.
+    """
+    last = len(parameters) - 1
+    unknown = 1.0 if last % 2 else parameters[last]
     # Without blanks or special scores, every pair of a row counts the same weights, which are summed once.
     alike = True
-    for v in range(0, len(parameters), 2):
+    for v in range(0, last, 2):
         alike &= parameters[v] == INTERVAL or parameters[v] == NOMINAL
     for j in range(len(others)):
         for o in range(others.shape[1]):
@@ -40,7 +48,7 @@ def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start:
         d = out[i, start : start + others.shape[1]]
         counted = d if alike else d.copy()
         j, total = 0, 0.0
-        for v in range(0, len(parameters), 2):
+        for v in range(0, last, 2):
             score, weight = parameters[v], parameters[v + 1]
             x, y = rows[i, j], others[j]
             j += 2 if score == PODANI else 1
@@ -57,6 +65,11 @@ def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start:
                 for o in range(len(d)):
                     d[o] += weight * abs(x - y[o]) if y[o] == y[o] else 0.0
                     counted[o] += weight if y[o] == y[o] else 0.0
+            elif score == CYCLIC:
+                for o in range(len(d)):
+                    if y[o] == y[o]:
+                        d[o] += weight * min(abs(x - y[o]), 2 - abs(x - y[o]))
+                        counted[o] += weight
             elif score == PODANI:
                 x_last, y_last = rows[i, j - 1], others[j - 1]
                 for o in range(len(d)):
@@ -71,14 +84,16 @@ def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start:
                     counted[o] += if_equal if x == y[o] else differs
         if alike:
             for o in range(len(d)):
-                d[o] = d[o] / total if total > 0 else 1.0
+                d[o] = d[o] / total if total > 0 else unknown
         else:
             for o in range(len(d)):
-                d[o] = d[o] / counted[o] if counted[o] > 0 else 1.0
+                d[o] = d[o] / counted[o] if counted[o] > 0 else unknown
 
 
 def gower_type(name: str, column_type: str, settings: GowerSettings) -> str:
-    """How Gower's coefficient treats a column: interval, log, nominal, asymmetric, ordinal or podani."""
+    """How Gower's coefficient treats a column: interval, log, cyclic, nominal, asymmetric, ordinal or podani."""
+    if column_type == "cyclic":
+        return column_type
     if name in settings.asymmetric:
         return "asymmetric"
     if name in settings.log:
@@ -88,24 +103,23 @@ def gower_type(name: str, column_type: str, settings: GowerSettings) -> str:
     return "interval" if column_type == "numeric" else "nominal"
 
 
-def _learn_variable(column: xr.DataArray, settings: GowerSettings) -> dict[str, Any]:
+def _learn_variable(name: str, column_type: str, column: Floats, rows: Ints, settings: GowerSettings) -> dict[str, Any]:
     import numpy as np
 
-    name, column_type = str(column["variable"].item()), str(column["type"].item())
     kind = gower_type(name, column_type, settings)
-    values = column.values[~np.isnan(column.values)]
+    values = column[~np.isnan(column)]
     learned: dict[str, Any] = {"type": kind, "weight": settings.weights.get(name, 1.0)}
-    if kind == "asymmetric" and (column_type == "nominal" or not np.isin(values, (0, 1)).all()):
+    if kind == "asymmetric" and not np.isin(values, (0, 1)).all():
         raise Refusal(
-            f"gower.asymmetric names {name}, which is not a 0/1, true/false or yes/no column, so no value "
-            "of it means absence. Recode it to 0 and 1, or remove it from the list."
+            f"gower.asymmetric names {name}, which has more than two values, so none of them means absence. "
+            "Recode it to 0 and 1, or remove it from the list."
         )
     if kind == "log":
-        if column_type != "numeric" or values.min() <= 0:
-            row = column["object"].values[np.nanargmin(column.values)]
-            fault = f"is {values.min():g} in row {row}" if column_type == "numeric" else f"is {column_type}"
-            raise Refusal(f"gower.log needs numbers above 0, but {name} {fault}. Remove it from the list.")
-        values = np.log(values)
+        if column_type not in ("numeric", "binary") or values.min() < 0:
+            fault = f"{values.min():g} in row {rows[np.nanargmin(column)]}" if values.min() < 0 else column_type
+            raise Refusal(f"gower.log needs numbers of at least 0, but {name} is {fault}. Remove it from the list.")
+        learned["shift"] = float(values.min() == 0)
+        values = np.log(values + learned["shift"])
     if kind == "podani":
         levels, counts = np.unique(values, return_counts=True)
         learned |= {"levels": levels.tolist(), "counts": counts.tolist()}
@@ -114,46 +128,85 @@ def _learn_variable(column: xr.DataArray, settings: GowerSettings) -> dict[str, 
     return learned
 
 
-def _refuse_strangers(x: xr.DataArray, weights: list[float]) -> None:
-    """Two rows that share no variable have no dissimilarity."""
+def _unshared_pair(present: Bools) -> list[int] | None:
+    """The positions of two rows that have no variable in common, if there are any."""
     import numpy as np
 
-    present = ~np.isnan(x.values[:, np.array(weights) > 0])
     if present.all(axis=0).any():
-        return
-    patterns, first = np.unique(present, axis=0, return_index=True)
+        return None
+    filled = present.sum(axis=1)
+    sparse = np.flatnonzero(filled + filled.min() <= present.shape[1])  # Fuller rows must overlap with every row.
+    patterns, first = np.unique(present[sparse], axis=0, return_index=True)
     indicators = patterns.astype(np.float32)
     for start in range(0, len(patterns), 256):
         if len(pairs := np.argwhere(indicators[start : start + 256] @ indicators.T == 0)):
-            a, b = sorted(x["object"].values[first[pairs[0] + (start, 0)]])
-            raise Refusal(
-                f"Rows {a} and {b} have no variable in common, so Gower's coefficient cannot compare them. "
-                'Use incomplete = "drop" or "impute", or exclude the emptiest columns.'
-            )
+            return list(sparse[first[pairs[0] + (start, 0)]])
+    return None
 
 
-def _parameters(variables: list[dict[str, Any]]) -> list[float]:
-    return [float(value) for v in variables for value in (_SCORES[v["type"]], v["weight"])]
+def _warn_of_unshared(x: xr.DataArray) -> Notice | None:
+    import numpy as np
+
+    if not (pair := _unshared_pair(~np.isnan(x.values))):
+        return None
+    a, b = sorted(x["object"].values[pair])
+    return Notice(
+        "nothing_shared",
+        f"Some rows, such as {a} and {b}, have no variable in common. Such a pair is taken to be as far apart as "
+        'the average pair. Compare with incomplete = "impute", or exclude the emptiest columns.',
+    )
+
+
+def _parameters(variables: list[dict[str, Any]], unshared: float | None = None) -> list[float]:
+    pairs = [float(value) for v in variables for value in (_SCORES[v["type"]], v["weight"])]
+    return pairs if unshared is None else [*pairs, unshared]
+
+
+def _mean_dissimilarity(x: Floats, variables: list[dict[str, Any]]) -> float:
+    """Over the pairs that share a variable, among evenly spread rows."""
+    import numpy as np
+
+    from partita.stages.dissimilarity.blocks import Dissimilarity
+
+    marked = {"variables": variables, "parameters": _parameters(variables, -1.0), "unshared": -1.0}
+    d = Dissimilarity.between(x[:: -(-len(x) // _ROWS_FOR_MEAN)], GOWER, marked).block()
+    known = d[np.triu(d >= 0, 1)]
+    return float(known.mean()) if len(known) else 1.0
 
 
 def _learn(x: xr.DataArray, options: MetricOptions) -> Learned:
-    variables = [_learn_variable(x[:, j], options.gower) for j in range(x.shape[1])]
-    weights = [variable["weight"] for variable in variables]
-    if not any(weights):
+    import numpy as np
+
+    cyclic = x["period"].values > 0 if "period" in x.coords else np.zeros(x.shape[1], dtype=bool)
+    width, rows = x.shape[1] - int(cyclic.sum()) // 2, x["object"].values  # The sines come last.
+    names, types = x["variable"].values.tolist(), np.where(cyclic, "cyclic", x["type"].values).tolist()
+    variables = [_learn_variable(str(names[j]), types[j], x.values[:, j], rows, options.gower) for j in range(width)]
+    present = ~np.isnan(x.values[:, np.flatnonzero([variable["weight"] for variable in variables])])
+    if not present.size:
         raise Refusal("Every weight in gower.weights is 0. At least one column needs a weight above 0.")
-    _refuse_strangers(x, weights)
-    return {"variables": variables, "parameters": _parameters(variables)}
+    if len(empty := rows[~present.any(axis=1)]):
+        raise Refusal(
+            f"Row {empty.min()} has values only in columns of weight 0, so Gower's coefficient cannot compare it. "
+            "Move those columns to data.describe."
+        )
+    if not _unshared_pair(present):
+        return {"variables": variables, "parameters": _parameters(variables)}
+    unshared = _mean_dissimilarity(x.values, variables)
+    return {"variables": variables, "parameters": _parameters(variables, unshared), "unshared": unshared}
 
 
 def _embed(x: Floats, learned: Learned) -> Floats:
     import numpy as np
 
     # The block loop trusts these to index the features, and a stored model may be damaged.
-    if learned["parameters"] != _parameters(learned["variables"]):
+    if learned["parameters"] != _parameters(learned["variables"], learned.get("unshared")):
         raise ValueError("Gower's parameters do not agree with its variables")
-    features = []
-    for values, variable in zip(x.T, learned["variables"], strict=True):
-        if variable["type"] == "podani":
+    features, width = [], len(learned["variables"])
+    sines = iter(x.T[width:])
+    for values, variable in zip(x.T[:width], learned["variables"], strict=True):
+        if variable["type"] == "cyclic":
+            features.append(np.arctan2(next(sines), values) / np.pi)  # Opposite points are 1 apart.
+        elif variable["type"] == "podani":
             # Podani's corrected difference is the gap from one level's last rank to the other's first.
             below = np.cumsum([0, *variable["counts"]])
             first = below[np.searchsorted(variable["levels"], values, "left")] + 1
@@ -161,8 +214,10 @@ def _embed(x: Floats, learned: Learned) -> Floats:
             span = max(below[-2] + 1 - below[1], 1)
             features += [np.where(np.isnan(values), np.nan, ranks / span) for ranks in (first, last)]
         elif _SCORES[variable["type"]] == INTERVAL:
-            scored = np.log(np.where(values > 0, values, np.nan)) if variable["type"] == "log" else values
-            features.append((scored - variable["least"]) / variable["range"])
+            if variable["type"] == "log":
+                values = values + variable.get("shift", 0)
+                values = np.log(np.where(values > 0, values, np.nan))
+            features.append((values - variable["least"]) / variable["range"])
         else:
             features.append(values)
     return np.column_stack(features)
@@ -174,6 +229,7 @@ GOWER = Metric(
     _gower,
     _learn,
     _embed,
+    warn=_warn_of_unshared,
     reads=("gower",),
     accepts="any",
     default_scale=None,

@@ -1,25 +1,31 @@
 """The prepare stage for a table of cases: clean, choose, complete and sort."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import Accepts, Column, Prepared, PreparedCases
+from partita.schemas.settings.cluster import Mode
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
-from partita.stages.prepare import incomplete, totals
-from partita.stages.prepare.frames import as_table, coded_frame
+from partita.stages.prepare import incomplete, remarks
+from partita.stages.prepare.bookkeeping import holds_years
+from partita.stages.prepare.coded import coded_rows, sorted_positions
+from partita.stages.prepare.extent import varying
+from partita.stages.prepare.frames import as_table
 from partita.stages.prepare.identifiers import checked_names
 from partita.stages.prepare.matrix import looks_like_matrix
-from partita.stages.prepare.selection import Needs, Selection, check_names, select
-from partita.stages.prepare.suspects import suspect_notices
+from partita.stages.prepare.missing_codes import stray_notices
+from partita.stages.prepare.selection import Needs, checked_settings, select
+from partita.stages.prepare.totals import refuse_total_rows
+from partita.stages.prepare.variables import Variable, examine
+from partita.stages.prepare.weights import checked_weights
 
 _DEFAULTS = DataSettings()
 _NUMERIC: tuple[Accepts, ...] = ("numeric",)
@@ -35,6 +41,10 @@ def prepare(
     sort: bool = True,
     spare: Collection[str] = (),
     has_metric: bool = True,
+    mode: Mode = "cases",
+    rating_scales: bool = False,
+    least_filled: float = 0.0,
+    describe_rest: bool = False,
 ) -> PreparedCases:
     """Clean a table, choose its variables and rows, and sort the cases by their values.
 
@@ -52,8 +62,14 @@ def prepare(
         Sorting makes every later result independent of the order of the rows. False keeps the table's order.
     spare
         Columns that are always analysed, such as a decision tree's target.
-    has_metric
-        Whether the analysis has a metric to choose, so that messages may offer another.
+    has_metric, mode
+        Whether the analysis has a metric to choose, and what it clusters, so that messages offer what would work.
+    rating_scales
+        Read words such as Disagree … Agree or Never … Always as ordinal.
+    least_filled
+        The share of its values that a row must have to be kept or filled in.
+    describe_rest
+        Describe the measurements and categories that are not analysed, unless they are in `exclude`.
 
     Returns
     -------
@@ -67,131 +83,132 @@ def prepare(
     >>> prepared.cases.to_dict("index")
     {3: {'spend': 2.0, 'visits': 7.0}, 1: {'spend': 9.5, 'visits': 4.0}}
     >>> prepared.excluded_columns
-    {'id': 'an identifier'}
+    {'id': 'an identifier; `numeric` overrules'}
     """
     table = as_table(table, data)
-    _check_table(table, data, spare)
-    needs = Needs(accepts, presence, spare, has_metric)
+    _check_table(table, data)
+    data, rows = checked_settings(table, data, spare), len(table.cells)
+    needs = Needs(accepts, presence, spare, has_metric, mode, rating_scales, describe_rest)
     selection = select(table, data, needs)
-    if data.footer_rows is None:
-        totals.refuse_sums([each.numbers for each in selection.analysed if each.column.type == "numeric"])
-    ids = None if data.id is None else checked_names(table.cells[data.id], f"the id column {data.id!r}")
-    columns, values, notices = _code(selection)
-    described = {each.column.name: values.pop(each.column.name) for each in selection.described}
+    refuse_total_rows(table.cells, selection.analysed, data.footer_rows)
+    ids, weights, truth = _beside_the_cases(table, data)
+    columns, block, notices = _code(selection.analysed, "clustered", rows)
+    described_columns, described, described_notices = _code(selection.described, "described", rows)
+    _check_variables(columns, selection.excluded, needs)
 
-    rows = len(table.cells)
-    kept, constant = _rows_and_constants(columns, values, selection.excluded, data, needs, rows)
-    dropped = incomplete.dropped_notice(values, kept)
-    values = {name: column for name, column in values.items() if name not in constant}
-    imputed = _impute(columns, values) if data.incomplete == "impute" else {}
+    blank, fitted = np.isnan(block), np.ones(rows, dtype=bool) if weights is None else weights > 0
+    kept = incomplete.rows_kept(blank, data.incomplete, least_filled)
+    _check_cases(columns, blank, kept & fitted)
+    dropped = incomplete.dropped_notice(columns, blank, kept, data.incomplete)
+    excluded = selection.excluded
+    if not (is_used := _not_constant(columns, block, kept & fitted, needs)).all():
+        excluded = dict.fromkeys((column.name for column in compress(columns, ~is_used)), "constant") | excluded
+        columns, block, blank = list(compress(columns, is_used)), block[is_used], blank[is_used]
+        _check_variables(columns, excluded, needs)
+        if data.incomplete == "keep":
+            kept &= incomplete.rows_kept(blank, data.incomplete, least_filled)
+    order, imputed = np.flatnonzero(kept & fitted), {}
+    if data.incomplete == "impute":
+        imputed = incomplete.blank_counts(columns, blank & kept)
+        columns = incomplete.impute(columns, block, order, weights)
+    if sort:
+        order = sorted_positions(block if weights is None else np.vstack([block, weights]))
+        order = order[(kept & fitted)[order]]
 
-    order = _sorted_positions(list(values.values()), kept) if sort else np.flatnonzero(kept)
-    cases = coded_frame(values, order)
-    excluded = selection.excluded | constant
+    cases, used = coded_rows(columns, block, order), (*selection.analysed, *selection.described)
+    strays = stray_notices({each.column.name: each.strays for each in used if each.strays})
+    filled_in = incomplete.imputed_notice(imputed, rows)
     return Prepared(
         cases=cases,
-        described=coded_frame(described, order),
-        columns=tuple(columns[name] for name in (*values, *described)),
-        ids=None if ids is None else table.cells[data.id].take(order).set_axis(cases.index),
+        described=coded_rows(described_columns, described, order),
+        columns=(*columns, *described_columns),
+        ids=_on_cases(ids, order, cases),
         total_rows=rows,
-        excluded_columns={name: excluded[name] for name in table.cells if name in excluded},
+        excluded_columns={name: excluded[name] for name in table.cells.columns.tolist() if name in excluded},
         imputed=imputed,
-        notices=tuple(filter(None, (*notices, selection.notice, dropped, incomplete.imputed_notice(imputed, rows)))),
+        notices=tuple(filter(None, (*strays, *notices, *described_notices, selection.notice, dropped, filled_in))),
+        notes=tuple(remarks.notes_on(used, counts_presence="binary" in accepts and not presence)),
+        weights=_on_cases(weights, order, cases),
+        truth=_on_cases(truth, order, cases),
+        unfitted=coded_rows(columns, block, np.flatnonzero(kept & ~fitted)),
     )
 
 
-def _check_table(table: Table, data: DataSettings, spare: Collection[str]) -> None:
+def _check_table(table: Table, data: DataSettings) -> None:
     if table.cells.empty:
-        raise Refusal("The table has no rows or no columns. It needs at least 2 cases and 2 variables.")
+        raise Refusal("The table has no rows or no columns. It needs at least 2 cases and a variable.")
     if data.kind is None and looks_like_matrix(table):
         raise Refusal(
             'The table looks like a matrix of distances. Add kind = "dissimilarity" under [data] to cluster '
             'it as one, or kind = "table" to confirm that its rows are cases.'
         )
-    check_names(table, data, spare)
-    if data.footer_rows is None:
-        totals.refuse_labelled_totals(table.cells)
 
 
-def _code(selection: Selection) -> tuple[dict[str, Column], dict[str, Floats], list[Notice]]:
-    columns, values, variables = {}, {}, (*selection.analysed, *selection.described)
-    ranked = (each for each in variables if each.column.type in ("numeric", "ordinal"))
-    notices = list(suspect_notices((each.column.name, each.numbers) for each in ranked))
-    for variable in variables:
-        name = variable.column.name
-        columns[name], values[name], merged = variable.coded()
+def _beside_the_cases(table: Table, data: DataSettings) -> tuple[pd.Series | None, Floats | None, pd.Series | None]:
+    """Each row's id, weight and known group, where the settings name them."""
+    ids = weights = truth = None
+    if data.id is not None:
+        checked_names(ids := table.cells[data.id], f"the id column {data.id!r}")
+    if (name := data.sample_weight) is not None:
+        weights = checked_weights(examine(table, data.model_copy(update={"numeric": (name,)}), [name])[name])
+    if (name := data.truth) is not None:
+        column, codes, _ = examine(table, data.model_copy(update={"nominal": (name,)}), [name])[name].coded()
+        truth = pd.Series(codes - column.first_code).map(dict(enumerate(column.levels))).astype("str")
+    return ids, weights, truth
+
+
+def _on_cases(values: pd.Series | Floats | None, order: Ints, cases: pd.DataFrame) -> pd.Series | None:
+    return None if values is None else pd.Series(values).take(order).set_axis(cases.index)
+
+
+def _code(variables: Sequence[Variable], role: str, rows: int) -> tuple[list[Column], Floats, list[Notice]]:
+    """The finished columns, their values with a row for each, and warnings of levels that were merged."""
+    columns, block, notices = [], np.empty((len(variables), rows)), []
+    for place, variable in enumerate(variables):
+        column, block[place], merged = variable.coded()
+        if (is_year := holds_years(variable)) or role != column.role:
+            column = column.model_copy(update={"role": role, "is_year": is_year})
+        if column.period:
+            block[place] %= column.period
         if merged:
-            groups = listed((" = ".join(map(repr, group)) for group in merged), 5)
-            message = f"In column {name!r}, levels that differ only by letter case were taken as one: {groups}."
-            notices.append(Notice("levels_merged", message))
-    return columns, values, notices
+            notices.append(remarks.merged_notice(column.name, merged))
+        columns.append(column)
+    return columns, block, notices
 
 
-def _rows_and_constants(
-    columns: Mapping[str, Column],
-    values: Mapping[str, Floats],
-    excluded: Mapping[str, str],
-    data: DataSettings,
-    needs: Needs,
-    rows: int,
-) -> tuple[Bools, dict[str, str]]:
-    """The rows that stay, and the columns that go because they are constant on those rows."""
-    _check_variables(list(values), excluded, needs)
-    kept = incomplete.rows_kept(values, data.incomplete, rows)
-    _check_cases(values, kept)
-    constant = dict.fromkeys(_constants(columns, values, kept, needs), "constant")
-    varying = {name: column for name, column in values.items() if name not in constant}
-    _check_variables(list(varying), {**constant, **excluded}, needs)
-    if constant and data.incomplete == "keep":
-        kept = incomplete.rows_kept(varying, data.incomplete, rows)
-    return kept, constant
+def _not_constant(columns: Sequence[Column], block: Floats, rows: Bools, needs: Needs) -> Bools:
+    """The columns that vary on these rows, or count although they do not."""
+    block = block if rows.all() else block[:, rows]
+    is_used = varying(block, np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1))
+    for place in np.flatnonzero(~is_used):
+        column = columns[place]
+        counts_matches = "binary" in needs.accepts and column.usable_by(["binary"], needs.presence)
+        is_used[place] = (counts_matches or column.name in needs.spare) and not np.isnan(block[place]).all()
+    return is_used
 
 
-def _constants(columns: Mapping[str, Column], values: Mapping[str, Floats], kept: Bools, needs: Needs) -> Iterator[str]:
-    for name, column in values.items():
-        counts_anyway = "binary" in needs.accepts and columns[name].usable_by(["binary"], needs.presence)
-        left = column[kept]
-        if not (counts_anyway or name in needs.spare or np.fmin.reduce(left) < np.fmax.reduce(left)):
-            yield name
-
-
-def _check_variables(names: Sequence[str], excluded: Mapping[str, str], needs: Needs) -> None:
-    if len(names) >= 2:
+def _check_variables(columns: Sequence[Column], excluded: Mapping[str, str], needs: Needs) -> None:
+    if len(columns) > len(needs.spare):
         return
-    found = f"only {names[0]!r} is usable" if names else "no column is usable"
     if excluded:
         reasons = listed((f"{name} ({reason})" for name, reason in excluded.items()), 6)
         other = ", or choose a metric that can use them" if needs.has_metric else ""
         remedy = f"Left out: {reasons}. Name the variables in `columns`{other}."
     else:
-        remedy = "Name more in `columns` or, if the file's cells were not told apart, set `separator`."
-    raise Refusal(f"An analysis needs at least 2 variables, but {found}. {remedy}")
+        remedy = "Name one in `columns`."
+    if len(columns) + len(excluded) == 1:
+        remedy += " If the file's cells were not told apart, set `separator`."
+    beside = f" beside {listed(map(repr, needs.spare))}" if needs.spare else ""
+    raise Refusal(f"An analysis needs a variable, but no column{beside} is usable. {remedy}")
 
 
-def _check_cases(values: Mapping[str, Floats], kept: Bools) -> None:
+def _check_cases(columns: Sequence[Column], blank: Bools, kept: Bools) -> None:
     if kept.sum() >= 2:
         return
     message = f"An analysis needs at least 2 complete cases, but the table has {kept.sum()}."
-    if blanks := incomplete.blank_counts(values):
+    if blanks := incomplete.blank_counts(columns, blank):
         message += (
             f" Of its {len(kept)} rows, most are blank in {incomplete.costliest(blanks)}. Leave such columns "
             'out, or set incomplete = "impute".'
         )
     raise Refusal(message)
-
-
-def _impute(columns: dict[str, Column], values: dict[str, Floats]) -> dict[str, int]:
-    """Fill the blanks and count them. Complete columns get a fill value too, for new rows."""
-    counts = incomplete.blank_counts(values)
-    for name, column in values.items():
-        fill = incomplete.fill_value(columns[name], column)
-        columns[name] = columns[name].model_copy(update={"fill": fill})
-        values[name] = np.where(np.isnan(column), fill, column)
-    return counts
-
-
-def _sorted_positions(columns: Sequence[Floats], kept: Bools) -> Ints:
-    # Arrow's sort is stable, puts NaN last and, unlike lexsort, looks at a later column only to break a tie.
-    keys = pa.table({str(place): column for place, column in enumerate(columns)})
-    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy()
-    return order[kept[order]].astype(np.int64)

@@ -16,6 +16,7 @@ from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.entries import arrow_text
+from partita.stages.prepare.patterns import expanded
 from partita.stages.prepare.spelling import Text, as_mask, holds, matching, number_patterns, says_no_value
 
 _SAMPLE = 500
@@ -39,6 +40,7 @@ def settle_marks(table: Table, data: DataSettings, separator: str | None = None)
     """The table with decimal points, and the mark that it had, if any cell shows it."""
     if data.decimal == ".":
         return table, "."
+    data = expanded(data, table.cells.columns)
     texts = dict(_text_columns(table.cells, data))
     # Semicolons come from places where 1.234 may well be a thousand and more.
     if not (data.decimal or separator == ";" or any(holds(text, b",") for text in texts.values())):
@@ -62,13 +64,13 @@ def settle_marks(table: Table, data: DataSettings, separator: str | None = None)
 
 def _unused(names: pd.Index, data: DataSettings) -> set[str]:
     """The columns that the settings surely leave out."""
-    wanted = {*(data.columns or ()), *data.describe}
+    wanted = {*(data.columns or ()), *data.describe, *data.named_in("sample_weight")}
     others = set(names) - wanted if data.columns and wanted <= set(names) else set()
     return others | set(data.exclude) - wanted
 
 
 def _text_columns(cells: pd.DataFrame, data: DataSettings) -> Iterator[tuple[str, Text]]:
-    words = {data.id, *data.nominal}
+    words = {data.id, data.truth, *data.nominal}
     for name, dtype in cells.dtypes.items():
         if name not in words and dtype.kind in "OU" and (text := arrow_text(cells[name])) is not None:
             yield name, text

@@ -24,6 +24,7 @@ class Entries:
     numbers: Floats
     """NaN where the entry is no number."""
     of_row: Ints
+    match_case: bool = False
 
     @cached_property
     def counts(self) -> Ints:
@@ -32,6 +33,11 @@ class Entries:
     @cached_property
     def filled(self) -> Bools:
         return as_mask(self.text.is_valid())
+
+    @cached_property
+    def keys(self) -> pa.Array:
+        """The text by which entries are compared."""
+        return folded(self.text, self.match_case)
 
     @cached_property
     def is_number(self) -> Bools:
@@ -53,18 +59,18 @@ class Entries:
 
     def find(self, wanted: Collection[str]) -> Ints:
         """The place of each entry in `wanted`, or -1: by its text or, failing that, by its number."""
-        keys, numbers = _keys_and_numbers(tuple(wanted))
-        places = np.array(pc.index_in(folded(self.text), keys).fill_null(-1))
+        keys, numbers = _keys_and_numbers(tuple(wanted), self.match_case)
+        places = np.array(pc.index_in(self.keys, keys).fill_null(-1))
         by_number = pc.index_in(pa.array(self.numbers + 0.0, from_pandas=True), pa.array(numbers))
         return np.where(places < 0, by_number.fill_null(-1), places)
 
     def without(self, blank: Bools) -> "Entries":
-        return Entries(pc.if_else(blank, None, self.text), np.where(blank, np.nan, self.numbers), self.of_row)
+        return replace(self, text=pc.if_else(blank, None, self.text), numbers=np.where(blank, np.nan, self.numbers))
 
 
 @lru_cache(maxsize=32)  # The columns of a wide table mostly share their levels and codes.
-def _keys_and_numbers(words: tuple[str, ...]) -> tuple[pa.Array, Floats]:
-    keys = folded(text_of(words))
+def _keys_and_numbers(words: tuple[str, ...], match_case: bool = False) -> tuple[pa.Array, Floats]:
+    keys = folded(text_of(words), match_case)
     return keys, parse(keys)
 
 
@@ -83,11 +89,21 @@ def plain_numbers(cells: pd.Series) -> Floats | None:
     return None if text is None else spelling.parse_plain(text)
 
 
-def clean_numbers(cells: pd.Series, column: Column) -> Floats | None:
-    """The quick way to clean a column, if it needs no look at its text."""
-    numbers = None if column.recode else plain_numbers(cells)
-    if numbers is None or not (column.missing or column.missing_ranges or column.valid):
+def bare_numbers(cells: pd.DataFrame) -> tuple[list[str], Floats]:
+    """The names of the columns that hold only bare numbers and blanks, and their numbers, a column to a row."""
+    is_typed = np.array([dtype.kind in "iuf" for dtype in cells.dtypes.to_numpy()], dtype=bool)
+    typed = cells if is_typed.all() else cells.iloc[:, is_typed]
+    others = () if is_typed.all() else cells.iloc[:, ~is_typed].items()
+    parsed = {name: numbers for name, column in others if (numbers := plain_numbers(column)) is not None}
+    block = typed.to_numpy(dtype=np.float64, na_value=np.nan).T
+    return [*typed.columns.tolist(), *parsed], np.vstack([block, *parsed.values()]) if parsed else block
+
+
+def clean_numbers(numbers: Floats, column: Column) -> Floats:
+    """Blank the missing codes and what lies outside the valid range."""
+    if not (column.missing or column.missing_ranges or column.valid):
         return numbers
+    numbers = _as_shown(numbers, column)
     is_code = np.isin(numbers, _keys_and_numbers(column.missing)[1])
     return np.where(is_code | _out_of_range(numbers, column), np.nan, numbers)
 
@@ -115,6 +131,7 @@ def entries_of(cells: pd.Series) -> Entries:
 def clean_entries(cells: pd.Series, column: Column) -> Entries:
     """Label, recode, then blank the missing codes and what lies outside the valid range."""
     entries = entries_of(cells)
+    entries = replace(entries, numbers=_as_shown(entries.numbers, column), match_case=column.match_case)
     if column.labels:
         entries = replace(_replaced(entries, column.labels), numbers=entries.numbers)
     if column.recode:
@@ -130,11 +147,22 @@ def _replaced(entries: Entries, replacements: Mapping[str, str]) -> Entries:
     if "" in replacements:
         places[~entries.filled] = list(replacements).index("")
     new = text_of(value.strip() or None for value in replacements.values())
-    return Entries(
-        pc.if_else(places >= 0, new.take(places.clip(0)), entries.text),
-        np.where(places >= 0, parse(new)[places], entries.numbers),
-        entries.of_row,
+    return replace(
+        entries,
+        text=pc.if_else(places >= 0, new.take(places.clip(0)), entries.text),
+        numbers=np.where(places >= 0, parse(new)[places], entries.numbers),
     )
+
+
+def _as_shown(numbers: Floats, column: Column) -> Floats:
+    """Single precision holds 99.9 as 99.90000153. Where the settings name such a number, give it back."""
+    named = np.array([*_keys_and_numbers((*column.missing, *column.recode))[1], *(column.valid or ())])
+    with np.errstate(over="ignore"):
+        singles = named.astype(np.float32)
+    for number, single in zip(named.tolist(), singles, strict=True):
+        if float(single) != number and float(str(single)) == number:
+            numbers = np.where(numbers == float(single), number, numbers)
+    return numbers
 
 
 def _out_of_range(numbers: Floats, column: Column) -> Bools:

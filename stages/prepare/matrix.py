@@ -65,7 +65,9 @@ def looks_like_matrix(table: Table) -> bool:
     lower, upper = d[np.tril_indices_from(d, -1)], d.T[np.tril_indices_from(d, -1)]
     if np.isnan(lower).all() or np.isnan(upper).all():
         return bool(np.isfinite(np.fmax(lower, upper)).all())
-    return bool(np.allclose(lower, upper, rtol=_ROUNDING, atol=_ROUNDING * np.abs(lower).max()))
+    return bool(
+        np.isfinite(lower).all() and np.allclose(lower, upper, rtol=_ROUNDING, atol=_ROUNDING * np.abs(lower).max())
+    )
 
 
 def _read(cells: pd.DataFrame) -> tuple[list[str], Floats]:

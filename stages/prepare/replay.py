@@ -14,9 +14,10 @@ from partita.schemas.prepared import Column, Replayed, ReplayedCases
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
 from partita.stages.prepare import faults
-from partita.stages.prepare.entries import clean_entries, clean_numbers
+from partita.stages.prepare.entries import clean_entries, clean_numbers, plain_numbers
 from partita.stages.prepare.frames import as_table, coded_frame
 from partita.stages.prepare.levels import level_codes
+from partita.stages.prepare.missing_codes import no_answers
 
 
 @checked
@@ -47,10 +48,11 @@ def replay(table: Table | pd.DataFrame, columns: Sequence[Column]) -> ReplayedCa
     values, unseen = {}, {}
     for column in columns:
         name, rules = column.name, _with_declared(column, table.declared.get(column.name))
-        if column.type == "numeric":
+        if column.keeps_numbers:
             coded = _numbers(table.cells[name], rules, table.first_row)
         else:
             coded, unseen[name] = _codes(table.cells[name], rules)
+        coded = coded % column.period if column.period else coded
         values[name] = coded if column.fill is None else np.where(np.isnan(coded), column.fill, coded)
     frame = coded_frame(values, np.arange(len(table.cells)), table.first_row)
     return Replayed(frame, {name: levels for name, levels in unseen.items() if levels})
@@ -69,21 +71,23 @@ def _with_declared(column: Column, declared: Declared | None) -> Column:
     """The new file's own labels and missing codes count as well."""
     if declared is None:
         return column
+    unanswered = () if column.literal else no_answers(declared, but=column.levels)
     return column.model_copy(
         update={
-            "missing": column.missing + declared.missing,
+            "missing": (*column.missing, *declared.missing, *unanswered),
             "missing_ranges": column.missing_ranges + declared.missing_ranges,
-            "labels": {} if column.type == "numeric" else column.labels | declared.labels,
+            "labels": {} if column.keeps_numbers else column.labels | declared.labels,
         }
     )
 
 
 def _numbers(cells: pd.Series, column: Column, first_row: int) -> Floats:
-    numbers = clean_numbers(cells, column)
+    numbers = None if column.recode else plain_numbers(cells)
     if numbers is None:
         entries = clean_entries(cells, column)
         numbers, fault = entries.numbers[entries.of_row], faults.unreadable(column.name, entries, first_row)
     else:
+        numbers = clean_numbers(numbers, column)
         fault = faults.infinity(column.name, numbers, first_row)
     if fault:
         # The fault's own remedy is about settings, which a finished model no longer takes.

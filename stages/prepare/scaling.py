@@ -1,108 +1,91 @@
 """From prepared cases to the analysis matrix X: transform, scale, and transpose in variable mode."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import ArrayLike
 
 from partita.schemas.arrays import Bools, Floats
 from partita.schemas.contracts import checked
-from partita.schemas.errors import Refusal
+from partita.schemas.errors import Refusal, unknown
 from partita.schemas.geometry import Matrix
-from partita.schemas.prepared import Coded
-from partita.schemas.settings.cluster import Mode, Scale, Transform
+from partita.schemas.settings.cluster import Mode, Scale
+from partita.stages.prepare.coded import as_coded
+from partita.stages.prepare.extent import varying
+from partita.stages.prepare.transforms import TRANSFORMS, Transforms, columns_by_transform, transformed
+from partita.stages.prepare.weights import as_weights, medians
 
 MAD_TO_SD = 1.4826
 # Squares and their sums must stay clear of overflow and of underflow.
 LARGEST_VALUE, LEAST_RANGE = 1e100, 1e-100
-ROUNDING = 1e-15
 
 
-def _hellinger(values: Floats) -> Floats:
-    totals = np.nansum(values, axis=1, keepdims=True)
-    shares: Floats = values / np.where(totals > 0, totals, 1)
-    return np.sqrt(shares)
+def _zscore(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The degrees of freedom count rows, so that the unit of the weights does not matter."""
+    known = ~np.isnan(values)
+    where, weight = (True, len(values)) if known.all() else (known, known.sum(axis=0))
+    rows = weight
+
+    def total(terms: Floats) -> Floats:
+        sums: Floats = np.add.reduce(terms if weights is None else terms * weights[:, None], axis=0, where=where)
+        return sums
+
+    if weights is not None:
+        weight = total(np.ones_like(values))
+    mean = total(values) / weight
+    deviations = values - mean
+    return mean, np.sqrt(total(np.square(deviations, out=deviations)) / (weight - weight / rows))
 
 
-@dataclass(frozen=True)
-class _Transform:
-    apply: Callable[[Floats], Floats]
-    outside: Callable[[Floats], Bools] = np.isinf
-    domain: str = "finite values"
+def _robust(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    median = medians(values, weights)
+    spread = MAD_TO_SD * medians(np.abs(values - median), weights)
+    return median, spread if spread.all() else np.where(spread > 0, spread, _zscore(values, weights)[1])
 
 
-TRANSFORMS: dict[Transform, _Transform] = {
-    "log1p": _Transform(np.log1p, lambda values: values <= -1, "values above −1"),
-    "sqrt": _Transform(np.sqrt, lambda values: values < 0, "values of at least 0"),
-    "hellinger": _Transform(_hellinger, lambda values: values < 0, "values of at least 0"),
-    "presence": _Transform(lambda values: np.sign(np.maximum(values, 0))),
-}
+def _range(values: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    least = np.fmin.reduce(values)
+    return least, np.fmax.reduce(values) - least
 
 
-def _robust(values: Floats) -> tuple[Floats, Floats]:
-    median = np.median(values, axis=0)
-    spread = MAD_TO_SD * np.median(np.abs(values - median), axis=0)
-    return median, np.where(spread > 0, spread, values.std(axis=0, ddof=1))
-
-
-SCALES: dict[Scale, Callable[[Floats], tuple[Floats, Floats]]] = {
-    "zscore": lambda values: (values.mean(axis=0), values.std(axis=0, ddof=1)),
-    "range": lambda values: (values.min(axis=0), np.ptp(values, axis=0)),
+SCALES: dict[Scale, Callable[[Floats, Floats | None], tuple[Floats, Floats]]] = {
+    "zscore": _zscore,
+    "range": _range,
     "robust": _robust,
-    "none": lambda values: (np.zeros(values.shape[1]), np.ones(values.shape[1])),
+    "none": lambda values, weights: (np.zeros(values.shape[1]), np.ones(values.shape[1])),
 }
-
-
-def transformed(values: Floats, transform: Transform, applies: Bools) -> Floats:
-    """A copy of `values` with the transform on the columns that it `applies` to. NaN outside its domain."""
-    result = np.array(values, dtype=np.float64, order="C")
-    if transform != "none":
-        record, chosen = TRANSFORMS[transform], np.ascontiguousarray(result[:, applies])
-        result[:, applies] = record.apply(np.where(record.outside(chosen), np.nan, chosen))
-    return result
-
-
-def _refuse_first(faulty: Bools, cases: pd.DataFrame, need: str, remedy: str) -> None:
-    if faulty.any():
-        rows, columns = np.nonzero(faulty)
-        first = cases.index[rows].argmin()
-        i, j = rows[first], columns[first]
-        raise Refusal(f"{need}, but {cases.columns[j]} is {cases.iat[i, j]:g} in row {cases.index[i]}. {remedy}")
-
-
-def _varying(x: Floats, names: pd.Index, rounding: float) -> Bools:
-    """The columns whose range exceeds the `rounding` of their values. Refuses one too narrow to square."""
-    low, high = np.fmin.reduce(x), np.fmax.reduce(x)
-    varies: Bools = high - low > rounding * np.abs(high)
-    if len(narrow := np.flatnonzero(varies & (high - low < LEAST_RANGE))):
-        raise Refusal(
-            f"A column must span at least {LEAST_RANGE:g}, but {names[narrow[0]]} spans "
-            f"{(high - low)[narrow[0]]:g}. Change its units."
-        )
-    return varies
+"""Each gives the columns' centres and spreads, leaving out blanks."""
 
 
 @checked
 def analysis_matrix(
-    cases: Coded,
+    cases: pd.DataFrame | ArrayLike,
     scale: Scale = "zscore",
-    transform: Transform = "none",
+    transform: Transforms = "none",
     mode: Mode = "cases",
     types: Sequence[str] | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    periods: Mapping[str, float] | None = None,
 ) -> Matrix:
     """Transform and scale prepared cases into the analysis matrix X.
 
     Parameters
     ----------
     cases
-        The `cases` of `prepare`.
+        The `cases` of `prepare`, or any frame or 2-D array of numbers. Blanks stay blank.
     scale, transform, mode
-        As in the `[cluster]` settings.
+        As in the `[cluster]` settings. The transform is one name, or a table by column.
     types
-        Each column's type, for a metric that tells them apart. Only "numeric" columns are transformed.
-        By default all are numeric.
+        Each column's type, for a metric that tells them apart. Only "numeric" columns are transformed, and
+        "binary" ones become 0 and 1. By default all are numeric.
+    weights
+        The `weights` of `prepare`. The scaling counts each row by its weight, and X carries them as `weight`.
+    periods
+        The full turn of each column that wraps round. It becomes a cosine and a sine, which are scaled as one.
 
     Examples
     --------
@@ -111,31 +94,77 @@ def analysis_matrix(
     >>> analysis_matrix(prepare(table).cases, scale="range").values.round(2).tolist()
     [[0.0, 0.0], [0.5, 1.0], [1.0, 0.33]]
     """
-    kinds = np.array(["numeric"] * cases.shape[1] if types is None else types)
-    raw, numeric = cases.to_numpy(), kinds == "numeric"
-    _refuse_first(
-        np.abs(raw) > LARGEST_VALUE,
-        cases,
+    cases = as_coded(cases)
+    weights = None if weights is None else as_weights(weights, len(cases))
+    names, raw = cases.columns.tolist(), cases.to_numpy()
+    kinds = np.array(["numeric"] * len(names) if types is None else types)
+    turns = [periods.get(name, 0.0) for name in names] if periods else []
+    cyclic = np.flatnonzero(turns).tolist()
+    if scale not in SCALES:
+        raise unknown("scale", scale, SCALES)
+    if mode == "variables" and (cyclic or weights is not None):
+        raise Refusal(f"`{'cyclic' if cyclic else 'sample_weight'}` does not apply in variable mode. Remove it.")
+
+    _check_values(cases, columns_by_transform(transform, kinds == "numeric", names))
+    x = transformed(raw, transform, kinds == "numeric", names, turns)
+    kinds, names = np.append(kinds, kinds[cyclic]), [*names, *(f"{names[place]} (sine)" for place in cyclic)]
+    centre, spread = _scaling(x, names, kinds, scale, weights, cyclic)
+    x -= centre
+    x /= spread
+
+    rows, variables = cases.index.to_numpy(), np.array(names, dtype=object)
+    if mode == "variables":
+        return xr.DataArray(x.T.copy(), coords={"object": variables, "variable": rows}, dims=("object", "variable"))
+    by_variable = {"type": kinds, "centre": centre, "spread": spread}
+    if cyclic:
+        by_variable["period"] = np.array([*turns, *filter(None, turns)])
+    coords: dict[str, Any] = {"object": rows, "variable": variables}
+    coords |= {name: ("variable", values) for name, values in by_variable.items()}
+    coords |= {} if weights is None else {"weight": ("object", weights)}
+    return xr.DataArray(x, coords=coords, dims=("object", "variable"))
+
+
+def _check_values(cases: pd.DataFrame, transforms: Mapping[str, Bools]) -> None:
+    raw = cases.to_numpy()
+
+    def refuse(faulty: Bools, need: str, remedy: str) -> None:
+        if faulty.any():
+            rows, columns = np.nonzero(faulty)
+            first = cases.index[rows].argmin()
+            i, j = rows[first], columns[first]
+            raise Refusal(f"{need}, but {cases.columns[j]} is {raw[i, j]:g} in row {cases.index[i]}. {remedy}")
+
+    refuse(
+        (raw > LARGEST_VALUE) | (raw < -LARGEST_VALUE),
         f"Values must lie within ±{LARGEST_VALUE:g}",
         "List it under data.missing if it is a code, or change the column's units.",
     )
-    if transform != "none":
-        record = TRANSFORMS[transform]
-        need = f'transform = "{transform}" needs {record.domain}'
-        _refuse_first(record.outside(raw) & numeric, cases, need, "Exclude the column, or drop the transform.")
+    for name, columns in transforms.items():
+        need = f'transform = "{name}" needs {TRANSFORMS[name].domain}'
+        refuse(TRANSFORMS[name].outside(raw) & columns, need, "Exclude the column, or give the transform by column.")
 
-    x = transformed(raw, transform, numeric)
-    if scale != "none":
-        _refuse_first(np.isnan(x), cases, f'scale = "{scale}" takes no blanks', "Drop or impute such rows.")
-    # A transform can leave a column constant but for rounding, which scaling must not magnify.
-    varies = _varying(x, cases.columns, 0.0 if transform == "none" else ROUNDING)
-    centre, spread = SCALES[scale](x)
-    spread = np.where(varies, spread, 1.0)
-    x -= centre
-    x /= spread
-    rows, names = cases.index.to_numpy(), cases.columns.to_numpy(dtype=object)
-    if mode == "variables":
-        return xr.DataArray(x.T.copy(), coords={"object": names, "variable": rows}, dims=("object", "variable"))
-    scaling = {"type": kinds, "centre": centre, "spread": spread}
-    coords = {"object": rows, "variable": names} | {name: ("variable", v) for name, v in scaling.items()}
-    return xr.DataArray(x, coords=coords, dims=("object", "variable"))
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _scaling(
+    x: Floats, names: Sequence[str], kinds: Any, scale: Scale, weights: Floats | None, cosines: list[int]
+) -> tuple[Floats, Floats]:
+    """Each column's centre and spread. One that is constant but for rounding is made constant, in place."""
+    low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+    varies = varying(x.T, low, high)
+    if np.isnan(low).any():
+        raise Refusal(f"Column {names[np.isnan(low).argmax()]!r} has no values. Leave it out.")
+    if len(narrow := np.flatnonzero(varies & (high - low < LEAST_RANGE))):
+        raise Refusal(
+            f"A column must span at least {LEAST_RANGE:g}, but {names[narrow[0]]} spans "
+            f"{(high - low)[narrow[0]]:g}. Change its units."
+        )
+    x[:, ~varies] = np.minimum(x[:, ~varies], low[~varies])
+    centre, spread = SCALES[scale](x, weights)
+    if scale == "none":
+        coded = (kinds == "binary") & ~(np.isin(low, (0, 1)) & np.isin(high, (0, 1)))
+        spread = np.where(coded & varies, high - low, 1.0)
+        return np.where(coded, np.where(varies, low, low - 1), 0.0), spread
+    spread = np.where(varies, spread, 0.0)
+    sines = np.arange(len(spread) - len(cosines), len(spread))
+    spread[cosines] = spread[sines] = np.hypot(spread[cosines], spread[sines])
+    return centre, np.where(spread > 0, spread, 1.0)

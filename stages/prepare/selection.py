@@ -4,20 +4,22 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from statistics import mode
 
-import numpy as np
-
-from partita.schemas.errors import Refusal, unknown
+from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import Accepts
-from partita.schemas.settings.data import COLUMN_KEYS, DataSettings
+from partita.schemas.settings.cluster import Mode
+from partita.schemas.settings.data import COLUMN_KEYS, NEVER_ANALYSED, DataSettings
 from partita.schemas.table import Table
-from partita.stages.prepare.exclusions import reason_to_leave_out
+from partita.stages.prepare.bookkeeping import DATES, WAVE, reason_to_leave_out
+from partita.stages.prepare.patterns import Names, expanded
 from partita.stages.prepare.totals import total_column
 from partita.stages.prepare.variables import Variable, examine
 
 MOSTLY = 2
 """It earns a warning if the columns that cannot be used are over this many times the rest."""
+MOST_LEVELS_UNASKED = 30
 _RECODE = "a `recode` to numbers"
+_ROLES = {"exclude": "listed in `exclude`", "id": "the id", "sample_weight": "the weights", "truth": "the known groups"}
 
 
 @dataclass(frozen=True)
@@ -28,53 +30,69 @@ class Needs:
     presence: bool
     spare: Collection[str]
     has_metric: bool
+    mode: Mode
+    rating_scales: bool
+    describe_rest: bool
+
+    @property
+    def offers_gower(self) -> bool:
+        return self.has_metric and self.mode == "cases"
 
 
 @dataclass
 class Selection:
+    """The table's columns by their part in the analysis, each in the table's order."""
+
     analysed: list[Variable] = field(default_factory=list)
     described: list[Variable] = field(default_factory=list)
     excluded: dict[str, str] = field(default_factory=dict)
     notice: Notice | None = None
 
 
-def check_names(table: Table, data: DataSettings, spare: Collection[str] = ()) -> None:
-    """Refuse a setting that names a column which the table lacks."""
-    names = table.cells.columns
+def checked_settings(table: Table, data: DataSettings, spare: Collection[str] = ()) -> DataSettings:
+    """The settings with plain names for their ranges and patterns. Refuses one that fits no column."""
+    columns = table.cells.columns.tolist()
+    names = Names(columns)
     for key in COLUMN_KEYS:
-        for name in data.named_in(key):
-            if name not in names:
-                raise unknown(f"column in `{key}`:", name, names)
-    for name in spare:
-        if name not in names:
-            raise unknown("column", name, names)
-        for key in ("exclude", "describe", "id"):
-            if name in data.named_in(key):
-                raise Refusal(f"The analysis needs the column {name!r}. Remove it from `{key}`.")
+        names.check(data.named_in(key), f"`{key}`", exact=isinstance(getattr(data, key), str))
+    names.check(spare, "`target`", exact=True)
+    for key in NEVER_ANALYSED:
+        if needed := set(spare).intersection(data.named_in(key)):
+            raise Refusal(f"The analysis needs the column {min(needed)!r}. Remove it from `{key}`.")
+    return expanded(data, columns)
 
 
 def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
-    """Sort the table's columns into analysed, described and left out, keeping their order."""
-    selection, unusable = Selection(), []
-    named = {*(data.columns or ()), *needs.spare}
-    for name, cells in table.cells.items():
-        if name in data.describe:
-            selection.described.append(examine(name, cells, data, table.declared.get(name)))
-        elif name == data.id or name in data.exclude:
-            selection.excluded[name] = "the id" if name == data.id else "listed in `exclude`"
+    """Sort the table's columns into analysed, described and left out."""
+    named, describe = {*(data.columns or ()), *needs.spare}, set(data.describe).difference(needs.spare)
+    by_role = {name: role for key, role in _ROLES.items() for name in data.named_in(key) if name not in needs.spare}
+    selection, unusable = Selection(excluded={name: by_role[name] for name in by_role.keys() - describe}), []
+    looks_at_all = data.columns is None or needs.describe_rest
+    wanted = [
+        name
+        for name in table.cells.columns.tolist()
+        if name not in selection.excluded and (looks_at_all or name in named or name in describe)
+    ]
+    for name, variable in examine(table, data, wanted, needs.rating_scales).items():
+        if name in describe:
+            selection.described.append(variable)
         elif name in named:
-            variable = examine(name, cells, data, table.declared.get(name))
-            _check_named(variable, len(cells), needs)
+            _check_named(variable, needs)
             selection.analysed.append(variable)
-        elif data.columns is None:
-            variable = examine(name, cells, data, table.declared.get(name))
-            if reason := reason_to_leave_out(variable, len(cells), data):
-                selection.excluded[name] = reason
+        else:
+            bookkeeping = reason_to_leave_out(variable, table)
+            if data.columns is not None:
+                pass
+            elif bookkeeping:
+                selection.excluded[name] = _with_remedy(bookkeeping, variable)
             elif reason := _unusable(variable, needs):
                 selection.excluded[name] = reason
                 unusable.append(reason)
             else:
                 selection.analysed.append(variable)
+                continue
+            if needs.describe_rest and bookkeeping in (None, WAVE) and _can_be_described(variable):
+                selection.described.append(variable)
     # A total may be what a decision tree is to predict, and is no harm among its predictors.
     if not named and (total := total_column(selection.analysed)):
         selection.excluded[total.column.name] = "the sum of the other columns"
@@ -88,28 +106,49 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
     return selection
 
 
+def _with_remedy(reason: str, variable: Variable) -> str:
+    """The reason for leaving a column out, and the setting that overrules it."""
+    if reason == "empty" or (reason == DATES and variable.looks_like == "dates"):
+        return reason
+    is_judged = reason not in ("over half blank", "added by an earlier run")
+    key = "columns" if not is_judged else "numeric" if variable.entries is None else "nominal"
+    return f"{reason}; `{key}` overrules"
+
+
+def _can_be_described(variable: Variable) -> bool:
+    """Whether a profile of the column says something about groups, and nothing about single rows."""
+    if variable.fault:
+        return False
+    if variable.entries is None:
+        return variable.extent.low < variable.extent.high
+    return 1 < len(variable.column.levels) <= min(MOST_LEVELS_UNASKED, len(variable.numbers) // 2)
+
+
 def _unusable(variable: Variable, needs: Needs) -> str | None:
     """What the column is and what could use it, if no metric of the analysis can."""
     column = variable.column
     if column.usable_by(needs.accepts, needs.presence):
         return None
+    gower = "gower, " * needs.offers_gower
     if column.type == "binary":
-        return f"yes/no, which needs {'the metric gower, jaccard or matching' if needs.has_metric else _RECODE}"
+        return f"yes/no, which needs {f'the metric {gower}jaccard or matching' if needs.has_metric else _RECODE}"
     if column.type == "numeric":
-        return 'numbers other than 0 and 1, which need another metric or transform = "presence"'
+        return 'more than two numbers, which need another metric or transform = "presence"'
     if column.type == "ordinal":
-        return "ordered categories, which need a metric such as gower or euclidean"
-    as_numbers = f"{'the metric gower or ' if needs.has_metric else ''}a place in `numeric`"
+        return f"ordered categories, which need a metric such as {gower}manhattan or euclidean"
+    as_numbers = f"{'the metric gower or ' * needs.offers_gower}a place in `numeric`"
     if variable.looks_like == "codes":
         return f"codes with leading zeros, which need {as_numbers}"
-    if column.labels or not np.isnan(variable.numbers).all():
+    if column.labels or variable.extent.filled:
         return f"coded categories, which need {as_numbers}"
-    return f"categories, which need {'the metric gower' if needs.has_metric else _RECODE}"
+    return (
+        f"categories, which need {'the metric gower' if needs.offers_gower else f'{_RECODE} or an order in `ordinal`'}"
+    )
 
 
-def _check_named(variable: Variable, rows: int, needs: Needs) -> None:
+def _check_named(variable: Variable, needs: Needs) -> None:
     name = variable.column.name
-    if variable.blanks == rows:
+    if variable.blanks == len(variable.numbers):
         raise Refusal(f"Column {name!r} has no values. Check its `missing` and `valid`, or leave it out.")
     if variable.looks_like == "dates":
         raise Refusal(
@@ -117,7 +156,5 @@ def _check_named(variable: Variable, rows: int, needs: Needs) -> None:
             "as days since a start, or list the column in `nominal`."
         )
     if name not in needs.spare and (reason := _unusable(variable, needs)):
-        raise Refusal(
-            f"The analysis cannot use the column {name!r}: it holds {reason}. To profile the groups by it, "
-            "move it from `columns` to `describe`."
-        )
+        describe = " To profile the groups by it, move it from `columns` to `describe`." * needs.offers_gower
+        raise Refusal(f"The analysis cannot use the column {name!r}: it holds {reason}.{describe}")

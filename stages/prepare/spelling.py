@@ -3,7 +3,8 @@
 No reader takes currency signs, percentages and grouped digits together, hence the patterns. They are RE2's.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from typing import TypeAlias
 
 import numpy as np
@@ -15,7 +16,10 @@ from partita.schemas.arrays import Bools, Floats
 Text: TypeAlias = pa.Array | pa.ChunkedArray
 
 NO_VALUE = ("NA", "N/A", "NaN", "-nan", "null", ".", "-", "–", "—", "#N/A", "<NA>", "#NULL!", r"\N")
-"""Blanks in a column of numbers, in any letter case. In a column of words they are levels like any other."""
+"""Blanks in a column of numbers, in any letter case."""
+
+NO_WORD = ("NA", "N/A", "n/a", "N/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "#NULL!", r"\N")
+"""Blanks in a column of words, as programs write them. The case counts: Na is sodium."""
 
 _SPACE = r"[\s\p{Zs}]*"
 _SIGN = "[-+−]?"
@@ -87,14 +91,20 @@ def holds(text: Text, character: bytes) -> bool:
     return any(character in data.to_pybytes() for chunk in _chunks(text) if (data := chunk.buffers()[2]))
 
 
-def folded(text: Text) -> Text:
+def folded(text: Text, match_case: bool = False) -> Text:
     """What two spellings of one level share: no outer spaces, no letter case, one Unicode form, 1.0 as 1."""
-    lower = pc.utf8_lower(pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFKC"))
-    return pc.replace_substring_regex(lower, r"^(-?\d+)\.0+$", r"\1") if holds(lower, b".") else lower
+    keys = pc.utf8_normalize(pc.utf8_trim_whitespace(text), "NFKC")
+    keys = keys if match_case else pc.utf8_lower(keys)
+    return pc.replace_substring_regex(keys, r"^(-?\d+)\.0+$", r"\1") if holds(keys, b".") else keys
 
 
 def says_no_value(text: Text) -> Bools:
     return as_mask(pc.is_in(pc.ascii_lower(text), text_of(word.lower() for word in NO_VALUE)))
+
+
+def na_is_a_code(others: Collection[str]) -> bool:
+    """Whether NA stands among other short upper-case codes, as North America does among EU and APAC."""
+    return bool(others) and all(re.fullmatch("[A-Z][A-Z0-9]{1,4}", word) for word in others)
 
 
 def spell(value: object) -> str:

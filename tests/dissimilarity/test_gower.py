@@ -6,6 +6,8 @@ from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
 from partita.schemas.errors import Refusal
+from partita.stages.dissimilarity.measure import dissimilarity
+from partita.stages.prepare.scaling import analysis_matrix
 
 NA = np.nan
 MIXED = [
@@ -60,10 +62,10 @@ def test_a_pair_has_the_same_bits_whether_or_not_its_block_has_blanks(measure):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"asymmetric": ["c"]}, "names c, which is not a 0/1"),
+        ({"asymmetric": ["c"]}, "names c, which has more than two values"),
         ({"log": ["c"]}, "c is nominal"),
         ({"weights": dict.fromkeys("abcde", 0)}, "Every weight"),
-        ({"weights": dict.fromkeys("cde", 0)}, "Rows 3 and 4 have no variable in common"),
+        ({"weights": dict.fromkeys("bcde", 0)}, "Row 3 has values only in columns of weight 0"),
     ],
 )
 def test_refusals(measure, settings, message):
@@ -71,6 +73,19 @@ def test_refusals(measure, settings, message):
         measure(MIXED, "gower", TYPES, **settings)
 
 
-def test_the_logarithm_of_zero_is_refused_by_row(measure):
-    with pytest.raises(Refusal, match="a is 0 in row 2"):
-        measure([[1, 1], [0, 2]], "gower", log=["a"])
+def test_a_logged_column_with_a_zero_is_shifted_by_one(measure):
+    np.testing.assert_allclose(squareform(measure([[0], [9], [99]], "gower", log=["a"]).square()), [0.5, 1, 0.5])
+    with pytest.raises(Refusal, match="a is -1 in row 2"):
+        measure([[1, 1], [-1, 2]], "gower", log=["a"])
+
+
+def test_a_pair_with_nothing_in_common_is_as_far_apart_as_the_average_pair(measure):
+    d = measure([[0, NA], [NA, 1], [1, 0], [4, 4]], "gower")
+    first, *others = squareform(d.square())
+    assert others == [0.25, 1, 0.25, 0.75, 0.875]
+    assert first == pytest.approx(np.mean(others))
+
+
+def test_a_cyclic_column_goes_the_shorter_way_round():
+    x = analysis_matrix([[23, 0], [1, 0], [11, 1]], "none", periods={"x1": 24})
+    np.testing.assert_allclose(squareform(dissimilarity(x, "gower").square()), [1 / 12, 1, 11 / 12])

@@ -34,7 +34,7 @@ def as_it_is(shops):
 
 CASES = {
     "no_evidence": (lambda _: noise(60, 3), {"verdict": 19}, "single peak"),
-    "suspect_code": (lambda s: with_cells(s, "spend", [3, 9], 999), {}, "missing = { spend = [999] }"),
+    "suspect_code": (lambda s: with_cells(s, "spend", [3, 9], 999), {}, "missing = { spend = [] }"),
     "imputed": (lambda s: with_cells(s, "spend", range(5), None), {"incomplete": "impute"}, "spend"),
     "rows_dropped": (lambda s: with_cells(s, "visits", range(8), None), {}, "visits"),
     "columns_dropped": (
@@ -43,6 +43,11 @@ CASES = {
         "Only 2 of 7 columns",
     ),
     "levels_merged": (lambda s: with_cells(s, "region", [0], "North"), {"metric": "gower"}, "North"),
+    "nothing_shared": (
+        lambda _: np.vstack([[[1, np.nan], [np.nan, 1]], noise(60, 2)]),
+        {"metric": "gower", "incomplete": "keep"},
+        "1 and 2",
+    ),
     "category_split": (as_it_is, {"metric": "gower", "weights": {"region": 9}}, "region"),
     "reverse_keyed": (reversed_item, {"mode": "variables", "metric": "correlation"}, "abscorrelation"),
     "not_converged": (

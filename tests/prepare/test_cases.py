@@ -100,8 +100,8 @@ def test_the_order_of_the_rows_changes_nothing(incomplete, seed):
 @pytest.mark.parametrize(
     ("columns", "settings", "message"),
     [
-        ({"a": [1, 2], "b": ["p", "q"]}, {}, "only 'a' is usable. Left out: b .*gower"),
-        ({"a": [1, 2], "b": [3, 3]}, {}, r"only 'a' is usable. Left out: b \(constant"),
+        ({"b": ["p", "q"]}, {}, "no column is usable. Left out: b .*gower.*separator"),
+        ({"b": [3, 3]}, {}, r"no column is usable. Left out: b \(constant"),
         ({"a": [1, 2, None], "b": [None, 3, 4]}, {}, "2 complete cases, but the table has 1"),
         ({"a": [1.5], "b": [2.5]}, {}, "2 complete cases, but the table has 1"),
         ({"a": [], "b": []}, {}, "no rows"),
@@ -126,6 +126,35 @@ def test_a_row_of_totals_is_refused_until_confirmed(foot):
     with pytest.raises(Refusal, match=f"Row 6, at the foot.*footer_rows = {len(foot)}"):
         prepare(frame)
     assert len(prepare(frame, DataSettings(footer_rows=0)).cases) == 6
+
+
+SHOPS = pd.DataFrame({"shop": list("abcdefghijkl"), "a": np.arange(12) ** 2 + 0.5, "b": np.arange(12) % 5 + 1.5})
+
+
+def with_row(position, shop, values):
+    return pd.concat([SHOPS[:position], pd.DataFrame([[shop, *values]], columns=SHOPS.columns), SHOPS[position:]])
+
+
+@pytest.mark.parametrize(
+    ("position", "label", "summed"),
+    [
+        (0, "Total", slice(12)),
+        (0, None, slice(12)),
+        (5, "Insgesamt", slice(12)),
+        (5, "All shops", slice(12)),
+        (6, "North Total", slice(6)),
+        (4, "Subtotal", slice(4)),
+    ],
+)
+def test_totals_at_the_top_or_in_the_middle_are_refused_until_confirmed(position, label, summed):
+    frame = with_row(position, label, SHOPS[["a", "b"]][summed].sum())
+    with pytest.raises(Refusal, match=f"Row {position + 1} .* looks like totals.*footer_rows = 0"):
+        prepare(frame)
+    assert len(prepare(frame, DataSettings(footer_rows=0)).cases) == 13
+
+
+def test_a_firm_called_total_is_a_case():
+    assert len(prepare(with_row(5, "Total", [30, 2])).cases) == 13
 
 
 def test_what_only_resembles_totals_is_a_case():
@@ -169,15 +198,6 @@ def test_blanks_can_stand_for_zero_in_every_column():
     prepared = prepare(sparse, DataSettings(recode={"*": {"": 0}}))
     assert prepared.cases.equals(prepare(COUNTS).cases)
     assert replay(sparse, prepared.columns).values.to_numpy().tolist() == COUNTS.to_numpy().tolist()
-
-
-def test_a_code_that_many_columns_share_gets_one_warning_and_one_setting():
-    answers = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (40, 6))).add_prefix("q")
-    answers.iloc[0] = 9
-    [notice] = prepare(answers).notices
-    assert 'missing = { "*" = [9] }' in notice.message
-    assert len(prepare(answers, DataSettings(missing={"*": [9]})).cases) == 39
-    assert len(prepare(answers, DataSettings(valid={"*": (1, 5)})).cases) == 39
 
 
 def test_a_column_of_totals_is_left_out_unless_it_is_named():

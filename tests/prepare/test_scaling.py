@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pandera.errors import SchemaError
 from scipy import stats
 from scipy.spatial.distance import pdist
 from sklearn.preprocessing import minmax_scale
@@ -90,7 +89,7 @@ def test_in_variable_mode_squared_distance_follows_the_correlation():
         (-0.5, "sqrt", "at least 0, but b is -0.5 in row 2"),
         (-3, "hellinger", "at least 0, but b is -3 in row 2"),
         (1e200, "none", r"b is 1e\+200 in row 2"),
-        (np.nan, "none", "takes no blanks, but b is nan in row 2"),
+        (np.inf, "none", "b is inf in row 2"),
     ],
 )
 def test_an_unusable_value_is_refused_by_its_cell(value, transform, message):
@@ -103,7 +102,61 @@ def test_a_column_too_narrow_to_square_is_refused():
         analysis_matrix(coded([[1, 0], [3, 1e-200]]))
 
 
-@pytest.mark.parametrize("cases", [coded([[1, np.inf], [2, 3]]), coded(COUNTS).astype(str)])
-def test_the_schema_refuses_what_is_not_coded(cases):
-    with pytest.raises(SchemaError):
-        analysis_matrix(cases)
+def test_a_plain_array_or_frame_will_do():
+    expected = analysis_matrix(coded(COUNTS))
+    for plain in (COUNTS, pd.DataFrame(COUNTS.astype(int)), COUNTS.tolist()):
+        np.testing.assert_array_equal(analysis_matrix(plain), expected)
+
+
+@pytest.mark.parametrize(
+    ("cases", "keywords", "message"),
+    [
+        (coded(COUNTS).astype(str), {}, "'a' does not hold numbers"),
+        (COUNTS[0], {}, "2-D array"),
+        (None, {}, "2-D array"),
+        (COUNTS, {"scale": "zscores"}, "Did you mean 'zscore'"),
+        (COUNTS, {"transform": {"x1": "log"}}, "Did you mean 'log1p'"),
+        (COUNTS, {"weights": [1, 2]}, "each of the 30 cases"),
+    ],
+)
+def test_anything_else_is_refused(cases, keywords, message):
+    with pytest.raises(Refusal, match=message):
+        analysis_matrix(cases, **keywords)
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_blanks_take_no_part_in_the_scaling(scale):
+    x = analysis_matrix(np.vstack([COUNTS, [np.nan] * 3]), scale)
+    np.testing.assert_allclose(x[:-1], analysis_matrix(COUNTS, scale), atol=1e-14)
+    assert np.isnan(x[-1]).all()
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("seed", range(4))
+def test_whole_weights_scale_as_repeated_rows_do_in_any_unit(scale, seed):
+    rng = np.random.default_rng(seed)
+    values, weights = rng.normal(size=(12, 3)), rng.integers(1, 4, 12)
+    x, repeated = analysis_matrix(values, scale, weights=weights), analysis_matrix(values.repeat(weights, 0), scale)
+    np.testing.assert_allclose(x["centre"], repeated["centre"], atol=1e-14)
+    factors = (x["spread"] / repeated["spread"]).values
+    np.testing.assert_allclose(factors, factors[0])
+    np.testing.assert_allclose(analysis_matrix(values, scale, weights=weights * 0.1), x, atol=1e-13)
+    assert x["weight"].values.tolist() == weights.tolist()
+
+
+def test_a_transform_by_column_works_along_rows_among_its_own_columns():
+    x = analysis_matrix(coded(COUNTS), "none", {"*": "centre_rows", "c": "log1p"})
+    np.testing.assert_allclose(x[:, :2], COUNTS[:, :2] - COUNTS[:, :2].mean(axis=1, keepdims=True))
+    np.testing.assert_allclose(x[:, 2], np.log1p(COUNTS[:, 2]))
+
+
+def test_a_cyclic_column_wraps_round_and_weighs_as_one_column():
+    cases = coded([[23.5, 1], [0.5, 2], [1.5, 3], [12.5, 9]])
+    hours = analysis_matrix(cases, "none", "sqrt", periods={"a": 24}).sel(variable=["a", "a (sine)"])
+    np.testing.assert_allclose(pdist(hours)[[0, 3, 4]], [1, 1, 24 / np.pi], rtol=0.01)
+    assert analysis_matrix(cases, periods={"a": 24}).values.var(axis=0, ddof=1).sum() == pytest.approx(2)
+
+
+def test_two_codes_become_0_and_1_for_a_metric_that_tells_types_apart():
+    x = analysis_matrix(coded([[1, 1], [2, 2], [2, 5]]), "none", types=["binary", "numeric"])
+    assert x.values.tolist() == [[0, 1], [1, 2], [1, 5]]

@@ -18,7 +18,7 @@ def members():
             "income": rng.uniform(900, 90_000, n).round(2),
             "share": rng.uniform(0, 1, n).round(3),
             "balance": rng.integers(-3000, 3000, n),
-            "region": rng.choice(["Nörd", "South, East", "None", "NA"], n),
+            "region": rng.choice(["Nörd", "South, East", "None", "Na"], n),
             "active": rng.choice(["yes", "no"], n),
         }
     )
@@ -37,7 +37,7 @@ def assert_reads_as_members(members):
         prepared = prepare(table, data, accepts=["any"])
         pd.testing.assert_frame_equal(prepared.cases, expected.cases, check_exact=True)
         assert [c.type for c in prepared.columns] == [c.type for c in expected.columns]
-        assert prepared.columns[3].levels == ("NA", "None", "Nörd", "South, East")
+        assert prepared.columns[3].levels == ("Na", "None", "Nörd", "South, East")
         assert prepared.total_rows == len(members)
         return table
 

@@ -15,7 +15,7 @@ from partita.schemas.settings import DataSettings
 from partita.stages.prepare.cases import prepare
 from partita.stages.prepare.replay import replay
 
-REGIONS = {1: "South, East", 2: "Nörd", 3: "None", 4: "NA"}
+REGIONS = {1: "South, East", 2: "Nörd", 3: "None", 4: "Na"}
 
 
 def coded(members):
@@ -144,13 +144,13 @@ def test_a_code_labelled_as_no_answer_has_no_rank(tmp_path):
     frame = pd.DataFrame({"a": [1, 2, 4, 3], "b": [2, 2, 1, 1]})
     table = rating_scales(tmp_path, frame, {1: "No", 2: "Perhaps", 3: "Yes", 4: "Don’t know"})
     assert prepare(table).cases.index.tolist() == [1, 2, 4]
-    assert table.notes == ("Codes labelled 'Don’t know' are blanks in a, b.",)
+    assert prepare(table).notes[0].startswith("Read as blanks in a, b: 'Don’t know'.")
 
 
-def test_an_outlying_code_under_another_label_is_suspect(tmp_path):
-    frame = pd.DataFrame({"a": [1, 2, 9, 3], "b": [2, 2, 1, 1]})
-    [notice] = prepare(rating_scales(tmp_path, frame, {1: "Nein", 2: "Teils", 3: "Ja", 9: "k. A."})).notices
-    assert "missing = { a = [9] }" in notice.message
+def test_an_outlying_code_under_another_label_is_a_blank(tmp_path):
+    frame = pd.DataFrame({"a": [1, 2, 9, 3] * 4, "b": [2, 2, 1, 1] * 4})
+    prepared = prepare(rating_scales(tmp_path, frame, {1: "Nein", 2: "Teils", 3: "Ja", 9: "k. A."}))
+    assert (len(prepared.cases), prepared.columns[0].levels) == (12, ("Nein", "Teils", "Ja"))
 
 
 def test_stata_labels_and_extended_missing_values(members, tmp_path, assert_reads_as_members):

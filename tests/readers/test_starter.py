@@ -26,10 +26,10 @@ def test_a_clean_table_gets_the_defaults_and_every_setting_is_shown(examples):
 
 
 def test_ids_categories_and_codes_are_pointed_out(members, write):
-    frame = members.assign(shop=[1, 2, 3] * 8, age=[*range(30, 53), 999], kg=["<5", *[6.5] * 23])
+    frame = members.assign(shop=[1, 2, 3] * 8, age=[*range(30, 76, 2), 999], kg=["<5", *[6.5] * 23])
     text, settings = started(write(frame.to_csv(index=False, sep=";").encode("cp1252")), encoding="cp1252")
     assert '# nominal = ["shop"]' in text
-    assert "# missing = { age = [999] }" in text
+    assert "# missing = { age = [] }" in text
     data = settings.data
     assert (data.id, data.exclude, data.encoding) == ("member", ("kg",), "cp1252")
     assert list(prepare(read_table(data.path, data), data).cases) == [

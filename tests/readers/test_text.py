@@ -220,8 +220,8 @@ def test_what_is_no_table_is_refused(tmp_path, write):
 
 def test_the_example_reads_by_default(examples):
     prepared = prepare(read_table(examples / "penguins.csv"))
-    assert prepared.cases.shape == (342, 5)
-    assert list(prepared.excluded_columns) == ["species", "island", "sex"]
+    assert prepared.cases.shape == (342, 4)
+    assert list(prepared.excluded_columns) == ["species", "island", "sex", "year"]
 
 
 @pytest.mark.parametrize("content", ['a,b,c\n1.5,2.5,"1,3"\n2.5,1,2\n', "a;b;c\n1.5;2,5;1,3\n2.5;1;2\n"])

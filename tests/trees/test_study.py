@@ -74,7 +74,7 @@ def test_another_pruning_rule_grows_nothing_again(penguins, tmp_path):
         conduct(table, Settings(decision_tree={"target": "species"}), running)
         planned = outline(table, Settings(decision_tree={"target": "species", "prune": "min"}), running)
         stages = running.survey(planned.tasks)
-    assert planned.recipes == ["classification tree for species: 344 rows, 7 variables, 10 folds"]
+    assert planned.recipes == ["classification tree for species: 344 rows, 6 variables, 10 folds"]
     assert (stages["fit"], stages["resampling"]) == ({"cached": 1, "to_do": 0}, {"cached": 10, "to_do": 0})
 
 
