@@ -122,6 +122,16 @@ class Pairing:
     earlier_size: int
 
 
+@dataclass(frozen=True)
+class Transition:
+    """Earlier clusters and later ones that "stayed", "split", "merged", are "new" or are "gone", and their rows."""
+
+    change: str
+    earlier: tuple[int, ...]
+    later: tuple[int, ...]
+    rows: int
+
+
 class Summary(Assessment):
     """What a cluster study found."""
 
@@ -147,6 +157,8 @@ class Summary(Assessment):
     rules: RuleFigures
     names: dict[int, str]
     match: list[Pairing] | None
+    transitions: list[Transition] = []
+    """What became of the clusters of the run in `output.match`."""
     withheld: dict[str, str]
     """Why each missing figure is missing."""
     sampled: dict[str, int]

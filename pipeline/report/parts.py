@@ -10,6 +10,7 @@ import pandas as pd
 
 from partita.pipeline.report.document import Cell, Listing, TableBlock
 from partita.pipeline.text.formatting import amount, counted, number
+from partita.pipeline.text.formatting import joined as joined
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.schemas.summary import Excluded
@@ -62,11 +63,6 @@ def sizes(texts: pd.Series) -> list[str]:
 
 def badge(group: Any) -> Cell:
     return Cell(group=int(group))
-
-
-def joined(phrases: Iterable[object]) -> str:
-    *most, last = map(str, phrases)
-    return f"{', '.join(most)} and {last}" if most else last
 
 
 def sentences(*texts: object) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from partita.schemas.findings import Findings
@@ -41,6 +42,30 @@ class Answer:
         solutions = self.findings.tables["solutions"]
         parts = solutions.filter(["recipe", *RecipeParts.model_fields]).astype(str).fillna("")
         return solutions[(parts == parts.loc[self.solution.name]).all(axis=1)]
+
+    @cached_property
+    def shares(self) -> pd.Series:
+        """Each chosen cluster's share of the objects, or of their weight, by its number."""
+        clusters = self.own("clusters").set_index("cluster")
+        return clusters.get("share", clusters["size"] / self.summary.objects)
+
+    @cached_property
+    def profiles(self) -> pd.DataFrame:
+        """The chosen clusters' profiles.
+
+        Each line gains its mean or share as `value`, the whole sample's `overall` value and `spread`, and `z`.
+        """
+        lines = self.own("profiles")
+        is_overall = (lines["cluster"] == "all").to_numpy()
+        overall, lines = lines[is_overall], lines[~is_overall]
+        centre = overall["mean"].fillna(overall["share"]).to_numpy()
+        spread = overall["sd"].fillna(np.sqrt(overall["share"] * (1 - overall["share"]))).to_numpy()
+        centre, spread = (
+            np.tile(each, len(lines) // len(overall)) for each in (centre, np.where(spread > 0, spread, np.nan))
+        )
+        value = lines["mean"].fillna(lines["share"])
+        added = {"value": value, "overall": centre, "spread": spread, "z": (value - centre) / spread}
+        return lines.assign(cluster=lines["cluster"].astype(int), **added)
 
     @property
     def swept(self) -> str:

@@ -32,6 +32,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def joined(phrases: Iterable[object]) -> str:
+    *most, last = map(str, phrases)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
 def paragraph(text: str, indent: str = "") -> str:
     """Wrapped text. Lines after the first hang by two spaces."""
     return textwrap.fill(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from partita.pipeline.text.answer import Answer
+from partita.pipeline.text.changes import changes
 from partita.pipeline.text.formatting import amount, counted
 from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE, Bands
 from partita.schemas.errors import listed
@@ -91,25 +92,11 @@ def sampling(summary: Summary) -> str:
 
 def matching(summary: Summary) -> str:
     """How the clusters carry on from the run in `output.match`."""
-    parts = [
-        f"{each.cluster} has {each.overlap:,} of its {each.size:,} rows from the earlier {each.cluster}"
-        if each.overlap
-        else f"{each.cluster} is new"
-        for each in summary.match or ()
-    ]
-    return f"Numbered as in the earlier run: cluster {'; '.join(parts)}." if parts else ""
-
-
-def standardised_profiles(answer: Answer) -> pd.DataFrame:
-    """The chosen solution's profiles, with `z`: how far each mean or share lies from the whole sample's."""
-    lines = answer.own("profiles")
-    is_overall = (lines["cluster"] == "all").to_numpy()
-    overall, lines = lines[is_overall], lines[~is_overall]
-    centre = overall["mean"].fillna(overall["share"]).to_numpy()
-    spread = overall["sd"].fillna(np.sqrt(overall["share"] * (1 - overall["share"]))).to_numpy()
-    values = lines["mean"].fillna(lines["share"]).to_numpy().reshape(-1, len(overall))
-    z = (values - centre) / np.where(spread > 0, spread, np.nan)
-    return lines.assign(cluster=lines["cluster"].astype(int), overall=np.tile(centre, len(z)), z=z.ravel())
+    return (
+        f"The clusters are numbered as in the earlier run. {changes(summary.transitions)}".strip()
+        if summary.match
+        else ""
+    )
 
 
 def _trait(line: Any) -> str:
@@ -123,7 +110,7 @@ def traits(answer: Answer) -> dict[int, list[str]]:
     if answer.summary.kind != "cases":
         clustered = answer.findings.tables["clustered"]
         return {int(c): group.iloc[:, 0].tolist() for c, group in clustered.groupby("cluster")}
-    lines = standardised_profiles(answer)
+    lines = answer.profiles
     found: dict[int, list[str]] = {int(cluster): [] for cluster in lines["cluster"].unique()}
     # A level is named where it is common, not where it is rare.
     lines = lines.assign(strength=lines["z"].abs().where(lines["level"].isna(), lines["z"]))

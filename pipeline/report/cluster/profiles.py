@@ -16,7 +16,6 @@ from partita.pipeline.report.decision_tree import tree_figure
 from partita.pipeline.report.document import Block, Cell, TableBlock, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.text.sentences import standardised_profiles
 from partita.schemas.errors import listed
 
 MOST_LINES = 40
@@ -44,7 +43,7 @@ def blocks(view: View) -> Iterator[Block]:
 
 
 def _profiles(view: View) -> Iterator[Block]:
-    lines = standardised_profiles(view)
+    lines = view.profiles
     lines = lines[lines["cluster"].isin(view.groups)]
     # The lines come cluster by cluster, each time in the same order.
     lines = lines.assign(line=lines.groupby("cluster").cumcount())

@@ -17,7 +17,7 @@ from partita.pipeline.studies.cluster.description import Description, descriptio
 from partita.pipeline.studies.cluster.feasibility import Dropped, feasible, find_spaces, stop_if_none_left
 from partita.pipeline.studies.cluster.findings import findings_of
 from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
-from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, own_numbers, pairing_task
+from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
@@ -81,13 +81,9 @@ class Driver:
                     self._run_wave(wave, named)
 
             chosen, chosen_by = self._choose(named)
-            value, pick = self._finalists[chosen][0], self.results[chosen]["pick"]
-            pairings = self.runner.compute(pairing_task(chosen, value, earlier)) if earlier else None
-            count = pick.clusters if pick else value if chosen.recipe.method.sweeps_k else GUESSED_K
-            numbers = [each.cluster for each in pairings] if pairings else range(1, int(count or 0) + 1)
-            if chosen.recipe.method.keeps_labels and not earlier:
-                numbers = self.runner.compute(task("model", own_numbers, chosen.fits[value])) or numbers
-            numbering = Numbering(np.array(numbers), pairings)
+            value = self._finalists[chosen][0]
+            matched = self.runner.compute(matching_task(chosen, value, earlier)) if earlier else None
+            numbering = matched or Numbering(np.array(self._numbers(chosen, value)))
             nodes = description_tasks(chosen, value, numbering.numbers, settings)
             return chosen, chosen_by, numbering, self.runner.compute(nodes, workers=self.workers)
 
@@ -164,6 +160,13 @@ class Driver:
             return {}
         is_small = map_bytes(first.space, self.settings) <= 2 * WAVE_BYTES
         return ordination_tasks(first.space, self.settings) if is_small else {}
+
+    def _numbers(self, sweep: Sweep, value: Value) -> Sequence[int]:
+        """The numbers of a solution's clusters, where no earlier run gives them."""
+        method, pick = sweep.recipe.method, self.results[sweep]["pick"]
+        if pick is None:
+            return range(1, 1 + int(value if value and method.sweeps_k else GUESSED_K))
+        return own_numbers(self.results[sweep]["fits"][value]) if method.keeps_labels else range(1, 1 + pick.clusters)
 
     def _choose(self, named: tuple[str, Value] | None) -> tuple[Sweep, str]:
         """The recipe whose finalist is the answer, and the rule that chose it."""

@@ -1,5 +1,6 @@
 """The chosen clusters' numbers: by falling size, or as in the earlier run that `output.match` names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,21 @@ from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.prediction.predictor import Predictor, read_model
 from partita.pipeline.studies.cluster.sweep import Sweep
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Bools, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit
 from partita.schemas.recipe import Value
 from partita.schemas.settings.output import EarlierResult
-from partita.schemas.summary import Pairing
+from partita.schemas.summary import Pairing, Transition
 from partita.schemas.table import Table
+from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.placement.matching import match_clusters
+from partita.stages.placement.transitions import transitions
 
 
 @dataclass(frozen=True)
 class Earlier:
-    """The node of each row's cluster under an earlier model, and the numbers that the model uses."""
+    """The node of where an earlier model places each row, and the numbers that the model uses."""
 
     clusters: Node
     known: list[int]
@@ -33,11 +36,12 @@ class Numbering:
     numbers: Ints
     """The number of each cluster, taken by falling size."""
     pairings: list[Pairing] | None = None
+    transitions: Sequence[Transition] = ()
 
 
-def _earlier_clusters(table: Table, model: dict[str, Any], code: Any) -> Ints:
-    clusters: Ints = Predictor(model, code).added_columns(table)["cluster"].to_numpy(np.int64, na_value=0)
-    return clusters
+def _earlier_clusters(table: Table, model: dict[str, Any], code: Any) -> tuple[Ints, Bools]:
+    placed = Predictor(model, code).added_columns(table)
+    return placed["cluster"].to_numpy(np.int64, na_value=0), placed["cluster_unusual"].to_numpy(bool, na_value=False)
 
 
 def earlier_run(match: Path | EarlierResult, table: Table, engine: Engine) -> Earlier:
@@ -58,10 +62,13 @@ def own_numbers(fit: Fit) -> list[int]:
     return [int(label) + 1 for label in fit["label"].values]
 
 
-def _pairings(fit: Fit, rows: Ints, earlier: Ints, known: list[int]) -> list[Pairing]:
-    return match_clusters(fit, earlier[rows - 1], known)
+def _matched(fit: Fit, rows: Ints, placed: tuple[Ints, Bools], known: list[int]) -> Numbering:
+    earlier, unusual = (each[rows - 1] for each in placed)
+    pairings = match_clusters(fit, earlier, known)
+    numbers = np.array([pairing.cluster for pairing in pairings])
+    return Numbering(numbers, pairings, transitions(earlier, renumbered(labels_of(fit), numbers), known, unusual))
 
 
-def pairing_task(sweep: Sweep, value: Value, earlier: Earlier) -> Node:
-    """The `Pairing` of each cluster of a recipe's solution at `value`."""
-    return task("model", _pairings, sweep.fits[value], sweep.space.objects.names, earlier.clusters, earlier.known)
+def matching_task(sweep: Sweep, value: Value, earlier: Earlier) -> Node:
+    """The `Numbering` that an earlier run gives a recipe's solution at `value`."""
+    return task("model", _matched, sweep.fits[value], sweep.space.objects.names, earlier.clusters, earlier.known)

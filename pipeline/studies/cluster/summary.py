@@ -86,6 +86,7 @@ def summary_of(study: Study) -> Summary:
             "rules": {"accuracy": rules and rules.accuracy},
             "names": study.names,
             "match": pairings and sorted(pairings, key=lambda pairing: pairing.cluster),
+            "transitions": study.numbering.transitions,
             "withheld": notes.withheld(study),
             "sampled": notes.sampled(study),
             "notes": notes.notes(study),
