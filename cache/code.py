@@ -46,6 +46,7 @@ def _release(package: str) -> str | None:
 
 
 def release(module: str | None) -> str | None:
+    """The version of the library that a module belongs to, or None if the module is the user's own."""
     return _release(module.partition(".")[0]) if module else None
 
 
@@ -113,6 +114,7 @@ def _closure(function: FunctionType) -> Iterator[object]:
 
 
 def function_parts(function: FunctionType) -> object:
+    """A function's bytecode, defaults and closure; for one of the user's, also the globals that it reads."""
     code, scope = function.__code__, function.__globals__
     home = scope.get("__name__") or ""
     if home.startswith("partita.") and hasattr(function, "__wrapped__"):
@@ -138,6 +140,7 @@ def code_parts(code: CodeType) -> object:
 
 
 def class_parts(kind: type) -> object:
+    """The name, the bases, the methods and the attributes of a class of the user's."""
     members = {
         name: member
         for name, member in vars(kind).items()
@@ -147,6 +150,7 @@ def class_parts(kind: type) -> object:
 
 
 def module_parts(module: ModuleType) -> object:
+    """A module's name with its library's version, or with its source if it is the user's."""
     version = release(module.__name__)
     file = getattr(module, "__file__", None)
     return module.__name__, Path(file).read_bytes() if version is None and file else version

@@ -15,7 +15,7 @@ _BLOCK = 1 << 16
 
 
 def array_parts(array: np.ndarray[Any, Any]) -> object:
-    """Every NaN counts as the same one. −0.0 is not 0.0, as it prints and divides differently."""
+    """An array's type, shape and digest. All NaNs are alike, but −0.0 is not 0.0: it prints and divides differently."""
     if array.dtype.hasobject:
         return str(array.dtype), array.shape, array.ravel().tolist()
     digest = hashlib.sha256()

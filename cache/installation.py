@@ -33,6 +33,7 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def installed_version(distribution: str) -> str:
+    """The version of an installed distribution, or "unknown"."""
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(distribution)
     return "unknown"

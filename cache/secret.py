@@ -46,6 +46,7 @@ def find() -> bytes | None:
 
 
 def find_or_create() -> bytes:
+    """The secret, which is made if there is none. Raises `OSError` if it has nowhere to go."""
     for place in _places():
         if find() is None:
             with suppress(OSError):

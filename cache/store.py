@@ -65,6 +65,10 @@ class Store:
         self._created = self._broken = self._warned = False
         self._added = 0
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process opens the same folder, and does not repeat a warning."""
+        return Store, (self.folder, self.limit), {"_broken": self._broken, "_warned": self._warned}
+
     def _read(self, token: str, touch: bool = False) -> memoryview | None:
         """The pickle, or None if the entry is absent, damaged or somebody else's."""
         with suppress(KeyError):
@@ -140,9 +144,9 @@ class Store:
                 logging.getLogger("partita").warning("Warning: %s", message)
             self._warned = True
 
-    def trim(self) -> None:
-        """Get back under the limit, if anything was added since the last time."""
-        if self._added:
+    def trim(self, *, always: bool = False) -> None:
+        """Get back under the limit, if this process has added anything since the last time, or `always`."""
+        if self._added or always:
             self._added = 0
             with suppress(OSError):
                 self.prune(self.limit)

@@ -108,10 +108,9 @@ def load(folder: str | PathLike[str]) -> "Result":
     --------
     >>> load("penguins-results").solutions  # doctest: +SKIP
     """
-    from partita.pipeline.api.result import Result
-    from partita.pipeline.files.stored import read_folder
+    from partita.pipeline.api.batch import load_result
 
-    return Result(*read_folder(Path(folder)))
+    return load_result(Path(folder))
 
 
 def verify(

@@ -27,6 +27,7 @@ CODES = {
     "not_metric": "A given matrix breaks the triangle inequality.",
     "rule_fallback": "The rule in `choose` picked nothing usable.",
     "cells_escaped": "Cells that a spreadsheet would run as formulas got a leading apostrophe.",
+    "group_refused": "Under `data.by`, the study could not be done for a group.",
     "no_splits": "The decision tree has no split left.",
     "no_blocks": "Biclustering found no block.",
     "fewer_blocks": "Biclustering found fewer blocks than were asked for.",

@@ -37,5 +37,8 @@ def test_an_analysis_gives_its_answer(name, capsys):
 
 @pytest.mark.parametrize("name", named("*.py"))
 def test_a_script_prints_its_answer(name, capsys):
+    if name == "read_a_batch.py" and not Path("islands").exists():
+        runpy.run_path(str(EXAMPLES / "batch_by_group.py"))
+        capsys.readouterr()
     runpy.run_path(str(EXAMPLES / name), run_name="__main__")
     assert capsys.readouterr().out.strip()

@@ -1,4 +1,4 @@
-"""A job is settings, data and resources. It can be run or planned."""
+"""An analysis is settings, data and resources. It can be run or planned."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, Self
 from partita.pipeline.config.configure import configure
 from partita.pipeline.files.provenance import input_record, manifest_of, with_defaults
 from partita.pipeline.resources import RESOURCE_KEYS, Resources
-from partita.schemas.errors import Refusal
+from partita.schemas.errors import Refusal, unknown
 from partita.schemas.notices import Notice
 from partita.schemas.settings import Settings
 
 if TYPE_CHECKING:
+    from partita.pipeline.api.inputs import Input
     from partita.pipeline.api.plans import Plan
     from partita.pipeline.api.result import Result
+    from partita.pipeline.graph.engine import Engine
     from partita.schemas.findings import Findings
 
 
@@ -28,6 +30,8 @@ class Analysis:
     resources: Resources
     data: Any = None
     """A table in memory. None: the table is at `settings.data.path`."""
+    group: str | None = None
+    """One value of `data.by`, to study that group alone."""
 
     @classmethod
     def of(cls, source: Any, keywords: Mapping[str, Any]) -> Self:
@@ -42,45 +46,70 @@ class Analysis:
         return cls(configure(Path(source), keywords), resources)
 
     def run(self) -> "Result":
-        from partita.cache.keys import token
+        """Read the table and do the study, or one for each group."""
+        from partita.pipeline.graph.engine import Engine
+
+        if self.is_batch:
+            from partita.pipeline.api.batch import run_batch
+
+            return run_batch(self)
+        with Engine(self.resources) as engine:
+            return self.conduct(self.read(), engine)
+
+    def plan(self) -> "Plan":
+        """What `run` would do."""
+        if self.is_batch:
+            from partita.pipeline.api.groups import Groups
+
+            return Groups(self).plan()
+        return self.plan_for(self.read())
+
+    @property
+    def is_batch(self) -> bool:
+        return self.settings.data.by is not None and self.group is None
+
+    def read(self) -> "Input":
+        """The table, or the rows of `group`."""
+        from partita.pipeline.api.inputs import Input
+        from partita.pipeline.files.grouping import rows_by_group
+        from partita.pipeline.readers import read_table
+
+        record, source = input_record(self.settings), self.source()
+        table = read_table(source, self.settings.data, self.resources.memory)
+        given = Input(table, None if self.data is None else source.index, record)
+        if self.group is None:
+            return given
+        groups = rows_by_group(table, str(self.settings.data.by))
+        if self.group not in groups:
+            raise unknown("group", self.group, groups)
+        return given.of_group(self.group, groups[self.group])
+
+    def conduct(self, given: "Input", engine: "Engine") -> "Result":
+        """The study of a table that has been read."""
         from partita.pipeline.api.result import Result
         from partita.pipeline.files.unused import annotated_name, used_columns
-        from partita.pipeline.graph.engine import Engine
         from partita.pipeline.prediction.annotate import with_unused_as_typed
-        from partita.pipeline.readers import read_table
         from partita.schemas.contracts import each_value_once
 
-        with Engine(self.resources) as engine, each_value_once():
-            given = input_record(self.settings)
-            data = self.source()
-            table = read_table(data, self.settings.data, self.resources.memory)
-            findings = self._study().conduct(table, self.settings, engine)
-        given["columns"] = table.cells.shape[1]
-        if self.data is not None:
-            given["token"] = token(table.cells)
-        index: Any = getattr(data, "index", None)
-        if hasattr(index, "to_frame") and not _is_plain(index):
-            given["index_names"] = [name if isinstance(name, int | None) else str(name) for name in index.names]
-            levels = index.set_names([f"level_{level}" for level in range(index.nlevels)])
-            findings.details["index"] = levels.to_frame(index=False)
-        settings = self.settings
+        settings, table = self.settings, given.table
+        with each_value_once():
+            findings = self._study().conduct(table, settings, engine)
         if settings.study == "cluster":
             settings = with_defaults(settings, findings.tables["solutions"])
-        manifest = manifest_of(settings, given, engine.counts)
+        manifest = manifest_of(settings, given.recorded(findings), engine.counts)
         if name := annotated_name(findings):
             findings.tables[name] = with_unused_as_typed(findings.tables[name], table, used_columns(findings, manifest))
         if settings.output.escape_formulas:
             _warn_of_formulas(findings)
         return Result(findings, manifest)
 
-    def plan(self) -> "Plan":
+    def plan_for(self, given: "Input") -> "Plan":
+        """What `conduct` would do."""
         from partita.pipeline.api.plans import Plan
         from partita.pipeline.graph.engine import Engine
-        from partita.pipeline.readers import read_table
 
         with Engine(replace(self.resources, quiet=True)) as engine:
-            table = read_table(self.source(), self.settings.data, self.resources.memory)
-            outline = self._study().outline(table, self.settings, engine)
+            outline = self._study().outline(given.table, self.settings, engine)
             return Plan(outline, engine.survey(outline.tasks), self.resources.memory)
 
     def _study(self) -> Any:
@@ -91,10 +120,6 @@ class Analysis:
         from partita.stages.prepare.sources import as_frame
 
         return self.settings.data.path if self.data is None else as_frame(self.data, self.resources.memory)
-
-
-def _is_plain(index: Any) -> bool:
-    return type(index).__name__ == "RangeIndex" and (index.start, index.step, index.name) == (0, 1, None)
 
 
 def _warn_of_formulas(findings: "Findings") -> None:

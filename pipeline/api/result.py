@@ -122,9 +122,7 @@ class Result(TableAttributes):
         >>> result.predict([[9.2, 7.5]])["cluster"].tolist()
         [2]
         """
-        if self.findings.model is None:
-            raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
-        predictor = Predictor(self.findings.model, self.findings.code)
+        predictor = self._predictor()
         given = configure_only(Path(new) if isinstance(new, str | PathLike) else None, reading, READER_KEYS).data
         data = new_rows.reading(given, new_rows.inherited(self.manifest, given), predictor.columns)
         source = given.path or as_frame(new)
@@ -134,6 +132,12 @@ class Result(TableAttributes):
         if isinstance(source, Path):
             return with_numbers(predicted, predicted.columns.drop(predictor.added_names), source, self.findings.model)
         return predicted.set_axis(source.index)
+
+    def _predictor(self) -> Predictor:
+        """What `predict` applies to a table that has been read."""
+        if self.findings.model is None:
+            raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
+        return Predictor(self.findings.model, self.findings.code)
 
     def write(self, folder: str | PathLike[str]) -> list[str]:
         """Write the result folder, whole or not at all.

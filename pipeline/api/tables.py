@@ -21,6 +21,14 @@ _OBJECT_TABLES = ("clustered", "labels", "ordination", "probabilities", "dissimi
 _ADDED_TEXT = ("cluster_name", "predicted", "cv_predicted")
 
 
+def input_index(findings: Findings, manifest: dict[str, Any], rows: int) -> pd.Index:
+    """The input's own index, if it had one of that many rows, or else positions."""
+    levels = findings.details.get("index")
+    if levels is None or len(levels) != rows:
+        return pd.RangeIndex(rows)
+    return levels.set_index(list(levels.columns)).index.set_names(manifest["input"]["index_names"])
+
+
 class Tables(Mapping[str, pd.DataFrame]):
     """The tables by name. Each is made when it is first asked for."""
 
@@ -84,10 +92,7 @@ class Tables(Mapping[str, pd.DataFrame]):
     def _index(self) -> pd.Index:
         """The input's own index, or else positions. A triangle may have had a line fewer than it has objects."""
         rows = len(self._findings.tables[annotated_name(self._findings) or "clustered"])
-        levels = self._findings.details.get("index")
-        if levels is None or len(levels) != rows:
-            return pd.RangeIndex(rows)
-        return levels.set_index(list(levels.columns)).index.set_names(self._manifest["input"]["index_names"])
+        return input_index(self._findings, self._manifest, rows)
 
     def _typed(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         if name == "profiles" and "cluster" in table:

@@ -71,12 +71,24 @@ def verify_folder(folder: Path, resources: Resources, table: Path | None = None)
         if then.get(name) != now
     ]
     try:
-        result = Analysis(settings, replace(resources, cache=None)).run()
+        analysis = Analysis(settings, replace(resources, cache=None), group=manifest["input"].get("group"))
+        return Verification(_differences(folder, analysis), changes)
     except Refusal as refusal:
         if not changes:
             raise
         return Verification({}, [*changes, f"The repeat was refused: {refusal}"])
 
+
+def _differences(folder: Path, analysis: Analysis) -> dict[str, str | None]:
+    """How each file differs from what the analysis gives now. A group's files go by their path in the folder."""
+    from partita.pipeline.api.groups import Groups
     from partita.pipeline.files.compare import differences
 
-    return Verification(differences(folder, result.findings, settings.output.escape_formulas), changes)
+    escape = analysis.settings.output.escape_formulas
+    if not analysis.is_batch:
+        return differences(folder, analysis.run().findings, escape)
+    groups = Groups(analysis)
+    outcomes = list(groups.run(lambda line, result: differences(folder / line.folder, result.findings, escape)))
+    findings, _ = groups.index([line for line, _ in outcomes])
+    of_groups = {f"{line.folder}/{name}": how for line, found in outcomes for name, how in (found or {}).items()}
+    return differences(folder, findings, escape) | of_groups

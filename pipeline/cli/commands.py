@@ -80,15 +80,21 @@ def run(arguments: Namespace) -> int:
         check_names_fit(out, record["output"], given)
 
     _load_xarray()
-    result = job.run()
-    notes = result.write(out)
+    if job.is_batch:
+        from partita.pipeline.api.batch import write_batch
+
+        result, notes = write_batch(job, out)
+    else:
+        result = job.run()
+        notes = result.write(out)
     if arguments.json:
         _print_json(result.summary)
     else:
         print(result)
     for note in notes if arguments.quiet else [*notes, f"The files are in {out}."]:
         print(printable(note), file=sys.stderr)
-    if any(recipe["status"] == "failed" for recipe in result.summary.get("recipes", {}).values()):
+    recipes = result.summary.get("recipes", {}).values()
+    if "failed" in (*result.summary.get("statuses", ()), *(recipe["status"] for recipe in recipes)):
         return FAILED
     return WARNED if any(warning["code"] in fatal for warning in result.summary["warnings"]) else DONE
 

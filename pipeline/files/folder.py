@@ -66,6 +66,7 @@ def write_folder(
     escape: bool,
     report: Callable[[], str] | None,
     inputs: Sequence[Path],
+    report_name: str = REPORT,
 ) -> list[str]:
     """Writes a run's files, in the place of an earlier run's if there is one. They are as private as `inputs`.
 
@@ -82,14 +83,14 @@ def write_folder(
         If the disk is full or fails. The earlier run is then as it was.
     """
     check_destination(folder, inputs)
-    page = report().encode() if report else None
+    pages = {report_name: [report().encode()]} if report else {}
     real = _real(folder)
     workspace = workspace_of(real)
     new = workspace / "new"
     with _explained(folder), occupied(workspace):
         notes = swap.recover(real, workspace)
         try:
-            names = _write_run(new, findings, relative_to(manifest, real), netcdf=netcdf, escape=escape, page=page)
+            names = _write_run(new, findings, relative_to(manifest, real), netcdf=netcdf, escape=escape, pages=pages)
             _check_inputs(folder, names, inputs)
             private = withheld_bits(inputs, real, new.stat().st_gid)
             for path in (*new.iterdir(), new):
@@ -175,7 +176,7 @@ def _write_run(
     *,
     netcdf: bool,
     escape: bool,
-    page: bytes | None,
+    pages: dict[str, list[bytes]],
 ) -> list[str]:
     from partita.pipeline.files.contents import contents
     from partita.pipeline.files.csv_reading import column_types
@@ -183,7 +184,7 @@ def _write_run(
 
     manifest = {"format": FORMAT, **without_inventory(manifest)}
     new.mkdir()
-    files = contents(findings, escape) | ({} if page is None else {REPORT: [page]})
+    files = contents(findings, escape) | pages
     for name, chunks in files.items():
         with _created(new / name) as file:
             file.writelines(chunks)

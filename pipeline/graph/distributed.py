@@ -13,7 +13,7 @@ from distributed import Client, Future, KilledWorker
 
 from partita.pipeline.graph import remote
 from partita.pipeline.graph.planning import Job
-from partita.pipeline.graph.steps import Failed, Outcome
+from partita.pipeline.graph.steps import Failed, StepResult
 from partita.schemas.errors import Refusal
 
 SECONDS_WITHOUT_WORKERS = 30.0
@@ -24,7 +24,7 @@ _RESUME = "Finished tasks are in the cache, if there is one: run again to resume
 class Remote:
     """Stands for a value that was left on the cluster."""
 
-    future: Future[Outcome] | None
+    future: Future[StepResult] | None
 
 
 class DistributedRunner:
@@ -32,7 +32,7 @@ class DistributedRunner:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._sent: dict[str, Future[Outcome]] = {}
+        self._sent: dict[str, Future[StepResult]] = {}
 
     def close(self) -> None:
         self._sent.clear()
@@ -49,22 +49,22 @@ class DistributedRunner:
         self,
         jobs: list[Job],
         given: dict[str, Any],
-        finished: Callable[[Job, Outcome], None],
+        finished: Callable[[Job, StepResult], None],
         tolerate: bool,
         wanted: Collection[str],
         held: Collection[str],
     ) -> None:
         """Run `jobs`, whose other inputs are `given`. A value comes back only if it is kept or `wanted`."""
-        awaited: dict[Future[Outcome], tuple[Job, Future[Outcome] | None]] = {}
+        awaited: dict[Future[StepResult], tuple[Job, Future[StepResult] | None]] = {}
         try:
             for job, future in self._submit(jobs, given, tolerate):
                 keys = [node.key for node in job.nodes]
                 if job.keep or any(key in wanted for key in keys):
                     awaited[future] = job, None
                 else:
-                    # Whatever has a future here stays in a worker's memory, so only its receipt is awaited.
-                    receipt = self._start(f"receipt-{job.key}", 1, remote.receipt, future)
-                    awaited[receipt] = job, future if any(key in held for key in keys) else None
+                    # Whatever has a future here stays in a worker's memory, so only its status is awaited.
+                    status = self._start(f"status-{job.key}", 1, remote.status_only, future)
+                    awaited[status] = job, future if any(key in held for key in keys) else None
             del future
             given.clear()
             self._collect(awaited, finished, tolerate)
@@ -77,12 +77,16 @@ class DistributedRunner:
             for future in awaited:
                 future.release()
 
-    def _start(self, name: str, priority: int, function: Callable[..., Outcome], *args: object) -> Future[Outcome]:
+    def _start(
+        self, name: str, priority: int, function: Callable[..., StepResult], *args: object
+    ) -> Future[StepResult]:
         # The same node may be planned with other inputs later, and dask wants one definition per key.
         return self._client.submit(function, *args, key=f"{name}-{uuid.uuid4().hex}", priority=priority)
 
-    def _submit(self, jobs: list[Job], given: dict[str, Any], tolerate: bool) -> Iterator[tuple[Job, Future[Outcome]]]:
-        made: dict[str, Future[Outcome]] = {}
+    def _submit(
+        self, jobs: list[Job], given: dict[str, Any], tolerate: bool
+    ) -> Iterator[tuple[Job, Future[StepResult]]]:
+        made: dict[str, Future[StepResult]] = {}
         with remote.packing() as pack, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             for rank, job in enumerate(jobs):
@@ -93,7 +97,7 @@ class DistributedRunner:
                 made.update(dict.fromkeys((node.key for node in job.nodes), future))
                 yield job, future
 
-    def _send(self, key: str, value: object, pack: Callable[[object], bytes]) -> Future[Outcome]:
+    def _send(self, key: str, value: object, pack: Callable[[object], bytes]) -> Future[StepResult]:
         """Sent as a task, which the scheduler can run again. Scattered data would die with its worker."""
         if isinstance(value, Remote) and value.future:
             return value.future
@@ -103,11 +107,11 @@ class DistributedRunner:
 
     def _collect(
         self,
-        awaited: dict[Future[Outcome], tuple[Job, Future[Outcome] | None]],
-        finished: Callable[[Job, Outcome], None],
+        awaited: dict[Future[StepResult], tuple[Job, Future[StepResult] | None]],
+        finished: Callable[[Job, StepResult], None],
         tolerate: bool,
     ) -> None:
-        done: SimpleQueue[Future[Outcome]] = SimpleQueue()
+        done: SimpleQueue[Future[StepResult]] = SimpleQueue()
         for future in awaited:
             future.add_done_callback(done.put)
         while awaited:
@@ -115,11 +119,11 @@ class DistributedRunner:
             job, resident = awaited[future]
             outcome = _outcome(job, future, tolerate)
             values = {node.key: outcome.values.get(node.key, Remote(resident)) for node in job.nodes}
-            finished(job, Outcome(values, outcome.seconds))
+            finished(job, StepResult(values, outcome.seconds))
             del awaited[future]
             future.release()
 
-    def _next(self, done: SimpleQueue[Future[Outcome]]) -> Future[Outcome]:
+    def _next(self, done: SimpleQueue[Future[StepResult]]) -> Future[StepResult]:
         """The next task to finish. dask itself would wait for ever once the last worker has gone."""
         last_seen = time.monotonic()
         while time.monotonic() - last_seen < SECONDS_WITHOUT_WORKERS:
@@ -139,10 +143,10 @@ class DistributedRunner:
             return True
 
 
-def _outcome(job: Job, future: Future[Outcome], tolerate: bool) -> Outcome:
+def _outcome(job: Job, future: Future[StepResult], tolerate: bool) -> StepResult:
     try:
         return future.result()
     except KilledWorker as error:
         if not tolerate:
             raise
-        return Outcome(dict.fromkeys((node.key for node in job.nodes), Failed.of(error)))
+        return StepResult(dict.fromkeys((node.key for node in job.nodes), Failed.of(error)))

@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
-from partita.cache.store import MISSING
+from partita.cache.store import MISSING, Store
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.blas import one_thread
 from partita.pipeline.graph.export import dask_graph
 from partita.pipeline.graph.nodes import Node
 from partita.pipeline.graph.planning import Job, plan
 from partita.pipeline.graph.progress import progress_for
-from partita.pipeline.graph.steps import Failed, Outcome
+from partita.pipeline.graph.steps import Failed, StepResult
 from partita.pipeline.graph.upkeep import store_for_run
 from partita.pipeline.resources import Resources
 
@@ -26,6 +26,11 @@ __all__ = ["Engine", "Failed", "dask_graph"]
 
 class Engine:
     """One run's scheduler, cache and memory. Use it as a context manager, from one thread.
+
+    Parameters
+    ----------
+    store
+        A cache that is open already, for resources that name none. Its owner keeps it within its limit.
 
     Attributes
     ----------
@@ -42,10 +47,10 @@ class Engine:
     {'sum': 6, 'most': 3}
     """
 
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, store: Store | None = None) -> None:
         self.resources = resources
         self.counts: dict[str, dict[str, Any]] = {}
-        self._store = store_for_run(resources.cache) if resources.cache else None
+        self._store = store_for_run(resources.cache) if resources.cache else store
         self._progress = progress_for(resources.quiet)
         self._distributed: DistributedRunner | None = None
         self._remembered: dict[str, Any] = {}
@@ -71,7 +76,7 @@ class Engine:
     def __exit__(self, *error: object) -> None:
         self._remembered, self._held, self._unwritten = {}, {}, {}
         self._cleanup.close()
-        if self._store:
+        if self._store and self.resources.cache:
             self._store.trim()
 
     def compute(self, nested: Any, *, tolerate: bool = False, workers: int | None = None) -> Any:
@@ -142,7 +147,7 @@ class Engine:
             self._retain(node, value, node.key in wanted)
             return True
 
-        def finished(job: Job, outcome: Outcome) -> None:
+        def finished(job: Job, outcome: StepResult) -> None:
             for node in job.nodes:
                 self._retain(node, outcome.values[node.key], node.key in wanted)
                 self._save(node, outcome.values[node.key], write)
@@ -190,7 +195,7 @@ class Engine:
             else:
                 self._unwritten[node] = value
 
-    def _record(self, job: Job, outcome: Outcome) -> None:
+    def _record(self, job: Job, outcome: StepResult) -> None:
         with self._lock:
             self._tally(job.stage)["seconds"] += outcome.seconds
             for node in job.nodes:

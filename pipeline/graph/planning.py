@@ -7,7 +7,7 @@ from functools import cached_property
 
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.nodes import Call, Node
-from partita.pipeline.graph.steps import Input, Step
+from partita.pipeline.graph.steps import Placeholder, Step
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,33 +35,39 @@ class Job:
         return list(dict.fromkeys(self.call.inputs + of_items))
 
     def step(self) -> Step:
+        """The call as a worker gets it, with placeholders for the nodes in its arguments."""
         items = [node.content for node in self.nodes] if self.call.is_batch else None
-        parts = nesting.replace((self.call.args, self.call.kwargs, items), Node, lambda node: Input(node.key))
+        parts = nesting.replace((self.call.args, self.call.kwargs, items), Node, lambda node: Placeholder(node.key))
         return Step([node.key for node in self.nodes], self.call.function, *parts)
 
 
 def plan(asked: Sequence[Node], is_available: Callable[[Node], bool]) -> list[Job]:
-    """The jobs that give `asked`, each after its inputs. `is_available` hears once of each node reached."""
+    """The jobs that compute `asked`, each after its inputs.
+
+    `is_available` is called once for each node that is reached, and says whether its value is at hand.
+    """
     missing = _missing(asked, is_available)
     by_call: dict[Call, list[Node]] = defaultdict(list)
     for node in missing.values():
         assert node.call
         by_call[node.call].append(node)
-    makers = makers_of(Job(call, sorted(nodes, key=lambda n: n.position)) for call, nodes in by_call.items())
-    jobs = _depth_first([makers[node] for node in asked if node in makers], makers, {})
+    producers = producers_of(Job(call, sorted(nodes, key=lambda n: n.position)) for call, nodes in by_call.items())
+    jobs = _depth_first([producers[node] for node in asked if node in producers], producers, {})
     users: dict[Job, list[Job]] = defaultdict(list)
     for job in jobs:
         for node in job.inputs:
-            if node in makers and not node.keep:
-                users[makers[node]].append(job)
-    return _depth_first(jobs, makers, users)
+            if node in producers and not node.keep:
+                users[producers[node]].append(job)
+    return _depth_first(jobs, producers, users)
 
 
-def makers_of(jobs: Iterable[Job]) -> dict[Node, Job]:
+def producers_of(jobs: Iterable[Job]) -> dict[Node, Job]:
+    """The job that computes each node."""
     return {node: job for job in jobs for node in job.nodes}
 
 
 def _missing(asked: Sequence[Node], is_available: Callable[[Node], bool]) -> dict[str, Node]:
+    """The nodes that must be computed, by key: those that `asked` needs, short of the ones that are available."""
     missing: dict[str, Node] = {}
     serials: dict[str, int] = {}
     opened: set[Call] = set()
@@ -80,7 +86,7 @@ def _missing(asked: Sequence[Node], is_available: Callable[[Node], bool]) -> dic
     return missing
 
 
-def _depth_first(goals: list[Job], makers: Mapping[Node, Job], users: Mapping[Job, list[Job]]) -> list[Job]:
+def _depth_first(goals: list[Job], producers: Mapping[Node, Job], users: Mapping[Job, list[Job]]) -> list[Job]:
     """The goals in their order, each after what it needs.
 
     A value that is not kept is likely to be big, so its `users` go before its stage makes the next such one.
@@ -92,7 +98,7 @@ def _depth_first(goals: list[Job], makers: Mapping[Node, Job], users: Mapping[Jo
     while stack:
         job = stack[-1]
         if job not in needs:
-            needs[job] = [makers[node] for node in reversed(job.inputs) if node in makers]
+            needs[job] = [producers[node] for node in reversed(job.inputs) if node in producers]
         while needs[job] and needs[job][-1] in done:
             needs[job].pop()
         if job in done:

@@ -21,9 +21,11 @@ class Progress:
         self.done: Counter[str] = Counter()
 
     def expect(self, tasks: Mapping[str, int]) -> None:
+        """Add to the tasks that each stage has to do."""
         self.total.update(tasks)
 
     def advance(self, stage: str, tasks: int) -> None:
+        """Count tasks of a stage as done."""
         self.done[stage] += tasks
 
     def close(self) -> None:
@@ -31,7 +33,7 @@ class Progress:
 
 
 class _Shown(Progress):
-    """From the first task on, looks a few times a second for something to say."""
+    """Progress that is displayed. A thread refreshes it, and says once if kernels are being compiled."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,7 +60,7 @@ class _Shown(Progress):
         self._cleanup.callback(closed.set)
 
     def _tick(self) -> None:
-        """Called between events."""
+        """Refresh the display. Called a few times a second."""
 
     def _say(self, line: str) -> None:
         # A closed pipe must not cost the run.
@@ -136,6 +138,7 @@ class _Bars(_Shown):
 
 
 def progress_for(quiet: bool) -> Progress:
+    """Bars if standard error is a terminal, lines if it is not, and nothing if `quiet`."""
     if quiet or sys.stderr is None:
         return Progress()
     return _Bars() if sys.stderr.isatty() else _Lines()

@@ -15,7 +15,7 @@ import cloudpickle
 from partita.cache.code import is_users
 from partita.pipeline.graph.blas import one_thread
 from partita.pipeline.graph.nodes import INSTALLATION
-from partita.pipeline.graph.steps import Failed, Outcome, Step
+from partita.pipeline.graph.steps import Failed, Step, StepResult
 from partita.schemas.errors import Refusal, listed
 
 
@@ -33,6 +33,7 @@ def packing() -> Iterator[Callable[[object], bytes]]:
 
 
 def installed() -> dict[str, str]:
+    """The versions and the code fingerprint of the process that this runs in."""
     return INSTALLATION
 
 
@@ -50,11 +51,13 @@ def require_same(ours: Mapping[str, str], theirs: Mapping[str, str], worker: str
         )
 
 
-def unpack(key: str, value: bytes) -> Outcome:
-    return Outcome({key: pickle.loads(value)})
+def unpack(key: str, value: bytes) -> StepResult:
+    """A value that the client sent, in the form of a step's result."""
+    return StepResult({key: pickle.loads(value)})
 
 
-def perform(packed: bytes, client: Mapping[str, str], tolerate: bool, keys: list[str], *made: Outcome) -> Outcome:
+def perform(packed: bytes, client: Mapping[str, str], tolerate: bool, keys: list[str], *made: StepResult) -> StepResult:
+    """Run a pickled step on a worker. `made` holds the value of each of `keys`, and `client` its installation."""
     # Checked with every task, as a worker may join at any time.
     require_same(client, installed(), "a worker")
     step: Step = pickle.loads(packed)
@@ -74,7 +77,7 @@ def _portable(failed: Failed) -> Failed:
         return Failed(plain)
 
 
-def receipt(outcome: Outcome) -> Outcome:
+def status_only(outcome: StepResult) -> StepResult:
     """The time and the failures of a step whose values stay on the cluster."""
     failures: dict[str, Any] = {k: value for k, value in outcome.values.items() if isinstance(value, Failed)}
     return replace(outcome, values=failures)

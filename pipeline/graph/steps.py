@@ -18,6 +18,7 @@ class Failed:
 
     @classmethod
     def of(cls, error: Exception) -> Self:
+        """The failure for an error, whose traceback is kept as a note unless it is a refusal."""
         if not isinstance(error, Refusal):
             error.add_note("".join(traceback.format_exception(error)).rstrip())
         # A live traceback would keep the task's inputs in memory for as long as the failure is remembered.
@@ -26,15 +27,15 @@ class Failed:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class StepResult:
     """The values of a step by their nodes' keys, and how long it took."""
 
     values: dict[str, Any]
     seconds: float = 0.0
 
 
-class Input:
-    """Marks the place of a node's value, without the graph behind that node."""
+class Placeholder:
+    """Stands for a node in a step's arguments, so that the step does not carry the graph behind that node."""
 
     def __init__(self, key: str) -> None:
         self.key = key
@@ -50,13 +51,14 @@ class Step:
     kwargs: dict[str, Any]
     items: list[Any] | None
 
-    def perform(self, inputs: Mapping[str, Any], tolerate: bool) -> Outcome:
+    def perform(self, inputs: Mapping[str, Any], tolerate: bool) -> StepResult:
+        """Make the call, given its inputs by key. With `tolerate`, an error gives `Failed` values."""
         start = time.perf_counter()
         values = self._tolerantly(inputs) if tolerate else self._call(inputs, self.items)
-        return Outcome(dict(zip(self.keys, values, strict=True)), time.perf_counter() - start)
+        return StepResult(dict(zip(self.keys, values, strict=True)), time.perf_counter() - start)
 
     def _call(self, inputs: Mapping[str, Any], items: list[Any] | None) -> Sequence[Any]:
-        args, kwargs, filled = nesting.replace((self.args, self.kwargs, items), Input, lambda i: inputs[i.key])
+        args, kwargs, filled = nesting.replace((self.args, self.kwargs, items), Placeholder, lambda i: inputs[i.key])
         if items is None:
             return [self.function(*args, **kwargs)]
         results = list(self.function(*args, list(filled), **kwargs))
@@ -85,5 +87,5 @@ class Step:
 
 
 def _failure(nested: object, inputs: Mapping[str, Any]) -> Failed | None:
-    values = (inputs[place.key] for place in nesting.find(nested, Input))
+    values = (inputs[place.key] for place in nesting.find(nested, Placeholder))
     return next((value for value in values if isinstance(value, Failed)), None)

@@ -11,8 +11,8 @@ import dask.local
 from dask.task_spec import Task, TaskRef
 
 from partita.pipeline.graph.blas import one_thread
-from partita.pipeline.graph.planning import Job, makers_of
-from partita.pipeline.graph.steps import Outcome
+from partita.pipeline.graph.planning import Job, producers_of
+from partita.pipeline.graph.steps import StepResult
 
 
 class _DaemonPool:
@@ -71,19 +71,19 @@ def _in_order(jobs: list[Job]) -> tuple[Any, ...]:
 def run_on_threads(
     jobs: list[Job],
     given: dict[str, Any],
-    finished: Callable[[Job, Outcome], None],
+    finished: Callable[[Job, StepResult], None],
     tolerate: bool,
     workers: int,
 ) -> None:
     """Run `jobs`, calling `finished` on each one's thread. `given` has their other inputs, and is emptied."""
-    makers = makers_of(jobs)
+    producers = producers_of(jobs)
     # Each job takes its share away, so a given value is freed with the last job that uses it.
-    shares = {job: {node.key: given[node.key] for node in job.inputs if node not in makers} for job in jobs}
+    shares = {job: {node.key: given[node.key] for node in job.inputs if node not in producers} for job in jobs}
     given.clear()
     abandoned = Event()
 
-    def work(job: Job, *made: Outcome) -> Outcome:
-        keys = (node.key for node in job.inputs if node in makers)
+    def work(job: Job, *made: StepResult) -> StepResult:
+        keys = (node.key for node in job.inputs if node in producers)
         inputs = shares.pop(job) | {key: outcome.values[key] for key, outcome in zip(keys, made, strict=True)}
         outcome = job.step().perform(inputs, tolerate)
         if not abandoned.is_set():
@@ -91,7 +91,7 @@ def run_on_threads(
         return outcome
 
     graph = {
-        job.key: Task(job.key, work, job, *(TaskRef(makers[node].key) for node in job.inputs if node in makers))
+        job.key: Task(job.key, work, job, *(TaskRef(producers[node].key) for node in job.inputs if node in producers))
         for job in jobs
     }
     ends = graph.keys() - {key for task in graph.values() for key in task.dependencies}

@@ -9,6 +9,8 @@ from partita.pipeline.files.csv_tables import write_csv
 from partita.pipeline.files.folder import replace_file
 from partita.pipeline.files.manifest import MANIFEST, read_manifest, sha256
 from partita.pipeline.files.provenance import check_record
+from partita.pipeline.files.subfolders import groups_with_models
+from partita.pipeline.prediction.groups import GroupPredictor
 from partita.pipeline.prediction.new_rows import inherited, reading
 from partita.pipeline.prediction.predictor import Predictor, read_model
 from partita.pipeline.readers import read_chunks
@@ -24,7 +26,7 @@ def predict_file(location: Path, data: DataSettings, out: Path, *, escape: bool,
     """Write the rows at `data.path` with their predictions to `out`. Yields lines that say how it goes."""
     assert data.path is not None
     manifest = _manifest_in(location)
-    predictor = Predictor(read_model(location))
+    predictor = _predictor_at(location, manifest)
     _check_output(out, data.path, location)
     if not force and out.is_file() and out.stat().st_size and not _is_prediction(out, predictor, location):
         raise Refusal(
@@ -45,6 +47,13 @@ def predict_file(location: Path, data: DataSettings, out: Path, *, escape: bool,
     if predictor.unplaced:
         yield f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value."
     yield from predictor.cautions()
+
+
+def _predictor_at(location: Path, manifest: dict[str, Any] | None) -> Predictor:
+    if manifest is None or "groups" not in manifest:
+        return Predictor(read_model(location))
+    predictors = {group: Predictor(read_model(folder)) for group, folder in groups_with_models(location).items()}
+    return GroupPredictor(manifest["settings"]["data"]["by"], predictors)
 
 
 def _manifest_in(folder: Path) -> dict[str, Any] | None:

@@ -30,6 +30,8 @@ class Cell:
     group: int | None = None
     """The cluster or block whose badge stands before the text."""
     picked: bool = False
+    link: str = ""
+    """The relative address that the text leads to."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """A document as one HTML file that needs nothing else."""
 
 from base64 import b64encode
+from functools import cache
 from hashlib import sha256
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from partita.pipeline.report.charts.colours import colour, ink_on
 from partita.pipeline.report.document import Document
@@ -19,7 +20,9 @@ def _policy(script: str) -> str:
     return f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; base-uri 'none'"
 
 
-def render(document: Document) -> str:
+@cache
+def _template() -> Template:
+    """The page, with all that is the same for every document."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {
         "ensure_ascii": False,
@@ -30,10 +33,9 @@ def render(document: Document) -> str:
     environment.globals["kind_of"] = lambda part: type(part).__name__
     # The builds end in a pointer to a source map, which a browser's developer tools would try to fetch.
     script = "\n".join(asset(name).partition("//# sourceMappingURL=")[0] for name in SCRIPTS)
-    return environment.from_string(asset("page.html.jinja")).render(
-        document=document,
-        style=asset("page.css"),
-        script=script,
-        policy=_policy(script),
-        licences=asset("vendor/licences.txt"),
-    )
+    environment.globals |= {"style": asset("page.css"), "licences": asset("vendor/licences.txt")}
+    return environment.from_string(asset("page.html.jinja"), {"script": script, "policy": _policy(script)})
+
+
+def render(document: Document) -> str:
+    return _template().render(document=document)

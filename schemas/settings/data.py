@@ -47,6 +47,8 @@ class DataSettings(Section):
     """A column of sampling weights, which is never clustered. A row of weight 0 is placed, but not fitted."""
     truth: str | None = Field(default=None, examples=["species"])
     """A column of known groups to compare the clusters with. It is never clustered, and never used to choose."""
+    by: str | None = Field(default=None, examples=["store"])
+    """A column of groups. Each gets a study of its own, in a subfolder, and a line in groups.csv."""
     numeric: Several[str] = Field(default=(), examples=[["rating"]])
     """Columns of numbers, even if they look like bookkeeping or codes, or the file marks them as categories."""
     nominal: Several[str] = Field(default=(), examples=[["branch"]])
@@ -112,6 +114,8 @@ class DataSettings(Section):
             first, second = (self.named_in(key) for key in keys)
             if both := sorted(set(first) & set(second)):
                 raise ValueError(f"{both[0]!r} is in both `{keys[0]}` and `{keys[1]}`. Remove it from one")
+        if self.by is not None and self.kind == "dissimilarity":
+            raise ValueError("`by` splits a table of cases, and a given matrix is none. Remove it")
         return self
 
     def named_in(self, key: str) -> tuple[str, ...]:
