@@ -89,8 +89,9 @@ class ClusterModel(BaseModel):
     @model_validator(mode="after")
     def _shapes_agree(self) -> Self:
         c = self.centres
+        width = sum(2 if column.period else 1 for column in self.columns)  # A cosine and a sine
         by_column = [c.reduction.origin, *c.reduction.axes] if c.reduction else c.points
-        if {len(c.transformed), len(c.centre), len(c.spread), *map(len, by_column)} != {len(self.columns)}:
+        if {len(c.transformed), len(c.centre), len(c.spread), *map(len, by_column)} != {width}:
             raise ValueError("the scaling and the points do not have one value for each column")
         if c.reduction and set(map(len, c.points)) != {len(c.reduction.axes)}:
             raise ValueError("the points do not have one value for each component")

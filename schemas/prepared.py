@@ -67,7 +67,7 @@ class Column(BaseModel):
         """Whether a metric of one of these kinds can use it. `presence` makes numbers binary."""
         is_number = self.type != "nominal" and not self.worded
         has_two_levels = self.type == "nominal" and len(self.levels) == 2
-        is_binary = self.type == "binary" or has_two_levels or (presence and self.type == "numeric")
+        is_binary = self.type == "binary" or has_two_levels or (presence and self.type == "numeric" and not self.period)
         return "any" in accepts or ("numeric" in accepts and is_number) or ("binary" in accepts and is_binary)
 
 

@@ -82,9 +82,8 @@ def _objection(settings: Settings, metric: Metric, method: Method) -> str | None
             'Use metric = "correlation", or "jaccard" with transform = "presence".'
         )
     if settings.data.incomplete == "keep" and (method.accepts or metric.accepts) != "any":
-        return (
-            f'incomplete = "keep" needs the gower metric, since {metric.title} takes no blanks. Use "drop" or "impute".'
-        )
+        gower = ", or the gower metric" if settings.cluster.mode == "cases" else ""
+        return f'incomplete = "keep" leaves blanks, and {metric.title} takes none. Use "drop" or "impute"{gower}.'
     if settings.cluster.height is not None and not method.grows_tree:
         return f'height cuts a tree, and {method.title} grows none. Use k, or method = "hierarchical".'
     return method.objection(metric)

@@ -57,6 +57,7 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
                 parts.left_out(
                     Excluded(**summary["excluded"]), f"no {summary['target']}, or nothing to predict it from"
                 ),
+                parts.listing("Notes", (("", note) for note in summary.get("notes", ()))),
             ],
         ),
         section("The tree", [_tree(findings), _leaves(findings)]),

@@ -65,6 +65,7 @@ def _tree_settings(settings: Settings) -> TreeSettings:
     unusable = {
         'kind = "dissimilarity"': settings.data.kind == "dissimilarity",
         'incomplete = "impute"': settings.data.incomplete == "impute",
+        "`sample_weight`": settings.data.sample_weight,
         "`describe`": settings.data.describe,
         "`match`": settings.output.match,
         "`names`": settings.output.names,
@@ -109,6 +110,7 @@ def _summary(prepared: Prepared, fitted: FittedTree, tree: TreeSettings) -> dict
         **{name: None if pd.isna(value) else value for name, value in chosen.items()},
         "depth": int(fitted.nodes["depth"].max()),
         "accuracy": fitted.accuracy,
+        "notes": list(prepared.notes),
         "warnings": [asdict(notice) for notice in _notices(prepared, fitted, tree)],
     }
 

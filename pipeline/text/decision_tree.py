@@ -47,6 +47,7 @@ def _headline(summary: Mapping[str, Any]) -> str:
             f"and {counted(summary['variables'], 'variable')}."
         ),
         left_out(Excluded(**summary["excluded"])),
+        *map(paragraph, summary.get("notes", ())),
     ]
     if summary["accuracy"] is not None:
         commonest = max(summary["classes"].values()) / summary["objects"]

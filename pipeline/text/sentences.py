@@ -99,7 +99,9 @@ def matching(summary: Summary) -> str:
     )
 
 
-def _trait(line: Any) -> str:
+def _trait(line: Any, is_cyclic: bool) -> str:
+    if is_cyclic:
+        return f"{line.variable} around {amount(line.mean)}"
     if pd.isna(line.level):
         return f"{'high' if line.z > 0 else 'low'} {line.variable} ({amount(line.mean)})"
     return f"{line.variable} {line.level} ({line.share:.0%})"
@@ -117,5 +119,5 @@ def traits(answer: Answer) -> dict[int, list[str]]:
     notable = lines[(lines["strength"] >= NOTABLE) & (lines["role"] == "clustered")]
     ranked = notable.sort_values("strength", ascending=False, kind="stable").drop_duplicates(["cluster", "variable"])
     for line in ranked.groupby("cluster").head(5).itertuples():
-        found[line.cluster].append(_trait(line))
+        found[line.cluster].append(_trait(line, (answer.summary.columns or {}).get(line.variable) == "cyclic"))
     return found

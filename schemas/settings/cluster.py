@@ -8,7 +8,7 @@ from partita.schemas.limits import MAX_K
 from partita.schemas.settings.section import Ks, Section, Several
 
 Mode = Literal["cases", "variables"]
-Transform = Literal["none", "log1p", "sqrt", "hellinger", "presence"]
+Transform = Literal["none", "log1p", "sqrt", "hellinger", "presence", "centre_rows"]
 Scale = Literal["zscore", "range", "robust", "none"]
 Algorithm = Literal["hartigan", "lloyd", "forgy", "macqueen"]
 
@@ -19,7 +19,8 @@ class ClusterSettings(Section):
     mode: Mode = "cases"
     """Whether the rows (cases) or the columns (variables) are clustered."""
     transform: Several[Transform | dict[str, Transform]] | None = Field(None, min_length=1, examples=["log1p"])
-    """Applied to the values before scaling: to all columns, or by a table of columns. Default: none."""
+    """log1p, sqrt, hellinger, presence or centre_rows, applied before scaling: one for all columns, or a table by
+    column such as { income = "log1p" }. Default: none."""
     scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
     """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
     reduce: Several[int | float | Literal["none"]] | None = Field(None, min_length=1, examples=[30])
@@ -82,8 +83,8 @@ class GowerSettings(Section):
     weights: dict[str, Annotated[float, Field(ge=0)]] = Field({}, examples=[{"branch": 0.5}])
     """The weight of a column. Default: 1."""
     asymmetric: Several[str] = Field((), examples=[["smoker"]])
-    """Yes/no columns in which a shared absence does not count."""
+    """Yes/no columns in which a shared absence does not count. Of two codes, the higher is presence."""
     log: Several[str] = Field((), examples=[["income"]])
-    """Columns that are compared on their logarithms."""
+    """Columns that are compared on their logarithms; on log(1 + x) if they hold a 0."""
     ordinal_scoring: Literal["codes", "podani"] = "codes"
     """Ordinal columns are compared by level number, or by Podani's tie-corrected ranks."""

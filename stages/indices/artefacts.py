@@ -1,11 +1,13 @@
 """Signs that a partition reflects how the table was coded more than what it holds."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
-from partita.schemas.arrays import Ints
+from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import listed
 from partita.schemas.fits import Fit
@@ -18,6 +20,7 @@ from partita.stages.fit.record import NOISE
 ERRORS_REMOVED = 0.8
 # Pairs are tried among this many categories, those that say most alone, so the search stays linear.
 PAIRED = 20
+MOST_CODES, ROWS_PER_CODE, BATTERY = 12, 5, 3
 REVERSED_BELOW = -0.3
 
 
@@ -30,26 +33,50 @@ def _errors_removed(codes: Ints, labels: Ints) -> float:
     return float((right - largest) / (len(labels) - largest))
 
 
+def _coded_categories(block: Floats) -> Ints:
+    """The rows of `block` that hold a few whole numbers. Three or more that share a range are rating scales."""
+    low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
+    whole = np.flatnonzero((low == np.floor(low)) & (high == np.floor(high)))
+    sharing = Counter(high[whole].tolist())
+    lone = (place for place in whole if sharing[high[place]] < BATTERY)
+    most = min(MOST_CODES, block.shape[1] // ROWS_PER_CODE)
+    found = [place for place in lone if len(codes := pd.unique(block[place])) <= most and not (codes % 1 > 0).any()]
+    return np.array(found, dtype=np.int64)
+
+
+def _dummy_sets(flags: Mapping[str, Bools]) -> Iterator[tuple[str, Ints]]:
+    """The name and the codes of each category that was spread over yes/no columns, of which no row has two."""
+    sets: list[tuple[list[str], Ints]] = []
+    for name, flag in flags.items():
+        if not (found := next((each for each in sets[: -PAIRED - 1 : -1] if not each[1][flag].any()), None)):
+            sets.append(found := ([], np.zeros(len(flag), dtype=np.int64)))
+        found[0].append(name)
+        found[1][flag] = len(found[0])
+    return ((f"the dummies {listed(names, 6)}", codes) for names, codes in sets if len(names) > 1)
+
+
 @checked
 def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice | None:
-    """A warning if one or two categorical variables nearly give the partition."""
+    """A warning if one or two categories nearly give the partition: as words, as codes or as a set of dummies."""
     labels = labels_of(fit, len(cases))
-    cases, labels = cases[labels != NOISE], labels[labels != NOISE]
-    categories = {
-        column.name: np.nan_to_num(cases[column.name].to_numpy() + 1).astype(np.int64)
-        for column in columns
-        if column.type != "numeric"
-    }
-    if not categories or not labels.any():
+    block, labels = cases.to_numpy().T[:, labels != NOISE], labels[labels != NOISE]
+    if not labels.any():
         return None
+    values = dict(zip(cases.columns.tolist(), block, strict=True))
+    categories = {c.name: pd.factorize(values[c.name])[0] + 1 for c in columns if c.type != "numeric"}
+    categories.update(_dummy_sets({c.name: values[c.name] == 1 for c in columns if c.type == "binary" and c.levels}))
     removed: dict[tuple[str, ...], float] = {(name,): _errors_removed(c, labels) for name, c in categories.items()}
-    if max(removed.values()) < ERRORS_REMOVED:
-        telling = sorted(removed, key=removed.__getitem__, reverse=True)[:PAIRED]
+    telling = sorted(removed, key=removed.__getitem__, reverse=True)[:PAIRED]
+    # Numbers count only alone, since any two ratings or counts may give a partition that is real.
+    numeric = [column.name for column in columns if column.type == "numeric"]
+    for place in _coded_categories(np.array([values[name] for name in numeric]).reshape(-1, len(labels))):
+        removed[numeric[place],] = _errors_removed(pd.factorize(values[numeric[place]])[0] + 1, labels)
+    if max(removed.values(), default=0) < ERRORS_REMOVED:
         for (a,), (b,) in combinations(telling, 2):
             removed[a, b] = _errors_removed(categories[a] * (categories[b].max() + 1) + categories[b], labels)
-    names = max(removed, key=removed.__getitem__)
-    if removed[names] < ERRORS_REMOVED:
+    if max(removed.values(), default=0) < ERRORS_REMOVED:
         return None
+    names = max(removed, key=removed.__getitem__)
     return Notice(
         "category_split",
         f"The clusters nearly repeat {' and '.join(names)}: knowing that removes {removed[names]:.0%} of the "

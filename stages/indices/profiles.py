@@ -15,6 +15,7 @@ from partita.stages.dissimilarity.weights import among, mean_one
 from partita.stages.fit.partition import labels_of
 from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab, moments
+from partita.stages.prepare.transforms import transformed
 
 
 def _has_levels(column: Column) -> bool:
@@ -36,6 +37,14 @@ def _moments(values: Floats, labels: Ints, described: Ints, weights: Floats | No
     grand = least + _quotient(np.nansum(count * (mean - least), axis=0), count.sum(axis=0))
     total = squares.sum(axis=0) + np.nansum(count * (mean - grand) ** 2, axis=0)
     return np.vstack([count.sum(axis=0), count]), np.vstack([grand, mean]), np.vstack([total, squares])
+
+
+def _circular_moments(values: Floats, period: float, labels: Ints, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The mean direction, and the sum of squared chords about the mean point, in the column's own units."""
+    points = transformed(values[:, None], "none", np.zeros(1, dtype=bool), periods=[period])
+    _, mean, squares = _moments(points, labels, np.arange(2), weights)
+    turns = np.arctan2(mean[:, 1], mean[:, 0]) / (2 * np.pi)
+    return np.round(turns, 14) % 1 * period, squares.sum(axis=1)
 
 
 def level_counts(codes: Floats, column: Column, labels: Ints, weights: Floats | None = None) -> Any:
@@ -71,6 +80,9 @@ def _profile(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     names, roles = (np.array([getattr(c, field) for c in columns], dtype=object) for field in ("name", "role"))
     total, mean, squares = _moments(values, labels, np.flatnonzero(roles == "described"), weights)
+    for j, column in enumerate(columns):
+        if column.period:
+            mean[:, j], squares[:, j] = _circular_moments(values[:, j], column.period, labels, weights)
     count, effective = _sizes(values, labels, total, weights)
     levelled = np.array([_has_levels(column) for column in columns])
 

@@ -18,7 +18,7 @@ from partita.stages.dissimilarity.record import Metric
 from partita.stages.fit.record import Assignment
 from partita.stages.indices.nearest import nearest_objects
 from partita.stages.placement.rule import EMPTY, Rule
-from partita.stages.prepare.scaling import transformed
+from partita.stages.prepare.transforms import transformed
 
 
 def _prefer_identical(points: Floats, x: Floats, nearest: Ints, distance: Floats) -> None:
@@ -52,6 +52,8 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
         origin, axes = np.array(centres.reduction.origin), np.array(centres.reduction.axes).T
     radii = np.array(centres.radii or [np.inf] * len(points))
     names = {0: "Noise"} | model.names
+    applies, centre, spread = map(np.array, (centres.transformed, centres.centre, centres.spread))
+    column_names, periods = [c.name for c in model.columns], [c.period or 0.0 for c in model.columns]
 
     def by_nearest_point(x: Floats) -> Assignment:
         nearest, distance = nearest_objects(d, x)
@@ -70,9 +72,9 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
 
     @checked
     def place(values: Coded) -> Placed:
-        x = (transformed(values.to_numpy(), model.transform, np.array(centres.transformed)) - centres.centre) / (
-            centres.spread
-        )
+        x = transformed(values.to_numpy(), model.transform, applies, column_names, periods)
+        x -= centre
+        x /= spread
         if centres.reduction:
             x = (x - origin) @ axes
         features = metric.embed(x, centres.learned) if metric.embed else x

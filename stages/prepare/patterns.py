@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
 from partita.schemas.errors import unknown
+from partita.schemas.settings.cluster import GowerSettings
 from partita.schemas.settings.data import COLUMN_KEYS, RIVALS, DataSettings
 
 T = TypeVar("T")
@@ -54,6 +55,14 @@ class Names:
                 if name == entry or name not in but:
                     found[name] = merge(found[name], table[entry]) if merge and name in found else table[entry]
         return found
+
+
+def expanded_gower(gower: GowerSettings, names: Names) -> GowerSettings:
+    """The `[gower]` table with plain names in place of ranges and patterns. Refuses one that fits no column."""
+    for key in ("weights", "asymmetric", "log"):
+        names.check(getattr(gower, key), f"gower.{key}")
+    lists = {"asymmetric": names.listed(gower.asymmetric), "log": names.listed(gower.log)}
+    return gower.model_copy(update=lists | {"weights": names.keyed(gower.weights)})
 
 
 def _more_codes(earlier: tuple[Any, ...], later: tuple[Any, ...]) -> tuple[Any, ...]:

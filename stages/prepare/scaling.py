@@ -15,7 +15,7 @@ from partita.schemas.geometry import Matrix
 from partita.schemas.settings.cluster import Mode, Scale
 from partita.stages.prepare.coded import as_coded
 from partita.stages.prepare.extent import varying
-from partita.stages.prepare.transforms import TRANSFORMS, Transforms, columns_by_transform, transformed
+from partita.stages.prepare.transforms import TRANSFORMS, Transforms, columns_by_transform, feature_names, transformed
 from partita.stages.prepare.weights import as_weights, medians
 
 MAD_TO_SD = 1.4826
@@ -107,7 +107,7 @@ def analysis_matrix(
 
     _check_values(cases, columns_by_transform(transform, kinds == "numeric", names))
     x = transformed(raw, transform, kinds == "numeric", names, turns)
-    kinds, names = np.append(kinds, kinds[cyclic]), [*names, *(f"{names[place]} (sine)" for place in cyclic)]
+    kinds, names = np.append(kinds, kinds[cyclic]), feature_names(names, turns)
     centre, spread = _scaling(x, names, kinds, scale, weights, cyclic)
     x -= centre
     x /= spread

@@ -45,6 +45,11 @@ TRANSFORMS: dict[str, TransformRecord] = {
 }
 
 
+def feature_names(names: Sequence[str], periods: Sequence[float]) -> list[str]:
+    """The name of each column that `transformed` gives."""
+    return [*names, *(f"{names[place]} (sine)" for place in np.flatnonzero(periods))]
+
+
 def columns_by_transform(transform: Transforms, applies: Bools, names: Sequence[str]) -> dict[str, Bools]:
     """Each transform in use, with its columns among those that any `applies` to."""
     if isinstance(transform, str):

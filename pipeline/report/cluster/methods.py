@@ -13,6 +13,7 @@ _TRANSFORMS = {
     "sqrt": "square-root transformed",
     "hellinger": "Hellinger transformed",
     "presence": "reduced to presence or absence",
+    "centre_rows": "centred on each case's own mean",
 }
 _SCALES = {
     "zscore": "standardized to z-scores",

@@ -75,6 +75,8 @@ def _options(settings: Settings) -> BiclusterSettings:
     for key, given in {
         'data.kind = "dissimilarity"': settings.data.kind == "dissimilarity",
         'data.incomplete = "keep"': settings.data.incomplete == "keep",
+        "data.cyclic": settings.data.cyclic,
+        "data.sample_weight": settings.data.sample_weight,
         "output.dissimilarity": settings.output.dissimilarity,
         "output.match": settings.output.match,
         "output.names": settings.output.names,

@@ -69,7 +69,7 @@ def summarize(
             **heatmap.attrs,
         },
         "recipes": {solution_name(options, None): _status(outcome.sweep)},
-        "notes": [F_CAVEAT] if options.f_statistics else [],
+        "notes": [*prepared.notes, *([F_CAVEAT] if options.f_statistics else [])],
         "withheld": {name: _why(name, figures, options) for name, value in figures.items() if value is None},
         "warnings": [asdict(notice) for notice in (*prepared.notices, *about_it)],
     }

@@ -16,6 +16,7 @@ from partita.pipeline.studies.cluster.assessment import assessment_tasks, finali
 from partita.pipeline.studies.cluster.description import Description, description_tasks, ordination_tasks
 from partita.pipeline.studies.cluster.feasibility import Dropped, feasible, find_spaces, stop_if_none_left
 from partita.pipeline.studies.cluster.findings import findings_of
+from partita.pipeline.studies.cluster.flat_rows import without_flat_rows
 from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
@@ -94,7 +95,8 @@ class Driver:
     def _prepare(self, holds: ExitStack) -> None:
         """Prepare the table and measure its spaces, which stay in memory until `holds` closes."""
         recipes = expand(self.settings)
-        self.objects = prepare_objects(self.table, self.settings, recipes, self.engine)
+        objects = prepare_objects(self.table, self.settings, recipes, self.engine)
+        self.objects = without_flat_rows(objects, recipes, self.settings, self.engine)
         spaces = find_spaces(self.objects, recipes, self.settings)
         usable = [space for space in spaces.values() if isinstance(space, Space)]
         # Every round reads these, and none is larger than X.

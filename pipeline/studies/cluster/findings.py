@@ -22,7 +22,7 @@ def _model(study: Study) -> dict[str, Any] | None:
         solution=study.chosen.name,
         columns=list(space.columns),
         keeps_blanks=study.settings.data.incomplete == "keep",
-        transform=study.chosen.recipe.preparation.transform,
+        transform=study.objects.by_column(study.chosen.recipe.preparation.transform),
         metric=space.metric.name,
         own_metric=space.metric.is_custom,
         rule=study.rule and study.rule.stored(),

@@ -109,4 +109,5 @@ def notes(study: Study) -> list[str]:
         and description.map.attrs["estimated"],
         f"{failed} of the resamples could not be refitted, and are left out.": failed,
     }
-    return [*study.table.notes, *(note for note, applies in candidates.items() if applies)]
+    of_cells = study.objects.prepared.notes if study.objects.prepared else ()
+    return [*study.table.notes, *of_cells, *(note for note, applies in candidates.items() if applies)]

@@ -48,6 +48,16 @@ def _of_the_choice(fitted: FittedRecipe) -> Iterator[Notice]:
         )
 
 
+def _against_outliers(fitted: FittedRecipe) -> str:
+    """The remedies that would change this recipe's clusters. No scale does: an outlier stays one under each."""
+    if fitted.space.objects.kind != "cases" or fitted.space.metric.accepts == "binary":
+        return ""
+    advice = ". data.valid blanks the values outside a range"
+    if fitted.recipe.preparation.transform != "none":
+        return advice
+    return advice + ', and transform = { COLUMN = "log1p" } shortens the long tail of a column'
+
+
 def _of_the_fit(fitted: FittedRecipe) -> Iterator[Notice]:
     if moving := [k for k, fit in fitted.fits.items() if not fit.attrs["converged"]]:
         yield Notice(
@@ -66,7 +76,7 @@ def _of_the_fit(fitted: FittedRecipe) -> Iterator[Notice]:
         yield Notice(
             "unbalanced",
             f"The clusters range from {fitted.sizes.min():,} to {fitted.sizes.max():,} objects. A very "
-            'small one may hold outliers: look at its members, and consider a transform or scale = "robust".',
+            f"small one may hold outliers: look at its members{_against_outliers(fitted)}.",
         )
     if (
         share := fitted.pick.curves["negative_share"][fitted.pick.value]

@@ -10,6 +10,7 @@ from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.arrays import Floats
 from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.fit.record import NOISE
+from partita.stages.prepare.transforms import feature_names
 
 
 def _keys(study: Study, columns: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +79,8 @@ def ordination_table(study: Study) -> pd.DataFrame | None:
 def loadings_table(study: Study) -> pd.DataFrame | None:
     if study.description.components is None or study.objects.kind != "cases":
         return None
-    names = [column.name for column in study.chosen.space.columns]
+    columns = study.chosen.space.columns
+    names = feature_names([column.name for column in columns], [column.period or 0.0 for column in columns])
     return pd.DataFrame({"variable": names, **_numbered("pc", study.description.components["loadings"].values)})
 
 

@@ -1,7 +1,7 @@
 """What is being clustered: the cases or the variables of a table, or the objects of a given matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -12,13 +12,14 @@ from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.schemas.arrays import Ints
-from partita.schemas.errors import Refusal, unknown
+from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import GivenMatrix, Prepared
-from partita.schemas.settings import Settings
+from partita.schemas.settings import GowerSettings, Settings
 from partita.schemas.table import Table
 from partita.stages.prepare.cases import prepare
 from partita.stages.prepare.matrix import prepare_matrix
+from partita.stages.prepare.patterns import Names, expanded_gower
 from partita.stages.streams import sample
 
 Kind = Literal["cases", "variables", "dissimilarity"]
@@ -46,6 +47,10 @@ class Objects:
     preparation: Node
     prepared: Prepared | None = None
     matrix: Node | None = None
+    header: Names = field(default_factory=lambda: Names(()))
+    """All of the table's columns, which ranges and patterns refer to."""
+    gower: GowerSettings = field(default_factory=GowerSettings)
+    """The `[gower]` table, with plain names."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -62,6 +67,17 @@ class Objects:
     def measured(self) -> Ints | None:
         """The positions of the objects whose pairs are looked at, if that is not all."""
         return self.sampled if len(self) > EXACT_PAIRS_UP_TO else None
+
+    def take(self, positions: Ints, settings: Settings) -> "Objects":
+        """The cases at these positions, with their sample drawn afresh."""
+        assert self.prepared
+        names = self.names[positions]
+        sampled, prepared = _sample(len(names), settings), self.prepared.take(positions)
+        return replace(self, names=names, order=np.argsort(names), sampled=sampled, prepared=prepared)
+
+    def by_column(self, transform: Any) -> Any:
+        """A transform as it is, or a table of them with plain names."""
+        return transform if isinstance(transform, str) else self.header.keyed(transform)
 
     @cached_property
     def lines(self) -> Ints:
@@ -82,11 +98,14 @@ class Objects:
         return source(pd.concat([self.prepared.cases, self.prepared.described], axis=1))
 
 
-def _refuse_unusable(table: Table, prepared: Prepared, settings: Settings) -> None:
-    for key in ("weights", "asymmetric", "log"):
-        for name in getattr(settings.gower, key):
-            if name not in table.cells.columns:
-                raise unknown(f"column in gower.{key}:", name, table.cells.columns)
+def _sample(n: int, settings: Settings) -> Ints | None:
+    sampled = sample(n, settings.sample_limit, settings.seed)
+    return sampled if len(sampled) < n else None
+
+
+def _refuse_unusable(header: Names, prepared: Prepared, settings: Settings) -> None:
+    for transform in settings.cluster.transform or ():
+        header.check(() if isinstance(transform, str) else transform, "transform")
     for column in prepared.columns:
         if column.role == "described" and len(column.levels) > MOST_DESCRIBED_LEVELS:
             raise Refusal(
@@ -117,15 +136,17 @@ def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe],
             settings.data.model_copy(update={"path": None}),
             accepts=sorted({each.method.accepts or each.metric.accepts for each in recipes if not each.objection}),
             presence=any(each.preparation.transform == "presence" for each in recipes),
+            mode=settings.cluster.mode,
             keep=keep,
         )
         prepared: Prepared = engine.trial(node)
-        _refuse_unusable(table, prepared, settings)
-        kind, notices, content = settings.cluster.mode, prepared.notices, {"prepared": prepared}
+        header = Names(table.cells.columns.tolist())
+        _refuse_unusable(header, prepared, settings)
+        kind, notices = settings.cluster.mode, prepared.notices
+        content = {"prepared": prepared, "header": header, "gower": expanded_gower(settings.gower, header)}
         names = (prepared.cases.index if kind == "cases" else prepared.cases.columns).to_numpy()
         lines = names if kind == "cases" else np.arange(len(names))
     if (n := len(names)) < LEAST_OBJECTS:
         noun = "objects" if kind == "dissimilarity" else kind
         raise Refusal(f"There are {n} {noun} to cluster, and at least {LEAST_OBJECTS} are needed.")
-    sampled = sample(n, settings.sample_limit, settings.seed)
-    return Objects(kind, names, np.argsort(lines), sampled if len(sampled) < n else None, notices, node, **content)
+    return Objects(kind, names, np.argsort(lines), _sample(n, settings), notices, node, **content)

@@ -39,6 +39,6 @@ def resampling_tasks(sweep: Sweep, value: Value, settings: Settings) -> dict[str
         sampled = objects.sampled if objects.kind != "variables" else None
         nodes["consensus"] = task("resampling", consensus, fit, resamples, sampled)
         nodes["stability"] = task("resampling", stability, resamples)
-    if objects.kind == "cases" and any(column.type != "numeric" for column in sweep.space.columns):
+    if objects.kind == "cases":
         nodes["category_split"] = task("indices", category_split, objects.cases, sweep.space.columns, fit)
     return nodes

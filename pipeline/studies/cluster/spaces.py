@@ -83,27 +83,20 @@ def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
         and (has_spread or accepts == "binary")
         and (only is None or column.name in only)
     )
-    if len(usable) < len(analysed) and (objects.kind == "variables" or len(usable) < min(2, len(only or analysed))):
+    if len(usable) < len(analysed) and (objects.kind == "variables" or not usable):
         others = [column.name for column in analysed if column not in usable]
         raise Refusal(f"The {metric.name} metric cannot use {listed(others, 6)}. Give it a run of its own.")
     return usable
 
 
-def _sorted_by(objects: Objects, columns: tuple[Column, ...]) -> Objects:
+def _sorted_by(objects: Objects, columns: tuple[Column, ...], settings: Settings) -> Objects:
     """The cases sorted by these columns alone, so that a mixed grid changes no tie or draw."""
     prepared = objects.prepared
     assert prepared
     if len(columns) == prepared.cases.shape[1]:
         return objects
     order = np.lexsort([objects.names, *(prepared.cases[column.name] for column in reversed(columns))])
-    prepared = replace(
-        prepared,
-        cases=prepared.cases.take(order),
-        described=prepared.described.take(order),
-        ids=None if prepared.ids is None else prepared.ids.take(order),
-    )
-    names = objects.names[order]
-    return replace(objects, names=names, order=np.argsort(names), prepared=prepared)
+    return objects.take(order, settings)
 
 
 def _given_space(objects: Objects, metric: Metric, settings: Settings) -> Space:
@@ -126,20 +119,25 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
         return _given_space(objects, metric, settings)
 
     columns = _usable_columns(objects, recipe)
-    objects = _sorted_by(objects, columns)
+    objects = _sorted_by(objects, columns, settings)
     assert objects.prepared
     frame = objects.prepared.cases
     cases = objects.cases if len(columns) == frame.shape[1] else source(frame[[c.name for c in columns]])
-    width = len(columns) if objects.kind == "cases" else len(frame)
+    width = sum(2 if column.period else 1 for column in columns) if objects.kind == "cases" else len(frame)
     keep = 8 * n * width <= WORTH_KEEPING
-    types = [column.type for column in columns] if _accepts(recipe) == "any" else None
-    transform = recipe.preparation.transform
+    transform = objects.by_column(recipe.preparation.transform)
+    tells_types = _accepts(recipe) == "any" or (_accepts(recipe) == "binary" and transform != "presence")
+    types = [column.type for column in columns] if tells_types else None
+    periods = {column.name: column.period for column in columns if column.period}
+    all_options = replace(metric_options(settings), gower=objects.gower)
 
     def matrix(scale: Scale) -> Node:
-        return task("prepare", analysis_matrix, cases, scale, transform, cluster.mode, types, keep=keep)
+        return task(
+            "prepare", analysis_matrix, cases, scale, transform, cluster.mode, types, periods=periods, keep=keep
+        )
 
     def distances(x: Node, by: Metric) -> Node:
-        options = MetricOptions(**{key: getattr(metric_options(settings), key) for key in by.reads})
+        options = MetricOptions(**{key: getattr(all_options, key) for key in by.reads})
         return task("dissimilarity", _unnamed, dissimilarity, x, by if by.is_custom else by.name, options, keep=keep)
 
     x = measured = matrix(recipe.preparation.scale)

@@ -54,13 +54,13 @@ def _input(study: Study) -> dict[str, Any]:
     space, prepared = study.chosen.space, study.objects.prepared
     if prepared is None:
         return {"variables": None, "excluded": {"rows": 0, "columns": {}}}
-    gower = "gower" in space.metric.reads
+    types = {column.name: "cyclic" if column.period else column.type for column in space.columns}
+    if "gower" in space.metric.reads:
+        types = {name: gower_type(name, kind, study.objects.gower) for name, kind in types.items()}
     return {
         "variables": len(space.columns),
         "cases": len(prepared.cases),
-        "columns": {
-            c.name: gower_type(c.name, c.type, study.settings.gower) if gower else c.type for c in space.columns
-        },
+        "columns": types,
         "excluded": {"rows": prepared.total_rows - len(prepared.cases), "columns": prepared.excluded_columns},
         "imputed": prepared.imputed,
     }
