@@ -9,6 +9,7 @@ CODES = {
     "rows_dropped": "More than 10% of the rows were incomplete.",
     "columns_dropped": "Over two thirds of the columns are of a type that the analysis cannot use.",
     "levels_merged": "Levels that differ only by letter case were taken as one.",
+    "flat_rows": "Rows that have no correlation, or no cosine, with any other were left out.",
     "nothing_shared": "Under Gower with blanks, some pairs of rows have no variable in common.",
     "category_split": "One or two categories, in words, codes or dummies, nearly give the partition.",
     "reverse_keyed": "In variable mode, a variable's strongest correlation is below −0.3.",

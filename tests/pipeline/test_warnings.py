@@ -43,6 +43,7 @@ CASES = {
         "Only 2 of 7 columns",
     ),
     "levels_merged": (lambda s: with_cells(s, "region", [0], "North"), {"metric": "gower"}, "North"),
+    "flat_rows": (lambda _: np.vstack([noise(60, 3), [2, 2, 2]]), {"metric": "correlation", "scale": "none"}, "row 61"),
     "nothing_shared": (
         lambda _: np.vstack([[[1, np.nan], [np.nan, 1]], noise(60, 2)]),
         {"metric": "gower", "incomplete": "keep"},
