@@ -62,7 +62,8 @@ def main() -> int:
                     ours, theirs = (seconds(job, clock) for job in row.jobs())
                     is_missed = row.floor is not None and ours / theirs > row.floor
                     floor = "" if row.floor is None else f"{row.floor:.2g}×{', missed' * is_missed}"
-                    line = f"| {row.name} | {ours:.3g} s | {row.beside} | {theirs:.3g} s | {ours / theirs:.2f}× | {floor} |"
+                    cells = row.name, f"{ours:.3g} s", row.beside, f"{theirs:.3g} s", f"{ours / theirs:.2f}×", floor
+                    line = f"| {' | '.join(cells)} |"
                     print(line, flush=True)
                     found.append((ours / theirs, line))
                     missed += is_missed

@@ -77,7 +77,7 @@ def medoid(d: Dissimilarity, objects: Ints) -> int:
 def dispersion(d: Dissimilarity, labels: Ints) -> float:
     """V: each cluster's sum of d² over its pairs, divided by its size. Under Euclidean distance that is W."""
     weights, total = mean_one(d.weights), 0.0
-    if d.metric.euclidean:
+    if d.metric.has_points:
         return float(moments(d.features, labels, weights)[2].sum())
     for objects in filter(len, members(labels)):
         own = among(weights, objects)

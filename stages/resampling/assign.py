@@ -13,6 +13,7 @@ from partita.stages.fit.record import NOISE, Method, Partition
 from partita.stages.indices.groups import medoid, members, moments
 from partita.stages.indices.nearest import nearest_centres
 from partita.stages.kernel import kernel
+from partita.stages.neighbours.search import nearest_to, tree_pays
 
 # A resample leaves out all of these with probability e⁻¹⁶, and only then is a full search needed.
 NEIGHBOURS = 16
@@ -36,6 +37,8 @@ def _least(strip: Floats, best: Floats, out: Ints) -> None:
 @checked
 def neighbours(d: Distances, sampled: Ints) -> Ints:
     """For every object, its nearest few among `sampled`, nearest first, as positions in `sampled`."""
+    if tree_pays(d, len(sampled), len(d)):
+        return nearest_to(d, sampled, d.features, NEIGHBOURS)[0].astype(np.int32)
     nearest = np.zeros((len(d), min(NEIGHBOURS, len(sampled))), dtype=np.int32)
     for rows, strip in d.strips(columns=sampled):
         _least(strip, np.empty(nearest.shape[1]), nearest[rows])
