@@ -12,8 +12,9 @@ import xarray as xr
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from partita.schemas.arrays import Ints
-from partita.schemas.contracts import Part
+from partita.schemas.contracts import OrPlain, Part
 from partita.schemas.notices import Notice
+from partita.schemas.plain import NUMBERS, as_cases
 
 Accepts = Literal["numeric", "binary", "any"]
 ColumnType = Literal["numeric", "ordinal", "nominal", "binary"]
@@ -81,7 +82,7 @@ CODED = pa.DataFrameSchema(
     ],
     name="coded cases",
 )
-Coded = Annotated[pd.DataFrame, CODED]
+Coded = Annotated[pd.DataFrame, CODED, OrPlain(as_cases, NUMBERS)]
 """One float64 column per variable on the int64 index `row`, which counts the table's data rows from 1.
 
 Numbers are as they are, ordinal levels count from 1, nominal levels from 0, yes/no is 0 or 1, blank is NaN.

@@ -14,6 +14,7 @@ from partita.stages.fit.tree import grow_tree
 from partita.stages.indices.internal import indices
 from partita.stages.ordination.classical import classical_scaling
 from partita.stages.ordination.components import principal_components
+from partita.stages.prepare.scaling import analysis_matrix
 
 X = np.array([[9, 9], [0, 0], [1, 0], [8, 9], [0, 1]])
 PAM = FitOptions(method="pam")
@@ -28,6 +29,10 @@ def test_plain_rows_keep_their_order(x):
     assert len(grow_tree(x)) == 4
     for points in (classical_scaling(x)["coordinates"], principal_components(x)["scores"]):
         np.testing.assert_allclose(cdist(points, points), cdist(X, X), atol=1e-9)
+
+
+def test_plain_rows_are_scaled():
+    np.testing.assert_allclose(analysis_matrix(X, "range"), X / 9)
 
 
 def test_a_plain_matrix_of_distances():

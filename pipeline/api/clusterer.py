@@ -132,7 +132,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.categorical = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _keywords(self) -> dict[str, Any]:

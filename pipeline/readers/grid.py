@@ -67,10 +67,13 @@ def as_tables(
         if late := sorted(set(padding) - set(empty)):
             place = late[0].removeprefix(UNNAMED)
             raise Refusal(f"Column {place} of {source} has no name, but has values after row {first_row}. Name it.")
-        _check_lengths(block, first_row)
-        cells = block.drop_columns(padding).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+        block = block.drop_columns(padding) if padding else block
+        columns = zip(block.column_names, block.columns, strict=True)
+        texts = {name: column for name, column in columns if pa.types.is_large_string(column.type)}
+        _check_lengths(texts, first_row)
+        cells = block.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
         table = Table(cells, questions=questions, notes=tuple(notes), first_row=first_row)
-        table, mark = settle_marks(table, data, separator)
+        table, mark = settle_marks(table, texts, data, separator)
         data = data.model_copy(update={"decimal": mark})
         yield table
         first_row += len(cells)
@@ -82,9 +85,9 @@ def _is_empty(column: Text) -> bool:
     return bool(pc.all(is_blank(column)).as_py())
 
 
-def _check_lengths(block: pa.Table, first_row: int) -> None:
-    for name, column in zip(block.column_names, block.columns, strict=True):
-        if pa.types.is_large_string(column.type) and column.nbytes > MAX_CELL_CHARACTERS:
+def _check_lengths(texts: dict[str, Text], first_row: int) -> None:
+    for name, column in texts.items():
+        if column.get_total_buffer_size() > MAX_CELL_CHARACTERS:
             too_long = as_mask(pc.greater(pc.utf8_length(column), MAX_CELL_CHARACTERS))
             if too_long.any():
                 raise Refusal(

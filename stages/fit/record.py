@@ -176,7 +176,7 @@ class Method:
     rotation_invariant: bool = False
     """Under a Euclidean metric it sees only the distances."""
     keeps_labels: bool = False
-    """Its labels mean something, so a cluster's number is its label plus one, and does not follow its size."""
+    """Its labels are given, and it looks them up by `d.names`. A cluster's number is its label plus one."""
     gives_up_with: tuple[type[Exception], ...] = ()
     """The errors by which it says that it cannot fit a resample. Any other is a fault."""
 

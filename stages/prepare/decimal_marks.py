@@ -4,7 +4,7 @@ No CSV reader notices decimal commas by itself. Settling them once, in the cells
 later steps and for the comma-separated files that a run writes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,12 +36,21 @@ class _Numbers:
     """A cell such as 1,234, which either mark can read."""
 
 
-def settle_marks(table: Table, data: DataSettings, separator: str | None = None) -> tuple[Table, str | None]:
-    """The table with decimal points, and the mark that it had, if any cell shows it."""
+def text_columns(cells: pd.DataFrame) -> dict[str, Text]:
+    """The columns of a frame that hold nothing but text."""
+    columns = cells.loc[:, [dtype.kind in "OU" for dtype in cells.dtypes]].items()
+    return {name: text for name, column in columns if (text := arrow_text(column)) is not None}
+
+
+def settle_marks(
+    table: Table, texts: Mapping[str, Text], data: DataSettings, separator: str | None = None
+) -> tuple[Table, str | None]:
+    """The table with decimal points, and the mark that it had, if any cell shows it. `texts` are its text columns."""
     if data.decimal == ".":
         return table, "."
     data = expanded(data, table.cells.columns)
-    texts = dict(_text_columns(table.cells, data))
+    words = {data.id, data.truth, *data.nominal}
+    texts = {name: text for name, text in texts.items() if name not in words}
     # Semicolons come from places where 1.234 may well be a thousand and more.
     if not (data.decimal or separator == ";" or any(holds(text, b",") for text in texts.values())):
         return table, None
@@ -64,16 +73,8 @@ def settle_marks(table: Table, data: DataSettings, separator: str | None = None)
 
 def _unused(names: pd.Index, data: DataSettings) -> set[str]:
     """The columns that the settings surely leave out."""
-    wanted = {*(data.columns or ()), *data.describe, *data.named_in("sample_weight")}
-    others = set(names) - wanted if data.columns and wanted <= set(names) else set()
-    return others | set(data.exclude) - wanted
-
-
-def _text_columns(cells: pd.DataFrame, data: DataSettings) -> Iterator[tuple[str, Text]]:
-    words = {data.id, data.truth, *data.nominal}
-    for name, dtype in cells.dtypes.items():
-        if name not in words and dtype.kind in "OU" and (text := arrow_text(cells[name])) is not None:
-            yield name, text
+    wanted = {*(data.columns or ()), *data.describe, data.sample_weight}
+    return set(names if data.columns else data.exclude) - wanted
 
 
 def _as_numbers(name: str, text: Text) -> _Numbers | None:

@@ -10,7 +10,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
-from partita.stages.prepare.decimal_marks import settle_marks
+from partita.stages.prepare.decimal_marks import settle_marks, text_columns
 from partita.stages.prepare.sources import as_frame, check_width
 
 UNNAMED = "unnamed_"
@@ -38,7 +38,7 @@ def as_table(source: Table | Any, data: DataSettings) -> Table:
     if _index_is_data(frame, data):
         frame = frame.reset_index(allow_duplicates=True)
     cells = frame.set_axis(column_names(frame.columns), axis="columns").reset_index(drop=True)
-    return settle_marks(Table(cells), data)[0]
+    return settle_marks(Table(cells), text_columns(cells), data)[0]
 
 
 def _index_is_data(frame: pd.DataFrame, data: DataSettings) -> bool:

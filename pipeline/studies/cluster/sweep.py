@@ -25,6 +25,10 @@ PAIRS_PER_TASK = 2e8
 MOST_PARTS = 8
 
 
+def _named(d: Dissimilarity, names: Any) -> Dissimilarity:
+    return replace(d, names=names)
+
+
 def _indices_of_parts(d: Dissimilarity, items: Sequence[tuple[Fit, Sequence[Widths]]]) -> list[Indices]:
     return indices(d, [fit for fit, _ in items], [joined_widths(parts) for _, parts in items])
 
@@ -58,7 +62,10 @@ class Sweep:
     @cached_property
     def fits(self) -> dict[Value, Node]:
         """The reported fit at each value."""
-        return self._fits(self.space.d, self.recipe.values, self.options(), self.precomputed)
+        d = self.space.d
+        if self.recipe.method.keeps_labels:
+            d = task("dissimilarity", _named, d, self.space.objects.names, keep=False)
+        return self._fits(d, self.recipe.values, self.options(), self.precomputed)
 
     @cached_property
     def indices(self) -> dict[Value, Node]:
