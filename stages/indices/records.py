@@ -136,6 +136,12 @@ def _last_extreme(figure: str, best: Callable[..., int | None]) -> Callable[[Cur
     return lambda curves: best(reversed(_defined(curves[figure])), key=curves[figure].get, default=None)
 
 
+def _last_highest_dbcv(curves: Curves) -> int | None:
+    """Several least sizes often give one partition, and the largest of them resamples most surely."""
+    curve = _defined(curves["dbcv"])
+    return max(reversed(curve), key=curve.__getitem__, default=None)
+
+
 def _first_small_gain(curves: Curves) -> int | None:
     return next((k for k, value in _defined(curves["hartigan"]).items() if value <= HARTIGAN_THRESHOLD), None)
 
@@ -256,7 +262,7 @@ INDICES = (
         "dbcv",
         "DBCV",
         _dbcv,
-        _extreme("dbcv", max),
+        _last_highest_dbcv,
         "the highest density-based validity (DBCV)",
         cited=("the density-based validity index DBCV", "Moulavi et al. 2014"),
         needs_two_clusters=True,
@@ -270,7 +276,7 @@ INDICES = (
         lambda of: float(of.figures["eigengap"]),
         _extreme("eigengap", max),
         "the widest gap in the graph's eigenvalues",
-        cited=("the gap between the square roots of the Laplacian's eigenvalues", "von Luxburg 2007"),
+        cited=("the gap between the cube roots of the Laplacian's eigenvalues", "von Luxburg 2007"),
         needs_two_clusters=True,
         undefined="every distinct object is a cluster",
         applies=lambda fit: "eigengap" in fit.get("figures", {}),

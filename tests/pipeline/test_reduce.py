@@ -29,7 +29,7 @@ def test_it_is_the_study_of_scikit_learns_scores_and_prediction_replays_it(wide,
     np.testing.assert_allclose(reduced.clustered["cluster_silhouette"], by_hand.clustered["cluster_silhouette"])
 
     reduced.write("out")
-    new = wide + np.random.default_rng(1).normal(size=wide.shape)
+    new = wide + np.random.default_rng(1).normal(scale=0.1, size=wide.shape)
     expected = by_hand.predict(pd.DataFrame(pca.transform(new)).add_prefix("pc"))
     np.testing.assert_allclose(load("out").predict(new)["cluster_distance"], expected["cluster_distance"])
 
