@@ -5,12 +5,12 @@ Importing this package loads no numerical library.
 
 from typing import TYPE_CHECKING, Any
 
-from partita.pipeline import load, plan, run, score, verify
+from partita.pipeline import compare, load, plan, run, score, verify
 
 if TYPE_CHECKING:
     from partita.pipeline.api.clusterer import Clusterer
 
-__all__ = ["Clusterer", "__version__", "load", "plan", "run", "score", "verify"]
+__all__ = ["Clusterer", "__version__", "compare", "load", "plan", "run", "score", "verify"]
 __version__: str
 
 

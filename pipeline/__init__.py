@@ -11,11 +11,12 @@ from partita.pipeline.api.annotations import Keywords
 from partita.pipeline.resources import ResourceKeywords
 
 if TYPE_CHECKING:
+    from partita.pipeline.api.comparison import Comparison
     from partita.pipeline.api.plans import Plan
     from partita.pipeline.api.result import Result
     from partita.pipeline.api.verification import Verification
 
-__all__ = ["load", "plan", "run", "score", "verify"]
+__all__ = ["compare", "load", "plan", "run", "score", "verify"]
 
 
 def run(source: Any, **keywords: Unpack[Keywords]) -> "Result":
@@ -111,6 +112,29 @@ def load(folder: str | PathLike[str]) -> "Result":
     from partita.pipeline.api.batch import load_result
 
     return load_result(Path(folder))
+
+
+def compare(a: "Result | str | PathLike[str]", b: "Result | str | PathLike[str]") -> "Comparison":
+    """What changed from one cluster study to another: the settings, who moved where, and the clusters' fates.
+
+    Rows are paired by `data.id`, or else by position if both runs read the same table. B's other rows are placed by
+    A's model.
+
+    Parameters
+    ----------
+    a, b
+        The earlier and the later result, or their folders.
+
+    Examples
+    --------
+    >>> rows = [[1.0, 2], [1.5, 1], [2, 2], [9, 7], [9.5, 8]]
+    >>> a, b = (run(rows, method=method, k=2, cache=False, quiet=True) for method in ("kmeans", "pam"))
+    >>> compare(a, b).ari
+    1.0
+    """
+    from partita.pipeline.api.comparison import compare_runs
+
+    return compare_runs(a, b)
 
 
 def verify(

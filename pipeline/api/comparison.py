@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from partita.pipeline.api.batch import load_result
 from partita.pipeline.api.result import Result
 from partita.pipeline.prediction.predictor import Predictor
 from partita.pipeline.text.answer import Answer
@@ -148,11 +150,16 @@ def _profiles(a: Answer, b: Answer, found: list[Transition]) -> pd.DataFrame:
     return lines.assign(shift=(lines["value_b"] - lines["value_a"]) / lines["spread"])[columns]
 
 
-def compare_results(a: Result, b: Result) -> Comparison:
-    """How the chosen clusters of `b` differ from those of `a`."""
-    for name, result in (("A", a), ("B", b)):
-        if not isinstance(result, Result) or result.manifest["study"] != "cluster":
-            raise Refusal(f"compare takes two cluster studies, and {name} is not one. Name the folder of such a run.")
+def _cluster_study(name: str, run: Any) -> Result:
+    result = load_result(Path(run)) if isinstance(run, str | PathLike) else run
+    if not isinstance(result, Result) or result.manifest["study"] != "cluster" or "labels" not in result.tables:
+        raise Refusal(f"compare takes two cluster studies, and {name} is not one. Name the folder of such a run.")
+    return result
+
+
+def compare_runs(earlier: Any, later: Any) -> Comparison:
+    """How the chosen clusters of a `later` result, or of the one in that folder, differ from the `earlier` one's."""
+    a, b = _cluster_study("A", earlier), _cluster_study("B", later)
     first, second = Answer(a.findings), Answer(b.findings)
     rows, notes = _paired_rows(a, b)
     ari, found = None, []

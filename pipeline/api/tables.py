@@ -59,6 +59,9 @@ class Tables(Mapping[str, pd.DataFrame]):
         if solution not in names:
             raise unknown("solution", solution, names)
         clusters, keys = table[solution].astype("Int64").rename("cluster"), table.iloc[:, 0]
+        if self._kind == "cases" and solution == self._findings.summary["chosen"]:
+            # Its model also placed the rows that took no part in the fit.
+            return self._findings.tables["clustered"]["cluster"].set_axis(self._index)
         if self._kind == "cases":
             return clusters.set_axis(keys - 1).reindex(range(len(self._index))).set_axis(self._index)
         positions = [str(position) for position in range(len(keys))]

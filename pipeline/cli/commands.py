@@ -138,6 +138,17 @@ def verify(arguments: Namespace) -> int:
     return DONE if verification else FAILED
 
 
+def compare(arguments: Namespace) -> int:
+    from partita.pipeline.api.comparison import compare_runs
+
+    comparison = compare_runs(arguments.a, arguments.b)
+    if arguments.json:
+        _print_json(comparison.as_json())
+    else:
+        print(comparison)
+    return DONE
+
+
 def cache(arguments: Namespace) -> int:
     from partita.pipeline.graph.upkeep import cache_info, clear_cache, prune_cache
 

@@ -123,6 +123,11 @@ def build_parser() -> argparse.ArgumentParser:
     verify.add_argument("--table", type=Path, help="Where the input is now, if it has moved.")
     _add_resources(verify)
 
+    compare = command("compare", "Say what changed between two runs, or between two waves of data.")
+    compare.add_argument("a", type=Path, metavar="A", help="The earlier run's folder.")
+    compare.add_argument("b", type=Path, metavar="B", help="The later run's folder.")
+    compare.add_argument("--json", action="store_true", help="Print JSON in place of the text.")
+
     actions = command("cache", "Look after the cache.").add_subparsers(dest="action", required=True)
     _add_cache(actions.add_parser("info", help="Show its size."))
     prune = actions.add_parser("prune", help="Drop the least recently used entries.")
