@@ -7,6 +7,7 @@ CODES = {
     "suspect_code": "A value such as 99, 999 or −9 stood far from the rest of its column, and was read as a blank.",
     "imputed": "More than 5% of a column was filled in.",
     "rows_dropped": "More than 10% of the rows were incomplete.",
+    "wild_rows": "A few rows lie far from all others. They were placed in a cluster, but not fitted.",
     "columns_dropped": "Over two thirds of the columns are of a type that the analysis cannot use.",
     "levels_merged": "Levels that differ only by letter case were taken as one.",
     "flat_rows": "Rows that have no correlation, or no cosine, with any other were left out.",

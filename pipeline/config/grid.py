@@ -23,7 +23,7 @@ from partita.stages.fit.record import Method
 from partita.stages.indices.records import RULES
 
 Record = TypeVar("Record", Method, Metric)
-_OF_TABLES = {"metric": None, "mode": "cases", "transform": ("none",), "reduce": ("none",)}
+_OF_TABLES = {"fit_on": None, "metric": None, "mode": "cases", "transform": ("none",), "reduce": ("none",)}
 """The settings that need a table, and the value of each that asks for nothing."""
 
 
@@ -183,7 +183,8 @@ def _grid(settings: Settings) -> Iterator[Recipe]:
             applied: Any = "none" if metric.accepts == "binary" and transform != "presence" else transform
             linkages = (cluster.linkage or ["ward"]) if method.grows_tree else ["ward"]
             for scale, reduce, linkage in product(_scales(cluster, metric, applied), reductions, linkages):
-                yield recipe_of(settings, Preparation(scale, applied, reduce), method, metric, linkage=linkage)
+                preparation = Preparation(scale, applied, reduce, cluster.fit_on)
+                yield recipe_of(settings, preparation, method, metric, linkage=linkage)
 
 
 def expand(settings: Settings) -> list[Recipe]:

@@ -8,7 +8,7 @@ from partita.schemas.limits import MAX_K
 from partita.schemas.settings.section import Ks, Section, Several
 
 Mode = Literal["cases", "variables"]
-Transform = Literal["none", "log1p", "sqrt", "hellinger", "presence", "centre_rows"]
+Transform = Literal["none", "log", "log1p", "sqrt", "hellinger", "presence", "centre_rows"]
 Scale = Literal["zscore", "range", "robust", "none"]
 Algorithm = Literal["hartigan", "lloyd", "forgy", "macqueen"]
 
@@ -18,9 +18,11 @@ class ClusterSettings(Section):
 
     mode: Mode = "cases"
     """Whether the rows (cases) or the columns (variables) are clustered."""
+    fit_on: Several[str] | None = Field(None, min_length=1, examples=[["spend", "visits"]])
+    """The columns to fit on. The rest of data.columns are described, but still decide which rows are kept."""
     transform: Several[Transform | dict[str, Transform]] | None = Field(None, min_length=1, examples=["log1p"])
-    """log1p, sqrt, hellinger, presence or centre_rows, applied before scaling: one for all columns, or a table by
-    column such as { income = "log1p" }. Default: none."""
+    """log, log1p, sqrt, hellinger, presence or centre_rows, applied before scaling: one for all columns, or a table
+    by column such as { income = "log1p" }. Default: none."""
     scale: Several[Scale] | None = Field(None, min_length=1, examples=["zscore"])
     """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
     reduce: Several[int | float | Literal["none"]] | None = Field(None, min_length=1, examples=[30])

@@ -65,6 +65,12 @@ class DataSettings(Section):
     """Values to replace, before anything else is done. "" stands for a blank."""
     incomplete: Literal["drop", "impute", "keep"] = "drop"
     """Rows with blanks are dropped, filled in with the median or commonest level, or kept (Gower only)."""
+    least_filled: float | None = Field(default=None, ge=0, le=1, examples=[0.5])
+    """The share of its values that a row needs to be filled in or kept. Default: 0.5 under auto, else 0."""
+    wild_rows: Literal["fit", "place"] | None = Field(default=None, examples=["place"])
+    """A few rows that lie far from all others are fitted, or only placed afterwards. Default: place under auto."""
+    rating_scales: bool | None = Field(default=None, examples=[True])
+    """Reads words such as Disagree … Agree or Never … Always as ordinal. Default: true under auto."""
     sheet: str | int | None = Field(default=None, examples=["Wave 2"])
     """The workbook's sheet, by name or by number from 1."""
     separator: str | None = Field(default=None, min_length=1, max_length=1, examples=[";"])

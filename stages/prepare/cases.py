@@ -26,6 +26,7 @@ from partita.stages.prepare.selection import Needs, checked_settings, select
 from partita.stages.prepare.totals import refuse_total_rows
 from partita.stages.prepare.variables import Variable, examine
 from partita.stages.prepare.weights import checked_weights
+from partita.stages.prepare.wild import wild_rows
 
 _DEFAULTS = DataSettings()
 _NUMERIC: tuple[Accepts, ...] = ("numeric",)
@@ -42,8 +43,6 @@ def prepare(
     spare: Collection[str] = (),
     has_metric: bool = True,
     mode: Mode = "cases",
-    rating_scales: bool = False,
-    least_filled: float = 0.0,
     describe_rest: bool = False,
 ) -> PreparedCases:
     """Clean a table, choose its variables and rows, and sort the cases by their values.
@@ -64,10 +63,6 @@ def prepare(
         Columns that are always analysed, such as a decision tree's target.
     has_metric, mode
         Whether the analysis has a metric to choose, and what it clusters, so that messages offer what would work.
-    rating_scales
-        Read words such as Disagree … Agree or Never … Always as ordinal.
-    least_filled
-        The share of its values that a row must have to be kept or filled in.
     describe_rest
         Describe the measurements and categories that are not analysed, unless they are in `exclude`.
 
@@ -88,7 +83,7 @@ def prepare(
     table = as_table(table, data)
     _check_table(table, data)
     data, rows = checked_settings(table, data, spare), len(table.cells)
-    needs = Needs(accepts, presence, spare, has_metric, mode, rating_scales, describe_rest)
+    needs = Needs(accepts, presence, spare, has_metric, mode, bool(data.rating_scales), describe_rest)
     selection = select(table, data, needs)
     refuse_total_rows(table.cells, selection.analysed, data.footer_rows)
     ids, weights, truth = _beside_the_cases(table, data)
@@ -97,10 +92,14 @@ def prepare(
     _check_variables(columns, selection.excluded, needs)
 
     blank, fitted = np.isnan(block), np.ones(rows, dtype=bool) if weights is None else weights > 0
+    least_filled = data.least_filled or 0
     kept = incomplete.rows_kept(blank, data.incomplete, least_filled)
     _check_cases(columns, blank, kept & fitted)
     dropped = incomplete.dropped_notice(columns, blank, kept, data.incomplete)
-    excluded = selection.excluded
+    excluded, far_off = selection.excluded, None
+    if data.wild_rows == "place" and mode == "cases":
+        wild, far_off = wild_rows(columns, block, kept & fitted)
+        fitted &= ~wild
     if not (is_used := _not_constant(columns, block, kept & fitted, needs)).all():
         excluded = dict.fromkeys((column.name for column in compress(columns, ~is_used)), "constant") | excluded
         columns, block, blank = list(compress(columns, is_used)), block[is_used], blank[is_used]
@@ -117,7 +116,7 @@ def prepare(
 
     cases, used = coded_rows(columns, block, order), (*selection.analysed, *selection.described)
     strays = stray_notices({each.column.name: each.strays for each in used if each.strays})
-    filled_in = incomplete.imputed_notice(imputed, rows)
+    on_rows = dropped, far_off, incomplete.imputed_notice(imputed, rows)
     return Prepared(
         cases=cases,
         described=coded_rows(described_columns, described, order),
@@ -126,7 +125,7 @@ def prepare(
         total_rows=rows,
         excluded_columns={name: excluded[name] for name in table.cells.columns.tolist() if name in excluded},
         imputed=imputed,
-        notices=tuple(filter(None, (*strays, *notices, *described_notices, selection.notice, dropped, filled_in))),
+        notices=tuple(filter(None, (*strays, *notices, *described_notices, selection.notice, *on_rows))),
         notes=tuple(remarks.notes_on(used, counts_presence="binary" in accepts and not presence)),
         weights=_on_cases(weights, order, cases),
         truth=_on_cases(truth, order, cases),

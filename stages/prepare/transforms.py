@@ -37,6 +37,7 @@ class TransformRecord:
 
 
 TRANSFORMS: dict[str, TransformRecord] = {
+    "log": TransformRecord(np.log, lambda values: values <= 0, "values above 0"),
     "log1p": TransformRecord(np.log1p, lambda values: values <= -1, "values above −1"),
     "sqrt": TransformRecord(np.sqrt, lambda values: values < 0, "values of at least 0"),
     "hellinger": TransformRecord(_hellinger, lambda values: values < 0, "values of at least 0"),

@@ -59,7 +59,7 @@ def test_one_order_of_levels_serves_many_columns():
 )
 def test_worded_scales_are_ordinal_on_request(scale):
     table = pd.DataFrame({"q1": [*scale, "Don't know"] * 3, "q2": [scale[0], *scale[2:], scale[0], scale[0]] * 3})
-    prepared = prepare(table, rating_scales=True)
+    prepared = prepare(table, DataSettings(rating_scales=True))
     assert [(column.type, column.levels) for column in prepared.columns] == [("ordinal", tuple(scale))] * 2
     assert len(prepared.cases) == 3 * len(scale)
     assert replay(table, prepared.columns).values.dropna().equals(prepared.cases.sort_index())
@@ -68,14 +68,14 @@ def test_worded_scales_are_ordinal_on_request(scale):
 
 def test_other_words_are_no_scale():
     table = pd.DataFrame({"q": ["Agree", "Disagree", "Blue"] * 3})
-    assert prepare(table, accepts=["any"], rating_scales=True).columns[0].type == "nominal"
+    assert prepare(table, DataSettings(rating_scales=True), accepts=["any"]).columns[0].type == "nominal"
 
 
 @pytest.mark.parametrize("incomplete", ["impute", "keep"])
 def test_a_row_is_kept_while_it_has_the_share_of_values_that_is_asked(incomplete):
     values = np.random.default_rng(0).random((12, 4))
     values[0, :2] = values[1, :3] = np.nan
-    cases = prepare(values, DataSettings(incomplete=incomplete), least_filled=0.5).cases
+    cases = prepare(values, DataSettings(incomplete=incomplete, least_filled=0.5)).cases
     assert set(range(1, 13)) - set(cases.index) == {2}
 
 

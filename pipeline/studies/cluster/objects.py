@@ -104,6 +104,7 @@ def _sample(n: int, settings: Settings) -> Ints | None:
 
 
 def _refuse_unusable(header: Names, prepared: Prepared, settings: Settings) -> None:
+    header.check(settings.cluster.fit_on or (), "cluster.fit_on", exact=True)
     for transform in settings.cluster.transform or ():
         header.check(() if isinstance(transform, str) else transform, "transform")
     for column in prepared.columns:
@@ -129,12 +130,13 @@ def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe],
         )
         content: dict[str, Any] = {"matrix": source(given.matrix)}
     else:
+        accepts = {each.method.accepts or each.metric.accepts for each in recipes if not each.objection}
         node = task(
             "prepare",
             prepare,
             source(table),
             settings.data.model_copy(update={"path": None}),
-            accepts=sorted({each.method.accepts or each.metric.accepts for each in recipes if not each.objection}),
+            accepts=["any"] if settings.cluster.fit_on else sorted(accepts),
             presence=any(each.preparation.transform == "presence" for each in recipes),
             mode=settings.cluster.mode,
             keep=keep,
