@@ -14,9 +14,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.indices.groups import members
-from partita.stages.neighbours.nearest import nearest_neighbours
 from partita.stages.neighbours.search import Search
-from partita.stages.neighbours.spanning import spanning_tree
 
 SAMPLE = 2000
 """Above this many objects, each cluster is measured on its share of them…"""
@@ -62,14 +60,31 @@ def _sample(objects: Ints, total: int) -> Ints:
 
 def _interior(d: Dissimilarity, objects: Ints, power: int) -> tuple[Ints, Floats, float]:
     """The objects that are not leaves of a cluster's tree, their core distances, and the longest edge among them."""
-    cluster = d.take(objects).held()
-    core = _all_points_core(cluster.square(), power * (2 if d.values is None else d.values.shape[1]))
-    tree = spanning_tree(nearest_neighbours(cluster), core)
-    inner = np.bincount(tree.pairs.ravel(), minlength=len(objects)) > 1
-    between = inner[tree.pairs].all(axis=1)
-    reaches = tree.reaches[between] if between.any() else tree.reaches
+    apart = d.block(objects, objects)
+    core = _all_points_core(apart.copy(), power * (2 if d.values is None else d.values.shape[1]))
+    parents, reaches = _prim(np.maximum(apart, np.maximum.outer(core, core)), int(core.argmin()))
+    children = np.flatnonzero(parents != np.arange(len(objects)))
+    inner = np.bincount(np.r_[children, parents[children]], minlength=len(objects)) > 1
+    between = children[inner[children] & inner[parents[children]]]
     inner |= not inner.any()
-    return objects[inner], core[inner], reaches.max(initial=0.0)
+    return objects[inner], core[inner], reaches[between if len(between) else children].max(initial=0.0)
+
+
+def _prim(reach: Floats, root: int) -> tuple[Ints, Floats]:
+    """Each object's parent in a minimum spanning tree, and the reach to it.
+
+    Reaches often tie, and which objects are leaves turns on how the ties fall. As in the authors' program, an object
+    takes the parent that joined the tree first, so that outlying objects hang from central ones.
+    """
+    parents, lengths = np.full(len(reach), root), np.zeros(len(reach))
+    offers, waiting, newest = np.full(len(reach), np.inf), np.ones(len(reach), dtype=bool), root
+    for _ in range(len(reach) - 1):
+        waiting[newest], offers[newest] = False, np.inf
+        better = (reach[newest] < offers) & waiting
+        offers[better], parents[better] = reach[newest][better], newest
+        newest = int(offers.argmin())
+        lengths[newest] = offers[newest]
+    return parents, lengths
 
 
 def _all_points_core(apart: Floats, exponent: int) -> Floats:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 from partita.stages.indices import dbcv as module
@@ -16,8 +15,13 @@ def by_definition(x, labels):
         within = squares[np.ix_(members, members)]
         core[members] = [np.mean(row[row > 0] ** -x.shape[1]) ** (-1 / x.shape[1]) for row in within]
         reach = np.maximum(within, np.maximum.outer(core[members], core[members]))
-        # Of equal reaches, the shorter distance goes first.
-        a, b = minimum_spanning_tree(reach + 1e-9 * within).nonzero()
+        joined, edges = [core[members].argmin()], []
+        while rest := [j for j in range(len(members)) if j not in joined]:
+            # Of equal reaches, the first object left, and then the parent that joined first.
+            child, parent = np.divmod(reach[np.ix_(rest, joined)].argmin(), len(joined))
+            edges.append((rest[child], joined[parent]))
+            joined.append(rest[child])
+        a, b = np.transpose(edges)
         internal = np.bincount(np.r_[a, b]) > 1
         inner.append(members[internal])
         sparseness.append(reach[a, b][internal[a] & internal[b]].max())

@@ -36,7 +36,7 @@ def curve(
     extent = [*(y - error), *(y + error), *guides, *[0] * shares, *([] if beside is None else beside)]
     step = float(np.diff(x).min()) if len(x) > 1 else 1
     ticks = {"values": x.tolist()} if np.ptp(x) < MOST_TICKS * step else {"tickMinStep": step, "tickCount": 6}
-    across = Axis(x.min() - step / 2, x.max() + step / 2, x_title, {"format": "~g", "grid": False, **ticks})
+    across = Axis(x.min() - step / 2, x.max() + step / 2, x_title, {"format": ",~f", "grid": False, **ticks})
     form = "~%" if shares else "~s" if np.nanmax(np.abs(extent)) >= 1e4 else ",~f"
     up = Axis.around(extent, y_title, 0.1, tickCount=4, format=form, domain=False, ticks=False, labelPadding=5)
     band, ringed = x[x == chosen], x == picked

@@ -25,7 +25,7 @@ def blocks(view: View) -> Iterator[Block]:
     else:
         yield Text(_agreement(view), "lead")
         yield _table(view, _legend(view))
-        yield Text("In the curves, a ring marks the rule's pick and a band the chosen k.", "note")
+        yield Text("In the curves, a ring marks the rule's pick and a band the chosen one.", "note")
         yield Panels([_curve(view, index) for index in view.indices])
     if len(view.sweep) > 1 and view.swept == "k":
         yield _flows(view)
@@ -34,7 +34,7 @@ def blocks(view: View) -> Iterator[Block]:
 def _legend(view: View) -> str:
     gap = view.summary.suggested.get("gap")
     return parts.sentences(
-        "Each rule's pick is marked, and the chosen k is shaded.",
+        "Each rule's pick is marked, and the chosen one is shaded.",
         gap and gap not in view.sweep["k"].tolist() and f"Gap's pick, {gap}, is not among these.",
         view.sweep["wss"].notna().any() and "WSS is the within sum of squares.",
     )

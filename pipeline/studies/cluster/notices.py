@@ -104,7 +104,8 @@ def _of_the_tree(fitted: FittedRecipe) -> Iterator[Notice]:
             f"{figures.inversions:,} of the merges are lower than the one before, so the heights cannot be "
             "read as a scale. The ward and average linkages have no inversions.",
         )
-    if is_tied_cut(tree.values, fitted.pick.clusters):
+    # Genie's forced merges share the height of the next, although their order is settled.
+    if not linkage.balances and is_tied_cut(tree.values, fitted.pick.clusters):
         yield Notice(
             "tied_cut",
             f"The cut at k = {fitted.pick.value} falls between merges of equal height, so another partition would "
@@ -113,21 +114,21 @@ def _of_the_tree(fitted: FittedRecipe) -> Iterator[Notice]:
 
 
 def _of_the_resamples(fitted: FittedRecipe, study: Study) -> Iterator[Notice]:
-    stability, consensus = fitted.stability, fitted.consensus
+    stability, consensus, sweeps_k = fitted.stability, fitted.consensus, fitted.recipe.method.sweeps_k
     if stability is not None:
         weak = study.numbers(fitted, fitted.pick.value)[stability["stability"].values < STABILITY.least]
         if len(weak):
             yield Notice(
                 "unstable",
                 f"The mean Jaccard index over the resamples is under {STABILITY.least:.2f} for "
-                f"cluster{'s' * (len(weak) > 1)} {listed(sorted(weak))}. Do not act on such a cluster; try a "
-                "smaller k.",
+                f"cluster{'s' * (len(weak) > 1)} {listed(sorted(weak))}. Do not act on such a cluster; try "
+                f"{'a smaller k' if sweeps_k else 'fewer, larger clusters'}.",
             )
     if consensus is not None and (ari := consensus.attrs["ari"]) < AGREEMENT.least:
         yield Notice(
             "low_agreement",
             f"The resamples' consensus agrees poorly with these clusters (adjusted Rand index {ari:.2f}). "
-            "Try another k or method.",
+            f"Try {'another k or' if sweeps_k else 'other settings, or another'} method.",
         )
 
 
