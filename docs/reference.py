@@ -132,6 +132,7 @@ def python_reference() -> Iterator[str]:
         yield members(owner, owner.__name__.lower())
     yield "## The stages"
     yield "Each works alone, from a module under `partita.stages`. `examples/stages_by_hand.py` chains them."
+    yield "Where one takes cases, X or a dissimilarity, it also takes a plain array or frame of numbers."
     lines = []
     for stage, paths in STAGES.items():
         for module, _, name in (path.rpartition(".") for path in paths):

@@ -27,9 +27,10 @@ from partita.pipeline.readers import read_table
 from partita.pipeline.readers.numbers import with_numbers
 from partita.pipeline.report import document_of, page_of
 from partita.pipeline.report.figure import Figure
-from partita.schemas.errors import Refusal, unknown
+from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
 from partita.stages.prepare.sources import as_frame
+from partita.stages.resampling.consensus import coassociation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,6 +91,35 @@ class Result(TableAttributes):
             raise Refusal("Give a solution's name or k, not both.")
         wanted = next(each for each in (solution, k, self.summary["chosen"]) if each is not None)
         return self.tables.labels(wanted if isinstance(wanted, str) else self.tables.solution_at(wanted))
+
+    def consensus_matrix(self, k: int | None = None) -> pd.DataFrame:
+        """The share of the resamples that keep each pair of objects together, labelled as `labels` is.
+
+        Above `sample_size` objects, it is of the sample.
+
+        Parameters
+        ----------
+        k
+            By default the chosen solution's. `choose = "stability"` or `"pac"` resamples the recipe's others too.
+
+        Examples
+        --------
+        >>> from partita import run
+        >>> result = run([[1.0, 2], [1.5, 1], [2, 2], [9, 7], [9.5, 8], [9, 9]], k=2, cache=False, quiet=True)
+        >>> result.consensus_matrix().shape
+        (6, 6)
+        """
+        if (resampled := self.findings.details.get("resampled_labels")) is None:
+            raise Refusal("This result holds no resamples. Run a cluster study with k above 1 and bootstrap above 0.")
+        k = self.tables["solutions"].query("chosen")["k"].item() if k is None else k
+        if (own := resampled[resampled["k"] == k]).empty:
+            raise Refusal(
+                f"k = {k} was not resampled, only k = {listed(resampled['k'].unique())}. "
+                'choose = "stability" resamples every k.'
+            )
+        lines = own["line"].unique()
+        index = self.tables.objects(lines)
+        return pd.DataFrame(coassociation(own["label"].to_numpy().reshape(-1, len(lines))), index, index)
 
     @cached_property
     def data(self) -> xr.DataTree:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from partita.pipeline.files.unused import annotated_name
 from partita.pipeline.readers.numbers import with_numbers
+from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
 from partita.stages.prepare.sources import numbered_names
@@ -68,6 +69,12 @@ class Tables(Mapping[str, pd.DataFrame]):
         has_no_names = keys.tolist() in (positions, numbered_names(len(keys)))
         by_position = self._kind == "dissimilarity" and (has_no_names or "index" in self._findings.details)
         return clusters.set_axis(self._index if by_position else keys)
+
+    def objects(self, lines: Ints) -> pd.Index:
+        """What `labels` calls the objects on these lines of labels.csv."""
+        if self._kind == "cases":
+            return self._index[self._findings.tables["labels"]["row"].to_numpy()[lines] - 1]
+        return self.labels(self._findings.summary["chosen"]).index[lines]
 
     def solution_at(self, k: int) -> str:
         """The name of the solution with this k: the chosen recipe's, or else the only one."""

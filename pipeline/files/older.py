@@ -1,15 +1,19 @@
 """Compares a file of an older format with a fresh one, on the columns and keys that the older one has.
 
-Another release may sum in another order, so numbers need only agree to nine digits.
+Another release may sum in another order, so numbers need only agree to nine digits. It may word its messages
+anew, so those need only be there.
 """
 
 import csv
 import io
 import json
 import math
+import re
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
+
+_MAY_DIFFER = re.compile(r"format|notes|(withheld|excluded\.columns)\..*|(.*\.)?(message|reason)", re.DOTALL)
 
 
 def older_difference(path: Path, fresh: bytes) -> str | None:
@@ -41,7 +45,9 @@ def _in_json(then: Any, now: Any, place: str) -> str | None:
         inner = f"{place}.{key}" if place else str(key)
         if key not in now:
             return f"{inner}: missing from the fresh run"
-        if value != now[key] and inner != "format" and (difference := _in_json(value, now[key], inner)):
+        if value == now[key] or _MAY_DIFFER.fullmatch(inner):
+            continue
+        if difference := _in_json(value, now[key], inner):
             return difference
     return None
 

@@ -193,7 +193,7 @@ class Method:
 
     def objection(self, metric: Metric) -> str | None:
         """Why this method cannot work with `metric`, if it cannot."""
-        if self.euclidean_only and not metric.euclidean:
+        if self.euclidean_only and not metric.has_points:
             return (
                 f"{self.title} needs Euclidean distance between the rows of a table, not {metric.title}. "
                 'Use method = "pam" or "hierarchical".'

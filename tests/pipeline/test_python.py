@@ -49,6 +49,18 @@ def test_any_solution_is_found_by_k_within_the_chosen_recipe(shops, study):
         result.labels_of("zscore-pam-euclid-k4")
 
 
+def test_the_consensus_matrix_stands_on_the_inputs_index(shops, study, groups):
+    shops.loc[0, "spend"] = None
+    study(shops.set_index("shop"), k="2..3", choose=3, bootstrap=10).write("out")
+    together = np.equal.outer(groups[1:], groups[1:]).astype(float)
+    names = pd.Index(shops["shop"][1:])
+    pd.testing.assert_frame_equal(load("out").consensus_matrix(), pd.DataFrame(together, names, names))
+    with pytest.raises(ValueError, match="only k = 3"):
+        load("out").consensus_matrix(2)
+    with pytest.raises(ValueError, match="bootstrap"):
+        study(shops, k=3).consensus_matrix()
+
+
 def test_the_labels_of_a_matrix_align_by_position_or_by_its_index(shops, study, groups):
     square = cdist(shops[MEASURES], shops[MEASURES]).astype(np.float32)
     numbered = pd.DataFrame(square, range(100, 160), range(100, 160))

@@ -1,13 +1,14 @@
 """Folders in every released format still open and predict. If one does not, write a migration: never a new folder."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import xarray as xr
 
-from partita.pipeline import load, run
+from partita.pipeline import load, run, verify
 from partita.pipeline.cli import main
 
 HERE = Path(__file__).parent
@@ -59,3 +60,19 @@ def test_a_new_wave_takes_its_numbers(folder):
     wave = pd.read_csv(folder.with_name("shops.csv"))[15:]
     result = run(wave, k=3, match=folder, gap=0, bootstrap=0, verdict=0, cache=False, quiet=True)
     assert result.labels.tolist() == PLANTED[15:]
+
+
+@every_folder
+def test_a_folder_is_verified_on_what_it_has(folder):
+    compared = {path.name for path in folder.iterdir()} - {"manifest.json", "results.nc", "details.h5"}
+    assert verify(folder, quiet=True).files == dict.fromkeys(compared)
+
+
+def test_a_change_to_an_older_folder_is_found(tmp_path):
+    folder = shutil.copytree(HERE / "format-1", tmp_path / "copy") / "gower"
+    for name, old, new in (("labels.csv", ",1\n", ",2\n"), ("summary.json", '"objects": 36', '"objects": 35')):
+        (folder / name).write_bytes((folder / name).read_bytes().replace(old.encode(), new.encode(), 1))
+    assert {name: how for name, how in verify(folder, quiet=True).files.items() if how} == {
+        "labels.csv": "line 2, none-pam-gower-k3: the folder has '2', the fresh run '1'",
+        "summary.json": "objects: the folder has 35, the fresh run 36",
+    }
