@@ -5,13 +5,16 @@
 """
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 # Values hashed at a time, which bounds the copies that a strided array needs.
 _BLOCK = 1 << 16
+_RUN = 64
 
 
 def array_parts(array: np.ndarray[Any, Any]) -> object:
@@ -68,13 +71,23 @@ def _index_parts(index: Any) -> object:
     return list(index.names), [_values_parts(index.get_level_values(i)) for i in range(index.nlevels)]
 
 
+def _columns_parts(frame: Any) -> Iterator[object]:
+    """Each column's type and values. A long run of columns of one NumPy type goes as one array."""
+    stop = 0
+    for dtype, run in groupby(frame.dtypes):
+        start, stop = stop, stop + len(list(run))
+        if stop - start >= _RUN and isinstance(dtype, np.dtype) and not dtype.hasobject:
+            yield frame.iloc[:, start:stop].to_numpy().T
+        else:
+            yield from (_values_parts(frame.iloc[:, place]) for place in range(start, stop))
+
+
 def pandas_parts(value: Any) -> object | None:
     """The content of a DataFrame, Series, Index or pandas array. None for anything else."""
     import pandas as pd
 
     if isinstance(value, pd.DataFrame):
-        columns = [_values_parts(column) for _, column in value.items()]
-        return _index_parts(value.index), _index_parts(value.columns), columns, value.attrs
+        return _index_parts(value.index), _index_parts(value.columns), list(_columns_parts(value)), value.attrs
     if isinstance(value, pd.Series):
         return _index_parts(value.index), value.name, _values_parts(value), value.attrs
     if isinstance(value, pd.Index):

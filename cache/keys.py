@@ -59,6 +59,8 @@ def _describe(value: Any, seen: dict[int, tuple[str, object]]) -> str:
         return repr(value)
     if kind is tuple or kind is list:
         return f"{kind.__name__}({','.join([_describe(item, seen) for item in value])})"
+    if hasattr(kind, "__pydantic_fields__") and (text := _flat_model(value)):
+        return text
     if isinstance(value, Keyed):
         return f"@{value.token}"
     if kind is dict:
@@ -71,6 +73,18 @@ def _describe(value: Any, seen: dict[int, tuple[str, object]]) -> str:
         seen[id(value)] = f"cycle({len(seen)})", value
         seen[id(value)] = f"#{_digest(_describe(_parts(value), seen))}", value
     return seen[id(value)][0]
+
+
+def _flat_model(model: Any) -> str | None:
+    """Text for an installed pydantic model of literals and empty containers, of which a wide table has thousands."""
+    fields = vars(model)
+    if model.__pydantic_private__ or model.__pydantic_extra__:
+        return None
+    for field in fields.values():
+        if type(field) not in _LITERAL and (type(field) not in (tuple, dict) or field):
+            return None
+    name = code.installed_name(type(model))
+    return name and f"{name}({fields!r})"
 
 
 def _parts(value: Any) -> object:

@@ -45,6 +45,10 @@ def _mirror(matrix: Floats) -> None:
 
 def first_identical(rows: Floats) -> Ints:
     """For each row, the position of the first row that equals it, blanks included."""
+    own = np.arange(len(rows))
+    # A few columns tell the rows of most wide tables apart.
+    if rows.shape[1] > 64 and (first_identical(rows[:, :: rows.shape[1] // 16]) == own).all():
+        return own
     rows = np.ascontiguousarray(rows + 0.0)
     bits = rows.view(np.uint64)
     fresh = np.ones(len(rows), dtype=bool)

@@ -80,6 +80,14 @@ def test_equal_frames_share_a_token_however_they_were_built():
     )
 
 
+def test_a_wide_frame_goes_by_its_cells_and_not_its_blocks():
+    values = np.arange(300.0).reshape(3, 100)
+    whole, by_column = pd.DataFrame(values, copy=False), pd.concat(map(pd.Series, values.T.copy()), axis=1)
+    assert token(whole) == token(by_column)
+    by_column.iloc[1, 70] = -1
+    assert len({token(whole), token(by_column), token(whole.astype(int))}) == 3
+
+
 def test_what_lies_under_a_blank_does_not_count():
     blank = np.array([False, True])
     assert_all_same([pd.Series(pd.arrays.IntegerArray(np.array([1, hidden]), blank)) for hidden in (0, 7)])
