@@ -17,8 +17,8 @@ from partita.schemas.model import MODEL_FORMAT, ClusterModel
 from partita.schemas.prepared import Column
 from partita.schemas.table import Table
 from partita.stages.placement.place import OwnCode, placer
-from partita.stages.prepare.frames import coded_frame
-from partita.stages.prepare.replay import replay
+from partita.stages.prepare.coded import coded_frame
+from partita.stages.prepare.replay import Replayer
 
 MANY_UNUSUAL, FEW_ROWS = 0.1, 2
 NO_MODEL = "Variable mode, a given matrix and biclustering have none."
@@ -69,21 +69,21 @@ class Predictor:
             self._assign = _assigner(model, code)
             self.columns = [Column.model_validate(column) for column in model["columns"]]
             # What a metric has learned is first read when it is used.
-            blank = coded_frame({column.name: np.full(1, np.nan) for column in self.columns}, np.arange(1))
+            blank = coded_frame(np.full((len(self.columns), 1), np.nan), [c.name for c in self.columns], range(1, 2))
             self.added_names: list[str] = self._assign(blank).columns.tolist()
         except ValidationError as invalid:
             first = invalid.errors()[0]
             raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
         except (AttributeError, KeyError, TypeError, ValueError, IndexError) as error:
             raise _damaged("The model", error) from None
-        rule = model.get("rule")
+        self._replay, rule = Replayer(self.columns), model.get("rule")
         self._lacks_rule = code is None and rule is not None and rule["parameters"] is None
         self.rows = self.unplaced = self.unusual = 0
         self.unseen: dict[str, Counter[str]] = defaultdict(Counter)
 
     def added_columns(self, table: Table) -> pd.DataFrame:
         """What the model says of each row. Its first column is the cluster or the prediction."""
-        replayed = replay(table, self.columns)
+        replayed = self._replay(table)
         added = self._assign(replayed.values)
         self.rows += len(added)
         self.unplaced += int(added.iloc[:, 0].isna().sum())

@@ -100,7 +100,10 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Rule:
-    """A column is left out if its name, as `words` gives it, matches `names` and its values pass `test`."""
+    """A column is left out if its name, as `words` gives it, matches `names` and its values pass `test`.
+
+    A rule without `names` holds under any name, for whole numbers and text.
+    """
 
     reason: str
     names: str | None
@@ -165,7 +168,6 @@ def _of_the_survey(what: str) -> str:
 
 
 RULES = (
-    Rule(WEIGHT, None, lambda c: c.name == c.table.weight),
     Rule(PARADATA, _PARADATA, lambda c: any(name in c.table.cells for name in _EXPORTED)),
     Rule(DATES, None, lambda c: c.variable.looks_like == "dates" or c.spells_dates()),
     Rule(DATES, rf"(?!.*\b(to date|since|until)\b)(.* )?({_DATE})( .*)?", lambda c: c.within(1) and c.high > 10_000),
@@ -195,7 +197,7 @@ _NAMES = [rule.names if rule.names is None else re.compile(rule.names) for rule 
 _ADDED = re.compile(
     r"(cluster(_(name|silhouette|confidence|distance|unusual|probability))?|BC\d+_k\d+|(cv_)?predicted)(_input)*"
 )
-_DIGITS = str.maketrans("123456789", "0" * 9)
+_DIGITS = re.compile(r"\d+")
 
 
 def words(name: str) -> str:
@@ -205,9 +207,10 @@ def words(name: str) -> str:
 
 
 @lru_cache(maxsize=1024)  # The names of a wide table differ mostly in their digits.
-def _rules_for(name: str) -> list[Rule]:
+def _rules_for(name: str, has_fractions: bool) -> list[Rule]:
     said = words(name)
-    return [rule for rule, names in zip(RULES, _NAMES, strict=True) if names is None or names.fullmatch(said)]
+    pairs = zip(RULES, _NAMES, strict=True)
+    return [rule for rule, names in pairs if (not has_fractions if names is None else names.fullmatch(said))]
 
 
 def reason_to_leave_out(variable: Variable, table: Table) -> str | None:
@@ -215,15 +218,17 @@ def reason_to_leave_out(variable: Variable, table: Table) -> str | None:
     column, rows = variable.column, len(variable.numbers)
     if _ADDED.fullmatch(column.name):
         return "added by an earlier run"
-    if 2 * variable.blanks > rows:
-        return "empty" if variable.blanks == rows else "over half blank"
+    if 2 * (blanks := variable.blanks) > rows:
+        return "empty" if blanks == rows else "over half blank"
     if variable.typed_by_user:
         return None
+    if column.name == table.weight:
+        return WEIGHT
+    has_fractions = variable.entries is None and variable.extent.high % 1 > 0
+    if not (rules := _rules_for(_DIGITS.sub("0", column.name), has_fractions)):
+        return None
     evidence = Evidence(variable, table)
-    for rule in _rules_for(column.name.translate(_DIGITS)):
-        if rule.test(evidence):
-            return rule.reason
-    return None
+    return next((rule.reason for rule in rules if rule.test(evidence)), None)
 
 
 def holds_years(variable: Variable) -> bool:

@@ -15,6 +15,7 @@ from partita.schemas.settings.cluster import Mode
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare import incomplete, remarks
+from partita.stages.prepare.bare_numbers import header_of
 from partita.stages.prepare.bookkeeping import holds_years
 from partita.stages.prepare.coded import coded_rows, sorted_positions
 from partita.stages.prepare.extent import varying
@@ -123,7 +124,7 @@ def prepare(
         columns=(*columns, *described_columns),
         ids=_on_cases(ids, order, cases),
         total_rows=rows,
-        excluded_columns={name: excluded[name] for name in table.cells.columns.tolist() if name in excluded},
+        excluded_columns={name: excluded[name] for name in header_of(table.cells) if name in excluded},
         imputed=imputed,
         notices=tuple(filter(None, (*strays, *notices, *described_notices, selection.notice, *on_rows))),
         notes=tuple(remarks.notes_on(used, counts_presence="binary" in accepts and not presence)),

@@ -16,21 +16,23 @@ from partita.stages.prepare.sources import as_frame
 _FIRST_KEYS = 8
 
 
+def coded_frame(block: Floats, names: Sequence[str] | pd.Index, rows: Ints | range) -> pd.DataFrame:
+    """A block with a row for each variable as a frame on the index `row`. The frame takes the block over."""
+    block += 0.0  # This turns -0.0 into 0.0, which it ties with.
+    return pd.DataFrame(block.T, pd.Index(rows, dtype=np.int64, name="row"), pd.Index(names, dtype="str"), copy=False)
+
+
 def coded_rows(columns: Sequence[Column], block: Floats, positions: Ints) -> pd.DataFrame:
-    """The cases at `positions` of a block with a row for each column, on the index `row`."""
-    values = block.take(positions, axis=1)
-    values += 0.0  # This turns -0.0 into 0.0, which it ties with.
-    index = pd.Index(positions + 1, dtype=np.int64, name="row")
-    return pd.DataFrame(values.T, index, pd.Index([column.name for column in columns], dtype="str"), copy=False)
+    """The cases at `positions` of a block with a row for each column."""
+    return coded_frame(block.take(positions, axis=1), [column.name for column in columns], positions + 1)
 
 
 def as_coded(cases: Any) -> pd.DataFrame:
     """A frame or an array of numbers as coded cases. Those of `prepare` come back as they are."""
     frame = as_frame(cases)
-    if words := [
-        name for name, dtype in zip(frame.columns, frame.dtypes.tolist(), strict=True) if dtype.kind not in "biuf"
-    ]:
-        raise Refusal(f"Column {words[0]!r} does not hold numbers. Pass the table through `prepare` first.")
+    for place, dtype in enumerate(frame.dtypes.tolist()):
+        if dtype.kind not in "biuf":
+            raise Refusal(f"Column {frame.columns[place]!r} does not hold numbers. Pass the table through `prepare`.")
     if frame.empty:
         raise Refusal("The table has no rows or no columns.")
     index = frame.index if frame.index.name == "row" else pd.RangeIndex(1, len(frame) + 1, name="row")

@@ -15,7 +15,6 @@ import pyarrow.compute as pc
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
-from partita.stages.prepare.entries import arrow_text
 from partita.stages.prepare.patterns import expanded
 from partita.stages.prepare.spelling import Text, as_mask, holds, matching, number_patterns, says_no_value
 
@@ -34,12 +33,6 @@ class _Numbers:
     """A cell that shows it."""
     doubtful: str | None
     """A cell such as 1,234, which either mark can read."""
-
-
-def text_columns(cells: pd.DataFrame) -> dict[str, Text]:
-    """The columns of a frame that hold nothing but text."""
-    columns = cells.loc[:, [dtype.kind in "OU" for dtype in cells.dtypes]].items()
-    return {name: text for name, column in columns if (text := arrow_text(column)) is not None}
 
 
 def settle_marks(

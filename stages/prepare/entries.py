@@ -76,27 +76,13 @@ def _keys_and_numbers(words: tuple[str, ...], match_case: bool = False) -> tuple
 
 def arrow_text(cells: pd.Series) -> Text | None:
     """The cells, if they are all text."""
-    if not pd.api.types.is_string_dtype(cells.dtype) or pd.api.types.infer_dtype(cells) != "string":
+    if isinstance(array := cells.array, pd.arrays.ArrowStringArray):
+        text = array.__arrow_array__()
+    elif pd.api.types.is_string_dtype(cells.dtype) and pd.api.types.infer_dtype(cells) == "string":
+        text = pa.array(array, from_pandas=True)
+    else:
         return None
-    return pa.array(cells.array, from_pandas=True).cast(pa.large_string())
-
-
-def plain_numbers(cells: pd.Series) -> Floats | None:
-    """The cells as floats, if they are all bare numbers or blanks."""
-    if cells.dtype.kind in "iuf":
-        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
-    text = arrow_text(cells)
-    return None if text is None else spelling.parse_plain(text)
-
-
-def bare_numbers(cells: pd.DataFrame) -> tuple[list[str], Floats]:
-    """The names of the columns that hold only bare numbers and blanks, and their numbers, a column to a row."""
-    is_typed = np.array([dtype.kind in "iuf" for dtype in cells.dtypes.to_numpy()], dtype=bool)
-    typed = cells if is_typed.all() else cells.iloc[:, is_typed]
-    others = () if is_typed.all() else cells.iloc[:, ~is_typed].items()
-    parsed = {name: numbers for name, column in others if (numbers := plain_numbers(column)) is not None}
-    block = typed.to_numpy(dtype=np.float64, na_value=np.nan).T
-    return [*typed.columns.tolist(), *parsed], np.vstack([block, *parsed.values()]) if parsed else block
+    return text if pa.types.is_large_string(text.type) else text.cast(pa.large_string())
 
 
 def clean_numbers(numbers: Floats, column: Column) -> Floats:

@@ -1,28 +1,31 @@
 """Turns a DataFrame into a `Table`, and holds the rules for column names that all sources share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
-from partita.stages.prepare.decimal_marks import settle_marks, text_columns
+from partita.stages.prepare.bare_numbers import header_of, text_columns
+from partita.stages.prepare.decimal_marks import settle_marks
 from partita.stages.prepare.sources import as_frame, check_width
 
 UNNAMED = "unnamed_"
+
+
+def _text_of(label: object) -> str:
+    if isinstance(label, tuple):
+        return "_".join(filter(None, map(_text_of, label)))
+    return "" if label is None else str(label).strip()
 
 
 def column_names(header: Iterable[object], place: str = "The table") -> list[str]:
     """Trimmed, unique text. A column with no name is called after its position."""
     positions: dict[str, int] = {}
     for position, label in enumerate(header, 1):
-        parts = label if isinstance(label, tuple) else (label,)
-        words = (str(part).strip() for part in parts if part is not None)
-        name = "_".join(filter(None, words)) or f"{UNNAMED}{position}"
+        name = _text_of(label) or f"{UNNAMED}{position}"
         if name in positions:
             raise Refusal(f"{place} names two columns {name!r}: numbers {positions[name]} and {position}. Rename one.")
         positions[name] = position
@@ -37,7 +40,9 @@ def as_table(source: Table | Any, data: DataSettings) -> Table:
     frame = as_frame(source)
     if _index_is_data(frame, data):
         frame = frame.reset_index(allow_duplicates=True)
-    cells = frame.set_axis(column_names(frame.columns), axis="columns").reset_index(drop=True)
+    labels, cells = header_of(frame), frame.reset_index(drop=True)
+    if (names := column_names(labels)) != labels:
+        cells = cells.set_axis(names, axis="columns")
     return settle_marks(Table(cells), text_columns(cells), data)[0]
 
 
@@ -46,12 +51,3 @@ def _index_is_data(frame: pd.DataFrame, data: DataSettings) -> bool:
         return data.id is not None and data.id in frame.index.names and data.id not in frame.columns
     has_names = frame.index.nlevels == 1 and not isinstance(frame.index, pd.RangeIndex)
     return has_names and len(frame) == frame.shape[1]
-
-
-def coded_frame(values: Mapping[str, Floats], positions: Ints, first_row: int = 1) -> pd.DataFrame:
-    """The rows at `positions`, as one block of floats on the index `row`."""
-    block = np.empty((len(values), len(positions)))
-    for out, column in zip(block, values.values(), strict=True):
-        np.add(column[positions], 0.0, out=out)  # Adding zero turns -0.0 into 0.0, which it ties with.
-    index = pd.Index(positions + first_row, dtype=np.int64, name="row")
-    return pd.DataFrame(block.T, index=index, columns=pd.Index(list(values), dtype="str"), copy=False)

@@ -1,22 +1,26 @@
 """The prepare stage for a given matrix of dissimilarities: square, or one triangle."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from partita.schemas.arrays import Bools, Floats
+from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal
 from partita.schemas.prepared import CheckedMatrix, GivenMatrix
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare import faults
-from partita.stages.prepare.entries import entries_of, plain_numbers, trimmed_text
+from partita.stages.prepare.bare_numbers import bare_numbers, header_of
+from partita.stages.prepare.entries import entries_of, trimmed_text
 from partita.stages.prepare.frames import as_table
 from partita.stages.prepare.identifiers import checked_names
 
 _ROUNDING = 1e-5
 """As a share of the largest value: what single precision may leave in place of 0, or between the triangles."""
+_TILE = 128
 
 
 @checked
@@ -43,9 +47,9 @@ def prepare_matrix(table: Table | pd.DataFrame) -> CheckedMatrix:
     from partita.stages.prepare.triangle import triangle_notice  # A table of cases need not load Numba here.
 
     names, d = _read(as_table(table, DataSettings(kind="dissimilarity")).cells)
-    d = _completed(d, names)
+    d = d if _is_complete(d) else _completed(d, names)
     order = np.array(sorted(range(len(names)), key=names.__getitem__), dtype=np.int64)
-    names, d = [names[line] for line in order], np.ascontiguousarray(d[np.ix_(order, order)])
+    names, d = [names[line] for line in order], _reordered(d, order)
     notice = triangle_notice(d, names, _ROUNDING * d.max())
     matrix = xr.DataArray(d, dims=("object", "other"), coords={"object": names})
     return GivenMatrix(matrix, order, (notice,) if notice else ())
@@ -73,14 +77,20 @@ def looks_like_matrix(table: Table) -> bool:
 def _read(cells: pd.DataFrame) -> tuple[list[str], Floats]:
     if len(cells) < 2 or cells.shape[1] < 2:
         raise Refusal(f"A matrix needs at least 3 objects, but this one is {len(cells)} by {cells.shape[1]}.")
-    if len(cells) == cells.shape[1] and plain_numbers(cells.iloc[:, 0]) is not None:
-        rows = list(cells.columns)
+    if len(cells) == cells.shape[1] and bare_numbers(cells.iloc[:, :1])[0]:
+        rows = header_of(cells)
     else:
         rows, cells = checked_names(cells.iloc[:, 0], "the matrix's first column").tolist(), cells.iloc[:, 1:]
-    names, first_line, places = _align(rows, list(cells.columns))
-    d = np.full((len(names), len(names)), np.nan, order="F")
-    for place, (name, column) in zip(places, cells.items(), strict=True):
-        d[first_line : first_line + len(rows), place] = _numbers(name, column)
+    columns = header_of(cells)
+    names, first_line, places = _align(rows, columns)
+    found, block = bare_numbers(cells)
+    if found != columns:
+        bare = dict(zip(found, block, strict=True))
+        block = np.array([bare[name] if name in bare else _numbers(name, cells[name]) for name in columns])
+    if len(rows) == len(names) and places == list(range(len(names))) and not np.isnan(block[-1]).any():
+        return names, block.T
+    d = np.full((len(names), len(names)), np.nan)
+    d[first_line : first_line + len(rows), places] = block.T
     _shift_short_lines(d)
     return names, d
 
@@ -113,8 +123,6 @@ def _align(rows: list[str], columns: list[str]) -> tuple[list[str], int, list[in
 
 
 def _numbers(name: str, cells: pd.Series) -> Floats:
-    if (numbers := plain_numbers(cells)) is not None:
-        return numbers
     entries = entries_of(cells)
     if fault := faults.unreadable(name, entries):
         raise Refusal(f"{fault.problem} A matrix holds only numbers.")
@@ -129,6 +137,21 @@ def _shift_short_lines(d: Floats) -> None:
     if is_staircase and (filled == (np.arange(n) < lengths[:, None])).all():
         for line, length in zip(d, lengths, strict=True):
             line[:] = np.roll(line, n - length)
+
+
+def _is_complete(d: Floats) -> bool:
+    """Whether the matrix needs neither mending nor a refusal. Tiles keep the transposed reads within the cache."""
+    tiles = (slice(start, start + _TILE) for start in range(0, len(d), _TILE))
+    pairs = ((d[a, b], d[b, a].T) for a, b in combinations_with_replacement(tiles, 2))
+    return not d.diagonal().any() and all((a == b).all() and a.min() >= 0 and a.max() < np.inf for a, b in pairs)
+
+
+def _reordered(d: Floats, order: Ints) -> Floats:
+    """A symmetric matrix with its rows and columns in this order, and 0.0 for any -0.0."""
+    lines, result = d.T if d.flags.f_contiguous else d, np.empty(d.shape)
+    for line, place in zip(result, order, strict=True):
+        np.add(lines[place].take(order), 0.0, out=line)
+    return result
 
 
 def _completed(d: Floats, names: list[str]) -> Floats:
@@ -146,6 +169,7 @@ def _completed(d: Floats, names: list[str]) -> Floats:
         np.diag(np.abs(d.diagonal()) > abs(slack)),
         "The diagonal must be zero. Turn similarities into dissimilarities first, such as 1 − s.",
     )
+    d = d.copy()
     np.fill_diagonal(d, 0)
     refuse(d < -abs(slack), "A dissimilarity cannot be negative.")
     blank = np.isnan(d)

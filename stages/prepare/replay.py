@@ -14,8 +14,10 @@ from partita.schemas.prepared import Column, Replayed, ReplayedCases
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
 from partita.stages.prepare import faults
-from partita.stages.prepare.entries import clean_entries, clean_numbers, plain_numbers
-from partita.stages.prepare.frames import as_table, coded_frame
+from partita.stages.prepare.bare_numbers import bare_numbers, header_of
+from partita.stages.prepare.coded import coded_frame
+from partita.stages.prepare.entries import clean_entries, clean_numbers
+from partita.stages.prepare.frames import as_table
 from partita.stages.prepare.levels import level_codes
 from partita.stages.prepare.missing_codes import no_answers
 
@@ -43,25 +45,47 @@ def replay(table: Table | pd.DataFrame, columns: Sequence[Column]) -> ReplayedCa
     >>> replayed.values["branch"].tolist(), replayed.unseen
     ([1.0, -1.0], {'branch': {'Airport': 1}})
     """
-    table = as_table(table, DataSettings(nominal=tuple(c.name for c in columns if c.type == "nominal")))
-    _check_present(table, columns)
-    values, unseen = {}, {}
-    for column in columns:
-        name, rules = column.name, _with_declared(column, table.declared.get(column.name))
-        if column.keeps_numbers:
-            coded = _numbers(table.cells[name], rules, table.first_row)
-        else:
-            coded, unseen[name] = _codes(table.cells[name], rules)
-        coded = coded % column.period if column.period else coded
-        values[name] = coded if column.fill is None else np.where(np.isnan(coded), column.fill, coded)
-    frame = coded_frame(values, np.arange(len(table.cells)), table.first_row)
-    return Replayed(frame, {name: levels for name, levels in unseen.items() if levels})
+    nominal = tuple(column.name for column in columns if column.type == "nominal")
+    return Replayer(columns)(as_table(table, DataSettings(nominal=nominal)))
 
 
-def _check_present(table: Table, columns: Sequence[Column]) -> None:
-    wanted = {column.name for column in columns}
-    if absent := [column.name for column in columns if column.name not in table.cells]:
-        others = {name.casefold(): name for name in table.cells if name not in wanted}
+class Replayer:
+    """Does `replay` for table after table, having sorted out the columns once."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns, self._names = columns, pd.Index([column.name for column in columns], dtype="str")
+        self._numeric = [column.name for column in columns if column.keeps_numbers and not column.recode]
+        self._fills = np.array([column.fill for column in columns], dtype=np.float64)[:, None]
+
+    def __call__(self, table: Table) -> Replayed:
+        cells, header = table.cells, header_of(table.cells)
+        _check_present(header, self._columns)
+        bare = dict(zip(*bare_numbers(cells if header == self._numeric else cells[self._numeric]), strict=True))
+        block, unseen = np.empty((len(self._columns), len(cells))), {}
+        for values, column in zip(block, self._columns, strict=True):
+            name, rules = column.name, _with_declared(column, table.declared.get(column.name))
+            if name in bare:
+                values[:] = clean_numbers(bare[name], rules)
+            elif column.keeps_numbers:
+                entries = clean_entries(cells[name], rules)
+                _refuse(faults.unreadable(name, entries, table.first_row))
+                values[:] = entries.numbers[entries.of_row]
+            else:
+                values[:], unseen[name] = _codes(cells[name], rules)
+            if column.period:
+                np.mod(values, column.period, out=values, where=np.isfinite(values))
+        for place in np.flatnonzero(np.isinf(block).any(axis=1)):
+            _refuse(faults.infinity(self._names[place], block[place], table.first_row))
+        if not np.isnan(self._fills).all():
+            np.copyto(block, self._fills, where=np.isnan(block))
+        frame = coded_frame(block, self._names, range(table.first_row, table.first_row + len(cells)))
+        return Replayed(frame, {name: levels for name, levels in unseen.items() if levels})
+
+
+def _check_present(header: Sequence[str], columns: Sequence[Column]) -> None:
+    present = set(header)
+    if absent := [column.name for column in columns if column.name not in present]:
+        others = {name.casefold(): name for name in sorted(present.difference(column.name for column in columns))}
         nearest = get_close_matches(absent[0].casefold(), others, n=1)
         remedy = f"If {others[nearest[0]]!r} is meant, rename it." if nearest else "Add what is missing."
         raise Refusal(f"The table lacks {listed(map(repr, absent))}, which the model needs. {remedy}")
@@ -81,18 +105,10 @@ def _with_declared(column: Column, declared: Declared | None) -> Column:
     )
 
 
-def _numbers(cells: pd.Series, column: Column, first_row: int) -> Floats:
-    numbers = None if column.recode else plain_numbers(cells)
-    if numbers is None:
-        entries = clean_entries(cells, column)
-        numbers, fault = entries.numbers[entries.of_row], faults.unreadable(column.name, entries, first_row)
-    else:
-        numbers = clean_numbers(numbers, column)
-        fault = faults.infinity(column.name, numbers, first_row)
+def _refuse(fault: faults.Fault | None) -> None:
     if fault:
         # The fault's own remedy is about settings, which a finished model no longer takes.
         raise Refusal(f"{fault.problem} Correct the table, or leave that cell empty.")
-    return numbers
 
 
 def _codes(cells: pd.Series, column: Column) -> tuple[Floats, dict[str, int]]:

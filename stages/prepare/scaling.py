@@ -13,6 +13,7 @@ from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.geometry import Matrix
 from partita.schemas.settings.cluster import Mode, Scale
+from partita.stages.prepare.bare_numbers import header_of
 from partita.stages.prepare.coded import as_coded
 from partita.stages.prepare.extent import varying
 from partita.stages.prepare.transforms import TRANSFORMS, Transforms, columns_by_transform, feature_names, transformed
@@ -96,7 +97,7 @@ def analysis_matrix(
     """
     cases = as_coded(cases)
     weights = None if weights is None else as_weights(weights, len(cases))
-    names, raw = cases.columns.tolist(), cases.to_numpy()
+    names, raw = header_of(cases), cases.to_numpy()
     kinds = np.array(["numeric"] * len(names) if types is None else types)
     turns = [periods.get(name, 0.0) for name in names] if periods else []
     cyclic = np.flatnonzero(turns).tolist()

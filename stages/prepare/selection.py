@@ -10,6 +10,7 @@ from partita.schemas.prepared import Accepts
 from partita.schemas.settings.cluster import Mode
 from partita.schemas.settings.data import COLUMN_KEYS, NEVER_ANALYSED, DataSettings
 from partita.schemas.table import Table
+from partita.stages.prepare.bare_numbers import header_of
 from partita.stages.prepare.bookkeeping import DATES, WAVE, reason_to_leave_out
 from partita.stages.prepare.patterns import Names, expanded
 from partita.stages.prepare.totals import total_column
@@ -51,7 +52,7 @@ class Selection:
 
 def checked_settings(table: Table, data: DataSettings, spare: Collection[str] = ()) -> DataSettings:
     """The settings with plain names for their ranges and patterns. Refuses one that fits no column."""
-    columns = table.cells.columns.tolist()
+    columns = header_of(table.cells)
     names = Names(columns)
     for key in COLUMN_KEYS:
         names.check(data.named_in(key), f"`{key}`", exact=isinstance(getattr(data, key), str))
@@ -70,7 +71,7 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
     looks_at_all = data.columns is None or needs.describe_rest
     wanted = [
         name
-        for name in table.cells.columns.tolist()
+        for name in header_of(table.cells)
         if name not in selection.excluded and (looks_at_all or name in named or name in describe)
     ]
     for name, variable in examine(table, data, wanted, needs.rating_scales).items():

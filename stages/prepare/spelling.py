@@ -51,6 +51,9 @@ _BARE = tuple(
 )
 _PLAIN = rf"(?i)^[-+]?(?:(?:\d+\.?\d*|\.\d+){_EXPONENT}|inf|infinity)$"
 
+PADDED = r"^\s*0\d\d+\s*$"
+"""007 and 02134 are codes; 07 may be an hour or a month."""
+
 QUANTITY = r"^(?:[<>≤≥~≈]=?\s*-?[\d.,]+|-?[\d.,]+(?:\s+[\pL°][\pL/²³.]{0,7}|[kcmµ]?[glm]|[kKM]|lbs?|°[CF]?))$"
 """A number with a bound or a unit: `<5`, `12 kg`."""
 
@@ -82,13 +85,14 @@ def number_patterns(text: Text) -> tuple[str, ...]:
     return (POINT_NUMBER, COMMA_NUMBER) if is_dressed else _BARE
 
 
-def _chunks(text: Text) -> list[pa.Array]:
+def chunks_of(text: Text) -> list[pa.Array]:
+    """The plain arrays that make up the text: at least one."""
     return (text.chunks or [text_of([])]) if isinstance(text, pa.ChunkedArray) else [text]
 
 
 def holds(text: Text, character: bytes) -> bool:
     """A quick look at the array's bytes. A yes may come from a cell that was sliced off; a no is certain."""
-    return any(character in data.to_pybytes() for chunk in _chunks(text) if (data := chunk.buffers()[2]))
+    return any(character in data.to_pybytes() for chunk in chunks_of(text) if (data := chunk.buffers()[2]))
 
 
 def folded(text: Text, match_case: bool = False) -> Text:
@@ -115,12 +119,12 @@ def spell(value: object) -> str:
 
 
 def parse_plain(text: Text) -> Floats | None:
-    """The quick way: the numbers of a column with nothing but bare numbers and blanks, or else None."""
+    """The numbers of a column with nothing but bare numbers and blanks, or else None."""
     # Arrow goes on to the end after a cell that fails, and slowly, so the first cells are tried alone.
     for tidy in (_as_it_is, _without_blanks):
         try:
             pc.cast(tidy(text[:50]), pa.float64())
-            return np.concatenate([np.asarray(pc.cast(tidy(chunk), pa.float64())) for chunk in _chunks(text)])
+            return np.concatenate([np.asarray(pc.cast(tidy(chunk), pa.float64())) for chunk in chunks_of(text)])
         except pa.ArrowInvalid:
             continue
     return None

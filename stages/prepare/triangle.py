@@ -8,14 +8,15 @@ from partita.schemas.arrays import Floats
 from partita.schemas.notices import Notice
 from partita.stages.kernel import kernel
 
-_MOST_STEPS = 2_500**3
-"""Bounds the time: past 2,500 objects, only evenly spread objects are tried as the stop on the way."""
+_ALL_TRIPLES_UP_TO = 1000
+_SPREAD_STOPS = 16
+"""Past that many objects, the stops tried are this many evenly spread objects, and each object's nearest."""
 _BLOCK = 16
 
 
 @kernel()
 def _worst_shortcut(d: Floats, stride: int) -> tuple[float, int, int]:
-    """The largest d[i, j] - d[i, via] - d[via, j] with its pair, over every `stride`-th via."""
+    """The largest d[i, j] - d[i, via] - d[via, j] with its pair, over every `stride`-th via and the nearest to i."""
     n = len(d)
     worst, worst_i, worst_j = 0.0, 0, 0
     shortest = np.empty((_BLOCK, n))
@@ -31,15 +32,21 @@ def _worst_shortcut(d: Floats, stride: int) -> tuple[float, int, int]:
                     path = first_leg + onward[j]
                     best[j] = path if path < best[j] else best[j]
         for i in range(start, stop):
-            for j in range(i):
-                if d[i, j] - shortest[i - start, j] > worst:
-                    worst, worst_i, worst_j = d[i, j] - shortest[i - start, j], i, j
+            # A cell that is too small makes a shortcut only by way of its own ends, which it makes neighbours.
+            nearest, least = i, np.inf
+            for j in range(n):
+                if d[i, j] < least and j != i:
+                    nearest, least = j, d[i, j]
+            for j in range(n):
+                excess = d[i, j] - min(shortest[i - start, j], least + d[nearest, j])
+                if excess > worst:
+                    worst, worst_i, worst_j = excess, max(i, j), min(i, j)
     return worst, worst_i, worst_j
 
 
 def triangle_notice(d: Floats, names: Sequence[str], slack: float) -> Notice | None:
     """The warning about the worst breach, unless that is within `slack`."""
-    stride = -(-(len(d) ** 3) // _MOST_STEPS)
+    stride = 1 if len(d) <= _ALL_TRIPLES_UP_TO else max(len(d) // _SPREAD_STOPS, 2)
     excess, i, j = _worst_shortcut(d, stride)
     if excess <= slack:
         return None

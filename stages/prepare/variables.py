@@ -15,7 +15,8 @@ from partita.schemas.prepared import Column
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
 from partita.stages.prepare import faults
-from partita.stages.prepare.entries import Entries, arrow_text, bare_numbers, clean_entries, clean_numbers
+from partita.stages.prepare.bare_numbers import bare_numbers
+from partita.stages.prepare.entries import Entries, clean_entries, clean_numbers
 from partita.stages.prepare.extent import Extent, extents
 from partita.stages.prepare.levels import level_codes, observed_levels, without_blank_words, yes_no_levels
 from partita.stages.prepare.missing_codes import beyond_chance, no_answers, stray_codes
@@ -23,6 +24,7 @@ from partita.stages.prepare.ratings import rating_orders
 from partita.stages.prepare.spelling import (
     COMMA_NUMBER,
     DATE,
+    PADDED,
     QUANTITY,
     folded,
     matching,
@@ -33,7 +35,6 @@ from partita.stages.prepare.spelling import (
 )
 from partita.stages.prepare.toml_text import setting
 
-_PADDED = r"^\s*0\d\d+\s*$"  # 007 and 02134 are codes; 07 may be an hour or a month.
 _MOST_BANDS = 12  # A few entries such as "2 rooms" or "<5" are categories; many are measurements.
 _LISTED_AT_ONCE = 100
 _UNDECLARED = Declared()
@@ -83,11 +84,9 @@ def examine(table: Table, data: DataSettings, names: Sequence[str], rating_scale
     bare = dict(zip(bare_names, zip(block, extents(block), strict=True), strict=True))
     types = {name: key for key in ("cyclic", "numeric", "nominal", "ordinal") for name in data.named_in(key)}
     ruled = {*types, *data.missing, *data.valid, *data.recode, *table.declared, *table.questions}
-    # Looking a column up is slow in a wide frame, and only text can have lost leading zeros.
-    ruled.update(name for name, dtype in zip(names, cells.dtypes.tolist(), strict=True) if dtype.kind not in "iuf")
     variables = {
         name: _examine(name, table, data, types.get(name), bare.get(name))
-        if name in ruled
+        if name in ruled or name not in bare
         else _numeric(Column(name=name), *bare[name])
         for name in names
     }
@@ -186,14 +185,14 @@ def _from_cells(
     cells: pd.Series, column: Column, bare: tuple[Floats, Extent] | None, must_be_numbers: bool = False
 ) -> Variable:
     column = _with(column, labels={}) if column.labels else column
-    if bare and not column.recode and (must_be_numbers or not _has_padded_codes(cells, bare[0])):
+    if bare and not column.recode:
         numbers = clean_numbers(bare[0], column)
         return _numeric(column, numbers, bare[1] if numbers is bare[0] else None, must_be_numbers)
     entries = clean_entries(cells, column)
     if not must_be_numbers:
         if entries.mostly(matching(entries.text, DATE)):
             return _nominal(entries, column, "dates")
-        if matching(entries.text, _PADDED).any() and not matching(entries.text, r"\d\.\d").any():
+        if matching(entries.text, PADDED).any() and not matching(entries.text, r"\d\.\d").any():
             return _nominal(entries, column, "codes")
         if not _mostly_numbers(entries):
             return _categories(entries, column)
@@ -201,12 +200,6 @@ def _from_cells(
         return replace(_of_entries(column, entries.without(~entries.has_value)), fault=fault)
     column = _with(column, unit=pc.max(units_of(entries.text.filter(entries.is_number))).as_py())
     return _numeric(column, entries.numbers[entries.of_row], must_be_numbers=must_be_numbers)
-
-
-def _has_padded_codes(cells: pd.Series, numbers: Floats) -> bool:
-    if cells.dtype.kind in "iuf" or (numbers > np.floor(numbers)).any():
-        return False
-    return bool(matching(arrow_text(cells), _PADDED).any())
 
 
 def _mostly_numbers(entries: Entries) -> bool:
@@ -294,11 +287,12 @@ def _without_strays(variables: Mapping[str, Variable], table: Table, data: DataS
     """The columns that hold a code such as 999, with blanks in its place."""
     found = {}
     for name, variable in variables.items():
+        if not (codes := stray_codes(variable.numbers, variable.extent)):
+            continue
         column = variable.column
         is_ranked = column.type == "numeric" or (column.type == "ordinal" and not data.ordinal.get(name))
         if is_ranked and not (column.literal or column.valid or variable.fault or name == data.sample_weight):
             labels = table.declared.get(name, _UNDECLARED).labels
-            codes = stray_codes(variable.numbers, variable.extent)
             # A label such as "97 or more" shows that a code is a value.
             if codes := [code for code in codes if not re.search(r"\d", labels.get(spell(code), ""))]:
                 found[name] = codes

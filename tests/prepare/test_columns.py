@@ -191,3 +191,12 @@ def test_an_unknown_name_gets_the_nearest(key, value):
 def test_settings_that_make_no_sense_are_refused(settings, message):
     with pytest.raises(ValidationError, match=message):
         DataSettings(**settings)
+
+
+def test_a_wide_table_of_text_reads_as_its_columns_do_alone():
+    numbers = pd.DataFrame(np.random.default_rng(0).integers(100, 900, (12, 200))).add_prefix("v")
+    text = numbers.astype("str").assign(v7=["007", "120", "333"] * 4, v8=["a", "b", "c"] * 4, v9=["$1", "$2", "$4"] * 4)
+    prepared = prepare(text, accepts=["any"], sort=False)
+    assert [column.name for column in prepared.columns if column.type == "nominal"] == ["v7", "v8"]
+    expected = numbers.assign(v7=[0, 1, 2] * 4, v8=[0, 1, 2] * 4, v9=[1, 2, 4] * 4)
+    np.testing.assert_array_equal(prepared.cases, expected)

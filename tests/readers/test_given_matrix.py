@@ -119,7 +119,7 @@ def test_the_worst_triple_is_that_of_brute_force(n):
 
 
 def test_a_large_matrix_says_that_not_all_triples_were_tried(monkeypatch):
-    monkeypatch.setattr(triangle, "_MOST_STEPS", 1000)
+    monkeypatch.setattr(triangle, "_ALL_TRIPLES_UP_TO", 10)
     d = squareform(pdist(np.arange(30.0)[:, None], "sqeuclidean"))
     assert "of the triples tried" in prepare_matrix(pd.DataFrame(d)).notices[0].message
 
@@ -143,3 +143,11 @@ def test_a_matrix_of_similarities_is_not_taken_for_a_table(measure, names):
     for frame in (square, square.where(np.tri(6, dtype=bool))):
         with pytest.raises(Refusal, match="kind"):
             prepare(frame.reset_index(drop=names is None))
+
+
+@pytest.mark.parametrize("value", [0.01, 99])
+def test_one_wrong_cell_is_found_although_not_all_triples_are_tried(monkeypatch, value):
+    monkeypatch.setattr(triangle, "_ALL_TRIPLES_UP_TO", 10)
+    d = squareform(pdist(np.arange(200.0)[:, None]))
+    d[31, 44] = d[44, 31] = value
+    assert [notice.code for notice in prepare_matrix(pd.DataFrame(d)).notices] == ["not_metric"]
