@@ -5,31 +5,26 @@ from typing import Annotated, Any
 import numpy as np
 import pandas as pd
 import pandera.pandas as pa
-import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.labelled import reals
+from partita.schemas.labelled import Array, Reals, dataset
 
 
-def _marks(axis: str, required: bool = True) -> px.DataVar:
-    return px.DataVar(dtype=np.bool_, dims=("bicluster", axis), nullable=True, required=required)
+def _marks(axis: str, required: bool = True) -> Array:
+    return Array("bicluster", axis, kind=np.bool_, required=required)
 
 
 Solution = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
-        {"rows": _marks("object"), "columns": _marks("variable"), "opposed": _marks("object", required=False)}
-    ),
+    dataset({"rows": _marks("object"), "columns": _marks("variable"), "opposed": _marks("object", required=False)}),
 ]
 """The members of each block, and under FABIA the cases that follow its pattern upside down. The attributes
 are the `k` that was asked for and the model's own `explained`, either of which can be None, and `notices`."""
 
-Recovery = Annotated[
-    xr.Dataset, px.DatasetSchema({"jaccard": reals("replicate", "bicluster", low=0, high=1, blanks=True)})
-]
+Recovery = Annotated[xr.Dataset, dataset({"jaccard": Reals("replicate", "bicluster", low=0, high=1, blanks=True)})]
 """Each block's best cell Jaccard index with a refit; blank if the resample drew none of its cases."""
 
-RandomF = Annotated[xr.Dataset, px.DatasetSchema({"f": reals("replicate", "bicluster", "axis", low=0, blanks=True)})]
+RandomF = Annotated[xr.Dataset, dataset({"f": Reals("replicate", "bicluster", "axis", low=0, blanks=True)})]
 """The row and column F of random blocks of each block's shape."""
 
 
@@ -159,11 +154,11 @@ Sweep = Annotated[pd.DataFrame, TABLES["sweep"]]
 
 Heatmap = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "value": reals("object", "variable"),
-            "row_tree": reals("row_merge", "corner", low=0, required=False),
-            "column_tree": reals("column_merge", "corner", low=0, required=False),
+            "value": Reals("object", "variable"),
+            "row_tree": Reals("row_merge", "corner", low=0, required=False),
+            "column_tree": Reals("column_merge", "corner", low=0, required=False),
         }
     ),
 ]

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get
 from weakref import WeakValueDictionary
 
 import pandas as pd
+from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaError
 
 from partita.schemas.errors import Refusal
@@ -52,11 +53,9 @@ def each_value_once() -> Iterator[None]:
 def _apply(schema: Any, value: Any) -> None:
     if isinstance(schema, Part):
         _apply(schema.schema, getattr(value, schema.attribute))
-    elif isinstance(value, pd.DataFrame):
-        # pandera would otherwise copy all of the data.
-        schema.validate(value.copy(deep=False), inplace=True)
     else:
-        schema.validate(value)
+        # pandera would otherwise copy the value. It edits a frame's metadata, but nothing of a labelled array.
+        schema.validate(value.copy(deep=False) if isinstance(value, pd.DataFrame) else value, inplace=True)
 
 
 def _validate_annotated(value: Any, schemas: tuple[Any, ...]) -> None:
@@ -64,7 +63,9 @@ def _validate_annotated(value: Any, schemas: tuple[Any, ...]) -> None:
     for schema in schemas:
         if isinstance(schema, OrPlain) or (passed is not None and passed.get((id(schema), id(value))) is value):
             continue
-        _apply(schema, value)
+        # Told the depth, pandera does not search every array for dask's chunks to choose one.
+        with config_context(validation_depth=ValidationDepth.SCHEMA_AND_DATA):
+            _apply(schema, value)
         if passed is not None:
             passed[id(schema), id(value)] = value
 

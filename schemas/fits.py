@@ -6,7 +6,7 @@ import numpy as np
 import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.labelled import FINITE, counts, reals
+from partita.schemas.labelled import FINITE, Counts, Reals, dataset
 
 
 def _numbered_by_size(fit: xr.Dataset) -> bool:
@@ -16,16 +16,16 @@ def _numbered_by_size(fit: xr.Dataset) -> bool:
 
 Fit = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "cluster": counts("object"),
-            "weight": reals("group", low=0, required=False),
-            "label": counts("group", required=False),
-            "probability": reals("object", "group", low=0, high=1, required=False),
-            "medoid": counts("group", required=False),
-            "radius": reals("group", low=0, required=False),
+            "cluster": Counts("object"),
+            "weight": Reals("group", low=0, required=False),
+            "label": Counts("group", required=False),
+            "probability": Reals("object", "group", low=0, high=1, required=False),
+            "medoid": Counts("group", required=False),
+            "radius": Reals("group", low=0, required=False),
         },
-        checks=px.Check(_numbered_by_size, name="clusters are numbered by falling size"),
+        px.Check(_numbered_by_size, name="clusters are numbered by falling size"),
     ),
 ]
 """One partition, with 0 for noise. `label` is the method's own for each cluster, and `medoid` holds positions.

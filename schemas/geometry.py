@@ -7,7 +7,7 @@ import pandera.xarray as px
 import xarray as xr
 
 from partita.schemas.contracts import OrPlain, Part
-from partita.schemas.labelled import FINITE, counts, reals
+from partita.schemas.labelled import FINITE, Array, Counts, Reals, dataset
 from partita.schemas.plain import NUMBERS, as_matrix, as_square
 from partita.schemas.prepared import MATRIX
 
@@ -29,12 +29,12 @@ Square = Annotated[xr.DataArray, MATRIX, OrPlain(as_square, "a matrix of dissimi
 
 DISSIMILARITY = Part(
     "labelled",
-    px.DatasetSchema(
+    dataset(
         {
-            "features": reals("object", "feature", blanks=True),
-            "duplicate_of": counts("object"),
+            "features": Reals("object", "feature", blanks=True),
+            "duplicate_of": Counts("object"),
             # Only its layout is checked here, or every task would scan n² numbers.
-            "matrix": px.DataVar(dtype=np.float64, dims=("object", "other"), nullable=True, required=False),
+            "matrix": Array("object", "other", kind=np.float64, required=False),
         }
     ),
 )

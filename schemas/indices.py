@@ -4,19 +4,17 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import pandas as pd
-import pandera.pandas as pa
-import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.labelled import counts, reals
+from partita.schemas.labelled import Counts, Reals, dataset, table
 
 Widths = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "position": counts("target"),
-            "width": reals("target", low=-1, high=1, blanks=True),
-            "within": reals("target", low=0),
+            "position": Counts("target"),
+            "width": Reals("target", low=-1, high=1, blanks=True),
+            "within": Reals("target", low=0),
         }
     ),
 ]
@@ -25,14 +23,14 @@ Widths = Annotated[
 
 Indices = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "size": counts("group", low=1),
-            "share": reals("group", low=0, high=1),
-            "medoid": counts("group"),
-            "silhouette": reals("group", low=-1, high=1, blanks=True),
-            "wss": reals("group", low=0, blanks=True),
-            "width": reals("target", low=-1, high=1, blanks=True),
+            "size": Counts("group", low=1),
+            "share": Reals("group", low=0, high=1),
+            "medoid": Counts("group"),
+            "silhouette": Reals("group", low=-1, high=1, blanks=True),
+            "wss": Reals("group", low=0, blanks=True),
+            "width": Reals("target", low=-1, high=1, blanks=True),
         }
     ),
 ]
@@ -40,44 +38,29 @@ Indices = Annotated[
 
 Box = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "low": reals("axis"),
-            "high": reals("axis"),
-            "axes": reals("axis", "variable"),
-            "centre": reals("variable"),
+            "low": Reals("axis"),
+            "high": Reals("axis"),
+            "axes": Reals("axis", "variable"),
+            "centre": Reals("variable"),
         }
     ),
 ]
 """The box that gap references are drawn from: its edges along each axis, measured from `centre`."""
 
-Dispersions = Annotated[xr.Dataset, px.DatasetSchema({"dispersion": reals("replicate", "k", low=0)})]
+Dispersions = Annotated[xr.Dataset, dataset({"dispersion": Reals("replicate", "k", low=0)})]
 """V_k of each reference table."""
 
-Gap = Annotated[
-    xr.Dataset, px.DatasetSchema({"gap": reals("k", blanks=True), "gap_se": reals("k", low=0, blanks=True)})
-]
+Gap = Annotated[xr.Dataset, dataset({"gap": Reals("k", blanks=True), "gap_se": Reals("k", low=0, blanks=True)})]
 
 Profiles = Annotated[
-    pd.DataFrame,
-    pa.DataFrameSchema(
-        {
-            "cluster": pa.Column(int, pa.Check.ge(0)),
-            "n": pa.Column(int, pa.Check.ge(0)),
-            "share": pa.Column(float, pa.Check.between(0, 1), nullable=True),
-        }
-    ),
+    pd.DataFrame, table({"cluster": Counts(), "n": Counts(), "share": Reals(low=0, high=1, blanks=True)})
 ]
 """Means, standard deviations and level shares by cluster. Cluster 0 is the whole sample."""
 
 Separation = Annotated[
-    pd.DataFrame,
-    pa.DataFrameSchema(
-        {
-            "f": pa.Column(float, pa.Check.ge(0), nullable=True),
-            "eta_squared": pa.Column(float, pa.Check.between(0, 1), nullable=True),
-        }
-    ),
+    pd.DataFrame, table({"f": Reals(low=0, blanks=True), "eta_squared": Reals(low=0, high=1, blanks=True)})
 ]
 """How far the clusters differ on each variable."""
 

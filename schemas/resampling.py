@@ -2,18 +2,17 @@
 
 from typing import Annotated
 
-import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.labelled import counts, reals
+from partita.schemas.labelled import Counts, Reals, dataset
 
 Resamples = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "assigned": counts("replicate", "sampled", low=-1),
-            "jaccard": reals("replicate", "group", low=0, high=1, blanks=True),
-            "kept": counts("object"),
+            "assigned": Counts("replicate", "sampled", low=-1),
+            "jaccard": Reals("replicate", "group", low=0, high=1, blanks=True),
+            "kept": Counts("object"),
         }
     ),
 ]
@@ -22,27 +21,27 @@ Resamples = Annotated[
 
 Stability = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "stability": reals("group", low=0, high=1, blanks=True),
-            "recovered": counts("group"),
-            "dissolved": counts("group"),
-            "confidence": reals("object", low=0, high=1, blanks=True),
+            "stability": Reals("group", low=0, high=1, blanks=True),
+            "recovered": Counts("group"),
+            "dissolved": Counts("group"),
+            "confidence": Reals("object", low=0, high=1, blanks=True),
         }
     ),
 ]
 
 Consensus = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "crosstab": counts("group", "consensus_group"),
-            "consensus": reals("group", low=0, high=1, blanks=True),
-            "pairs": reals("times", low=0, high=1),
-            "assigned": counts("replicate", "sampled", low=-1),
-            "position": counts("sampled"),
-            "shown": counts("a"),
-            "together": reals("a", "b", low=0, high=1),
+            "crosstab": Counts("group", "consensus_group"),
+            "consensus": Reals("group", low=0, high=1, blanks=True),
+            "pairs": Reals("times", low=0, high=1),
+            "assigned": Counts("replicate", "sampled", low=-1),
+            "position": Counts("sampled"),
+            "shown": Counts("a"),
+            "together": Reals("a", "b", low=0, high=1),
         }
     ),
 ]

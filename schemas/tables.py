@@ -212,5 +212,16 @@ TABLES = {
 
 
 def typed(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """`table` with the column types of its schema, after passing it."""
-    return TABLES[name].validate(table)
+    """`table` with the column types of its schema.
+
+    Its values are not checked again: they have passed their stages' schemas, and pandera takes longer over a
+    small study's tables than the study does.
+    """
+    declared, table = TABLES[name].columns, table.copy(deep=False)
+    for label, found in table.dtypes.items():
+        if label in declared and declared[label].dtype:
+            # pandera names text by its storage, and that name would give <NA> for a blank where pandas has NaN.
+            wanted = "str" if str(declared[label].dtype).startswith("str") else str(declared[label].dtype)
+            if str(found) != wanted:
+                table[label] = table[label].array.astype(wanted)
+    return table

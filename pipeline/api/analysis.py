@@ -125,7 +125,7 @@ class Analysis:
 def _warn_of_formulas(findings: "Findings") -> None:
     from partita.pipeline.files.csv_tables import count_formulas
 
-    if cells := sum(count_formulas(table) for table in findings.tables.values()):
+    if cells := count_formulas(*findings.tables.values()):
         message = (
             f"Text that a spreadsheet would run as a formula has a leading ' in the CSV files ({cells:,} in "
             "all). Set output.escape_formulas = false if only programs will read them."

@@ -42,20 +42,24 @@ def csv_chunks(frame: pd.DataFrame, *, escape: bool, header: bool = True) -> Ite
     if not frame.shape[1]:
         return
     if header:
-        yield _lines([_join_rows(_protected(_names(frame), escape), frame.shape[1])])
+        yield _lines([_join_rows(_protected(_names(frame.columns), escape), frame.shape[1])])
     step = max(LEAST_ROWS, CELLS_PER_BATCH // frame.shape[1])
     parts = list(_fields(frame, escape, max(1, CELLS_PER_BATCH // step)))
     for start in range(0, len(frame), step):
         yield _lines([part(slice(start, start + step)) for part in parts])
 
 
-def count_formulas(frame: pd.DataFrame) -> int:
-    """How many cells, the header's among them, `write_csv` would escape."""
-    in_cells, most = 0, max(1, CELLS_PER_BATCH // max(len(frame), 1))
-    for dtype, block in _blocks(frame, most):
-        if not is_number(dtype) and dtype.kind != "M":
-            in_cells += _formulas(_end_to_end(_texts(block))).sum()
-    return int(in_cells + _formulas(_names(frame)).sum())
+def count_formulas(*frames: pd.DataFrame) -> int:
+    """How many cells, the headers' among them, `write_csv` would escape."""
+    count, cells = 0, 0
+    texts = [pa.chunked_array([_names(name for frame in frames for name in frame.columns.tolist())])]
+    for frame in frames:
+        places = [i for i, dtype in enumerate(frame.dtypes) if not is_number(dtype) and dtype.kind != "M"]
+        for place in places:
+            texts.append(_text(frame.iloc[:, place]))
+            if (cells := cells + len(frame)) >= CELLS_PER_BATCH:
+                count, cells, texts = count + _formulas(_end_to_end(texts)).sum(), 0, []
+    return int(count + _formulas(_end_to_end(texts)).sum())
 
 
 def unescaped(text: pa.Array) -> pa.Array:
@@ -67,8 +71,8 @@ def unescaped(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.and_(marked, _formulas(rest)), rest, text)
 
 
-def _names(frame: pd.DataFrame) -> pa.Array:
-    return column_text(pd.Series([str(name) for name in frame.columns], dtype=object))
+def _names(names: Iterable[object]) -> pa.Array:
+    return column_text(pd.Series([str(name) for name in names], dtype=object))
 
 
 def _blocks(frame: pd.DataFrame, most: int) -> Iterator[tuple[Any, pd.DataFrame]]:
@@ -84,7 +88,7 @@ def _blocks(frame: pd.DataFrame, most: int) -> Iterator[tuple[Any, pd.DataFrame]
 def _fields(frame: pd.DataFrame, escape: bool, most: int) -> Iterator[_Fields]:
     for dtype, block in _blocks(frame, most):
         if not is_number(dtype):
-            yield _text_fields(_texts(block), escape)
+            yield _text_fields([_text(column) for _, column in block.items()], escape)
         elif isinstance(dtype, np.dtype):
             yield _matrix_fields(block)
         else:
@@ -99,11 +103,11 @@ def _number_fields(column: pd.Series) -> _Fields:
     return lambda rows: number_text(column.iloc[rows])
 
 
-def _texts(block: pd.DataFrame) -> list[pa.ChunkedArray]:
-    """Whole columns, as pandas picks the format of dates from all that it is shown. Arrow text is not copied."""
-    if is_text(dtype := block.dtypes.iloc[0]) and dtype.storage == "pyarrow":
-        return [column.array.__arrow_array__() for _, column in block.items()]
-    return [pa.chunked_array([column_text(column)]) for _, column in block.items()]
+def _text(column: pd.Series) -> pa.ChunkedArray:
+    """A whole column, as pandas picks the format of dates from all that it is shown. Arrow text is not copied."""
+    if is_text(column.dtype) and column.dtype.storage == "pyarrow":
+        return column.array.__arrow_array__()
+    return pa.chunked_array([column_text(column)])
 
 
 def _end_to_end(columns: Iterable[pa.ChunkedArray]) -> pa.Array:
