@@ -50,9 +50,10 @@ def trial(kind: str, rows: int, variables: int, number: int, seed: int, classica
     values = KINDS[kind](rng, rows, variables)
     scores = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
     names = [f"v{j}" for j in range(variables)]
-    points = dissimilarity(xr.DataArray(scores, coords={"object": range(rows), "variable": names}))
+    x = xr.DataArray(scores, coords={"object": range(rows), "variable": names})
+    points = dissimilarity(x)
     run_seed = int(rng.integers(2**31))
-    found = {"kind": kind, "rows": rows, "variables": variables, "Verdict": verdict(points, seed=run_seed).clustered}
+    found = {"kind": kind, "rows": rows, "variables": variables, "Verdict": verdict(x, seed=run_seed).clustered}
     return found | (classical_tests(points, run_seed) if classical else {})
 
 

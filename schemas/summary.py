@@ -9,6 +9,9 @@ from pydantic import BaseModel, ConfigDict
 from partita.schemas.notices import Notice
 from partita.schemas.recipe import Value
 
+Evidence = Literal["projection", "neighbourhood", "classes"]
+"""Where groups were seen: along straight lines, among near neighbours, or in categories and ratings."""
+
 
 class Part(BaseModel):
     """A part of a summary. What an earlier format lacks has a default, and NaN is written as null."""
@@ -55,6 +58,26 @@ class Tendency(Part):
 class VerdictFigures(Part):
     clustered: bool | None
     p: float | None
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """How thinly the cases lie between two neighbouring clusters.
+
+    Attributes
+    ----------
+    clusters
+        The two clusters, the lower number first.
+    depth
+        1 less the density on the boundary over that in the thinner cluster: 0 in a continuum, 1 in an empty gap.
+    valley
+        Whether that is more than chance gives. None if a cluster has too few cases to tell.
+    """
+
+    clusters: tuple[int, int]
+    depth: float
+    valley: bool | None
 
 
 class ConsensusFigures(Part):
@@ -151,6 +174,8 @@ class Summary(Assessment):
     """The objects that are in no cluster."""
     recipe: RecipeParts
     account: Account | None = None
+    boundaries: list[Boundary] = []
+    """One for each pair of neighbouring clusters."""
     resamples: Resampled | None
     mds: MapFigures
     pca: ComponentFigures

@@ -3,22 +3,32 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+import numpy as np
 import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.labelled import reals
+from partita.schemas.summary import Evidence
 
-Depths = Annotated[xr.Dataset, px.DatasetSchema({"depth": reals("table", "view")})]
-"""How deep the valleys of some tables are in each view of the search, in standard errors."""
+Gains = Annotated[
+    xr.Dataset,
+    px.DatasetSchema(
+        {
+            "projection": px.DataVar(dtype=np.float64, dims=("table", "view"), required=False),
+            "classes": px.DataVar(dtype=np.float64, dims=("table", "k"), required=False),
+        }
+    ),
+]
+"""The log likelihood that groups gain in some null tables, in each view of the searches that apply."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether the cases show evidence of clusters, and the Monte Carlo p-value behind it.
+    """Whether the cases show evidence of clusters, the Monte Carlo p-value behind it, and the strongest evidence.
 
-    Where there is no verdict both are None, and `reason` is a clause that says why.
+    Where there is no verdict all are None, and `reason` is a clause that says why.
     """
 
     clustered: bool | None
     p: float | None
     reason: str | None = None
+    evidence: Evidence | None = None

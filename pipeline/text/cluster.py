@@ -165,7 +165,12 @@ def render(findings: Findings) -> str:
         ),
         _sweep(answer),
         _lines(_finalists(answer), _dropped(summary)),
-        _lines(paragraph(sentences.choice(summary)), _clusters(answer), paragraph(sentences.quality(answer))),
+        _lines(
+            paragraph(sentences.choice(summary)),
+            _clusters(answer),
+            paragraph(sentences.boundaries(summary)),
+            paragraph(sentences.quality(answer)),
+        ),
         _lines(*map(paragraph, afterword)),
         _warnings(summary),
     )

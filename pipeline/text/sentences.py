@@ -16,6 +16,17 @@ from partita.stages.indices.records import RULES
 NOTABLE = 0.3
 """A cluster's mean or share is worth a mention from this many standard deviations off the sample's."""
 _K_RULES = {"only": "", "given": ", as asked", "smallest": ", the smallest k"}
+_BOUNDARIES = {
+    True: ("The boundary between clusters {} lies in a valley.", "The boundaries between clusters {} lie in valleys."),
+    False: (
+        "The boundary between clusters {} cuts a continuum.",
+        "The boundaries between clusters {} cut a continuum.",
+    ),
+    None: (
+        "Too few cases lie at the boundary {} to judge it.",
+        "Too few cases lie at the boundaries {} to judge them.",
+    ),
+}
 _CHOSEN_BY = {
     "only": "",
     "named": " It is the solution named in choose.",
@@ -29,12 +40,21 @@ def verdict(summary: Summary) -> str:
     clustered, p = summary.verdict.clustered, summary.verdict.p
     if clustered is None:
         return f"No verdict on whether there are clusters at all: {summary.withheld['verdict']}."
+    against = f"(p = {p:.3g} against tables without groups)"
     if clustered:
-        return f"There is evidence of clusters (p = {p:.3g} against tables with a single peak)."
-    return (
-        f"There is no evidence of clusters (p = {p:.3g} against tables with a single peak). Read the "
-        "partition as a way to divide a continuum."
-    )
+        return f"There is evidence of clusters {against}."
+    return f"There is no evidence of clusters {against}. Read the partition as a way to divide a continuum."
+
+
+def boundaries(summary: Summary) -> str:
+    """Which boundaries between neighbouring clusters lie in valleys. Without evidence of clusters, none is claimed."""
+    said = []
+    for valley, (one, several) in _BOUNDARIES.items() if summary.verdict.clustered is not False else ():
+        found = [each for each in summary.boundaries if each.valley is valley]
+        pairs = ["{}–{}".format(*each.clusters) + (f" ({each.depth:.0%} deep)" if valley else "") for each in found]
+        if pairs:
+            said.append((one if len(pairs) == 1 else several).format(listed(pairs, 8)))
+    return " ".join(said)
 
 
 def clustered(summary: Summary) -> str:

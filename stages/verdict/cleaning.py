@@ -1,16 +1,18 @@
-"""Takes out of a table what would pass for valleys or hide them: wild cases, units, lattices and ceilings."""
+"""Takes out what would pass for valleys or hide them: blanks, wild cases, units, lattices and ceilings."""
 
 import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from partita.schemas.arrays import Floats, Ints
 
 TAIL = 0.02
 """The share of cases at either end of a variable that lies outside its bulk."""
 MOST_WILD = 0.1
-ORDINAL_UP_TO = 7
-"""A variable with so few values is no evidence on its own: its peaks may come from how levels were worded."""
 LARGEST_HEAP = 0.25
 HEAP_SPREAD = 1.5
+GIBBS_SWEEPS = 6
+MOST_PREDICTORS = 64
 
 
 def trimmed(x: Floats) -> Floats:
@@ -25,13 +27,9 @@ def trimmed(x: Floats) -> Floats:
     return x[np.ptp(x, axis=1) > 0]
 
 
-def is_ordinal(values: Floats) -> bool:
-    return len(np.unique(values)) <= ORDINAL_UP_TO
-
-
 def _heap_width(levels: Floats, counts: Ints) -> float:
     """The room in which the cases at the first level lie more thinly than as many of their neighbours."""
-    if len(levels) <= ORDINAL_UP_TO or counts[0] > LARGEST_HEAP * counts.sum():
+    if len(levels) < 3 or counts[0] > LARGEST_HEAP * counts.sum():
         return 0.0
     return HEAP_SPREAD * float(abs(levels[1 + np.searchsorted(counts[1:].cumsum(), counts[0])] - levels[1]))
 
@@ -52,12 +50,47 @@ def cells(values: Floats) -> Floats:
     return ends[:, level]
 
 
-def jittered(ends: Floats, rng: np.random.Generator) -> Floats:
-    """A table with a uniform draw from each cell, given the `ends` of each variable's cells."""
-    low, high = ends[:, 0], ends[:, 1]
-    return low + (high - low) * rng.random(low.shape)
+def jittered(x: Floats, rng: np.random.Generator) -> Floats:
+    """`x` with a uniform draw from each value's cell."""
+    low, high = np.reshape([cells(values) for values in x], (len(x), 2, x.shape[1])).swapaxes(0, 1)
+    draws: Floats = low + (high - low) * rng.random(x.shape)
+    return draws
 
 
 def centred(x: Floats) -> Floats:
     deviations: Floats = x - x.mean(axis=1, keepdims=True)
     return deviations
+
+
+def standardised(x: Floats) -> Floats:
+    x = centred(x)
+    scores: Floats = x / np.maximum(x.std(axis=1, keepdims=True), 1e-12)
+    return scores
+
+
+def normal_scores(x: Floats) -> Floats:
+    """Each value as the normal quantile of its rank in its variable. Blanks stay blank."""
+    ranks = pd.DataFrame(x.T).rank().to_numpy().T
+    scores: Floats = ndtri((ranks - 0.5) / np.isfinite(x).sum(axis=1, keepdims=True))
+    return scores
+
+
+def completed(x: Floats, rng: np.random.Generator) -> Floats:
+    """`x` with each blank drawn from its variable's values, given the case's others, under a normal copula.
+
+    A mean in place of the blanks would make a peak of its own. Draws from one cloud can only fill valleys.
+    """
+    blank = np.isnan(x)
+    if not blank.any():
+        return x
+    x, scores = x.copy(), np.where(blank, rng.standard_normal(x.shape), normal_scores(x))
+    for part in np.array_split(np.arange(len(x)), -(-len(x) // MOST_PREDICTORS)):
+        z = scores[part]
+        for _ in range(GIBBS_SWEEPS):
+            precision = np.linalg.inv((z @ z.T + len(z) * np.eye(len(z))) / z.shape[1])
+            for j, holes in enumerate(blank[part]):
+                noise = rng.standard_normal(holes.sum()) * np.sqrt(precision[j, j])
+                z[j, holes] += (noise - precision[j] @ z[:, holes]) / precision[j, j]
+        for j, drawn in zip(part, z, strict=True):
+            x[j, blank[j]] = np.nanquantile(x[j], ndtr(drawn[blank[j]]), method="inverted_cdf")
+    return x

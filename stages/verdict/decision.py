@@ -1,7 +1,7 @@
-"""The verdict: the data's deepest valley against those of null tables that were searched alike."""
+"""The verdict: the data's best evidence of three kinds, against that of null tables which were searched alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import xarray as xr
@@ -9,90 +9,109 @@ import xarray as xr
 from partita.schemas.arrays import Floats
 from partita.schemas.contracts import checked
 from partita.schemas.errors import Refusal
-from partita.schemas.verdict import Depths, Verdict
-from partita.stages.dissimilarity.measure import Distances
+from partita.schemas.geometry import Matrix
+from partita.schemas.summary import Evidence
+from partita.schemas.verdict import Gains, Verdict
 from partita.stages.streams import stream
-from partita.stages.verdict.cleaning import ORDINAL_UP_TO, cells, centred, is_ordinal, jittered, trimmed
-from partita.stages.verdict.directions import condensed, non_normal
-from partita.stages.verdict.nulls import Template, null_shortlist, null_table, shortlist, template_of
-from partita.stages.verdict.search import HANDICAPS, search
+from partita.stages.verdict import classes
+from partita.stages.verdict.arcs import is_arc
+from partita.stages.verdict.cleaning import completed, jittered, standardised, trimmed
+from partita.stages.verdict.neighbourhoods import deepest_valley
+from partita.stages.verdict.search import ALLOWANCES, Cloud, search
+from partita.stages.verdict.variables import FEW_VALUES, LEAST_CASES, drawn_cases, variables_of
 
-LEAST_CASES = 20
-WIDE_FROM = 65
+CLASS_ALLOWANCE, LEAST_SPREAD = 2.5, 0.005
+"""The standard deviations by which classes must outdo the null tables, and the least that one is taken to be."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Examination:
-    """The data's depth in each view and the template for null tables, or the reason why there are neither."""
+    """The data's gains in each view, and the models of its null tables; or the reason why there is to be no verdict."""
 
-    depths: Sequence[float] = ()
-    template: Template | None = None
+    gains: dict[Evidence, Floats] = field(default_factory=dict)
+    cloud: Cloud | None = None
+    survey: classes.Survey | None = None
     reason: str | None = None
 
 
-def _examined(x: Floats, rng: np.random.Generator) -> Examination:
-    ordinal = np.array([is_ordinal(values) for values in x], dtype=bool)
-    if len(x) < 2 and ordinal.all():
-        needs = f"two variables that vary, or one with more than {ORDINAL_UP_TO} values"
-        return Examination(reason=f"it needs {needs}, apart from a few extreme cases")
-    ends = np.array([cells(values) for values in x])
-    table = centred(jittered(ends, rng))
-    units = table.std(axis=1, keepdims=True)
-    table /= units
-    suspects = table[~ordinal & non_normal(table)]
-    ratings = ends[ordinal] / units[ordinal, None]
-    if len(table) >= WIDE_FROM:
-        table = condensed(table, rng)
-        ordinal, ratings = np.zeros(len(table), dtype=bool), ratings[:0]
-    template = template_of(table, ordinal, ratings, len(suspects))
-    return Examination(search(table, shortlist(suspects), rng), template)
-
-
 @checked
-def examine(points: Distances, seed: int) -> Examination:
-    """Search Euclidean `points` for valleys, and note what null tables must share with them."""
-    if len(points) < LEAST_CASES:
-        return Examination(reason=f"it needs at least {LEAST_CASES} cases, and there are {len(points)}")
+def examine(x: Matrix, seed: int) -> Examination:
+    """Search X for groups, and note what null tables must share with it."""
     rng = stream(seed, "verdict")
-    return _examined(trimmed(np.ascontiguousarray(rng.permutation(points.features).T)), rng)
+    cases = drawn_cases(x, rng)
+    if len(cases) < LEAST_CASES:
+        counted = "there are" if len(cases) == len(x) else "their weights leave the worth of"
+        return Examination(reason=f"it needs at least {LEAST_CASES} cases, and {counted} {len(cases)}")
+    gains: dict[Evidence, Floats] = {}
+    cloud = survey = None
+    if len(table := trimmed(completed(variables_of(x, cases).measured, rng))):
+        table = standardised(jittered(table, rng))
+        gains["neighbourhood"] = np.array([deepest_valley(table)])
+        # Gains within their allowances score 0 whatever the null tables gain, so none need be drawn.
+        if ((found := search(table, rng)) > ALLOWANCES).any() and not is_arc(table, rng):
+            gains["projection"], cloud = found, Cloud.like(table)
+    variables = variables_of(x, cases[: classes.MOST_CASES])
+    if len(variables) > max(len(variables.measured), 1):
+        survey = classes.survey_of(variables, rng)
+        gains["classes"] = classes.class_gains(survey.table, survey.steps, rng)
+    if not gains:
+        needs = f"two variables that vary, or one with more than {FEW_VALUES} values"
+        return Examination(reason=f"it needs {needs}, apart from a few extreme cases")
+    return Examination(gains, cloud, survey)
 
 
 @checked
-def null_depths(examination: Examination, replicates: Sequence[int], seed: int) -> Depths | None:
-    """The same search in a null table for each of the `replicates`, unless there is to be no verdict."""
-    if not (template := examination.template):
-        return None
-    streams = (stream(seed, "verdict null", replicate) for replicate in replicates)
-    found = [search(null_table(template, rng), null_shortlist(template, rng), rng) for rng in streams]
-    return xr.Dataset({"depth": (("table", "view"), np.array(found))})
+def null_gains(examination: Examination, replicates: Sequence[int], seed: int) -> Gains:
+    """The same searches in the null tables of these `replicates`."""
+    streams, found = [stream(seed, "verdict null", replicate) for replicate in replicates], {}
+    if cloud := examination.cloud:
+        found["projection"] = (("table", "view"), np.array([search(cloud.draw(rng), rng) for rng in streams], float))
+    if survey := examination.survey:
+        gains = [classes.class_gains(survey.copula.draw(rng), survey.steps, rng) for rng in streams]
+        found["classes"] = (("table", "k"), np.array(gains, float))
+    return xr.Dataset(found, coords={"table": list(replicates)})
+
+
+def _scores(evidence: Evidence, observed: Floats, nulls: xr.Dataset) -> Floats:
+    """By how much the best view of each table, the data first, exceeds its allowance."""
+    if evidence == "neighbourhood":
+        # Its allowance comes from the Poisson law of counts, and needs no null tables.
+        return np.r_[observed, np.zeros(nulls.sizes["table"])]
+    gains = np.vstack([observed, nulls[evidence].values])
+    gains -= gains.mean(axis=0)
+    if evidence == "projection":
+        return np.max(gains - ALLOWANCES, axis=1)
+    return np.max(gains / np.hypot(gains.std(axis=0), LEAST_SPREAD) - CLASS_ALLOWANCE, axis=1)
 
 
 @checked
-def decide(examination: Examination, batches: Sequence[Depths | None], significance: float) -> Verdict:
-    """p is the share of all tables, the data included, whose best view is at least as deep as the data's."""
+def decide(examination: Examination, batches: Sequence[Gains], significance: float) -> Verdict:
+    """p is the share of all tables, the data included, whose best score is at least as high as the data's."""
     if examination.reason:
         return Verdict(None, None, examination.reason)
-    depths = np.vstack([examination.depths, *(batch["depth"].values for batch in batches if batch)])
-    # A view that has more freedom finds deeper valleys in any table.
-    scores = (depths - depths.mean(axis=0) - HANDICAPS).max(axis=1)
-    p = float((scores >= scores[0]).mean())
-    return Verdict(p <= significance, p)
+    nulls = xr.concat(batches, "table")
+    scores = {evidence: _scores(evidence, gains, nulls) for evidence, gains in examination.gains.items()}
+    best = np.max([*scores.values()], axis=0, initial=0)
+    p = float((best >= best[0]).mean())
+    evidence = max(scores, key=lambda evidence: scores[evidence][0])
+    return Verdict(p <= significance, p, evidence=evidence if p <= significance else None)
 
 
 @checked
-def verdict(points: Distances, draws: int = 39, significance: float = 0.05, seed: int = 42) -> Verdict:
-    """Whether the cases fall into groups with thin regions between them, or may be one cloud of any shape.
+def verdict(x: Matrix, draws: int = 39, significance: float = 0.05, seed: int = 42) -> Verdict:
+    """Whether the cases fall into groups, or may be one cloud of any shape.
 
     Parameters
     ----------
-    points
-        The Euclidean dissimilarity of X. The units of the variables do not matter.
+    x
+        The result of `analysis_matrix`, with any blanks, and the coordinates `type` and `weight` if it has them.
+        The units of the variables do not matter.
     draws
         The number of null tables. p is a multiple of 1 / (`draws` + 1).
     significance
         The largest p that counts as evidence.
     seed
-        Fixes the jitter of tied values, the search and the null tables.
+        Fixes the sample of cases, the jitter of tied values, the search and the null tables.
 
     References
     ----------
@@ -100,17 +119,15 @@ def verdict(points: Distances, draws: int = 39, significance: float = 0.05, seed
 
     Examples
     --------
-    >>> from partita.stages.dissimilarity.measure import dissimilarity
     >>> values = np.random.default_rng(0).normal(size=(200, 2))
     >>> values[:100, 0] += 6
-    >>> x = xr.DataArray(values, coords={"object": range(200), "variable": ["a", "b"]})
-    >>> verdict(dissimilarity(x))
-    Verdict(clustered=True, p=0.025, reason=None)
+    >>> verdict(xr.DataArray(values, coords={"object": range(200), "variable": ["a", "b"]}))
+    Verdict(clustered=True, p=0.025, reason=None, evidence='projection')
     """
     if not 0 < significance < 1:
         raise Refusal(f"significance = {significance:g} must lie between 0 and 1.")
     if draws < 1 or 1 / (draws + 1) > significance:
         least = int(np.ceil(1 / significance - 1e-9)) - 1
         raise Refusal(f"draws = {draws} is too few: a significance of {significance:g} needs at least {least}.")
-    examination = examine(points, seed)
-    return decide(examination, [null_depths(examination, range(draws), seed)], significance)
+    examination = examine(x, seed)
+    return decide(examination, [null_gains(examination, range(draws), seed)], significance)

@@ -1,55 +1,63 @@
 """The directions in which groups are looked for: principal components, variables and non-normal blends."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from partita.schemas.arrays import Bools, Floats, Ints
-from partita.stages.verdict.cleaning import centred
+from partita.schemas.arrays import Bools, Floats
+from partita.stages.verdict.cleaning import centred, standardised
 
-NEGLIGIBLE = 1e-10
+NEGLIGIBLE = 1e-6
 """A component with less than this share of the largest variance is rounding error."""
-NON_NORMAL = 6.0
-"""The 95th centile of χ² on two degrees of freedom."""
+SKEWED = 0.5
+FLAT = 2.3
+MOST_DIRECTIONS = 4
+SHIFTS = (3, 1.5, 0.8, 0.4, 0.2, 0.1, 0.05)
 POWER_STEPS = 4
 PURSUIT_STEPS = 12
-PURSUIT_CASES = 2000
 CASES_PER_COMPONENT = 8
 MOST_COMPONENTS = 32
 MOST_OVERLAP = 0.7
 
 
-def whitened(x: Floats, cases: int) -> Floats:
-    """`x` made uncorrelated and standard among its first `cases`. A row depends only on those above it."""
-    x = x - x[:, :cases].mean(axis=1, keepdims=True)
-    head = x[:, :cases]
-    products = head @ head.T / head.shape[1]
-    if len(x) == 1:
-        return x / np.sqrt(products)
+def whitened(x: Floats) -> Floats:
+    """`x` made uncorrelated and standard. A row depends only on those above it."""
+    x = centred(x)
+    products = x @ x.T / x.shape[1]
     # The ridge lets one variable repeat another.
-    products.flat[:: len(x) + 1] *= 1 + NEGLIGIBLE
-    return np.linalg.inv(np.linalg.cholesky(products)) @ x
+    return np.linalg.inv(np.linalg.cholesky(products + NEGLIGIBLE * np.eye(len(x)))) @ x
+
+
+def stacked(spaces: Sequence[Floats]) -> Floats:
+    """The `spaces`, each whitened, as one array of single precision. The smaller ones end in rows of zeros."""
+    stack = np.zeros((len(spaces), max(map(len, spaces)), spaces[0].shape[1]), dtype=np.float32)
+    for layer, space in zip(stack, spaces, strict=True):
+        layer[: len(space)] = whitened(space)
+    return stack
+
+
+def principal_axes(x: Floats) -> Floats:
+    """The leading principal axes of centred `x`, as rows. For a wide table, nearly so, at a cost linear in its size."""
+    if len(x) > 2 * MOST_COMPONENTS:
+        basis = np.linalg.qr(x[:, :MOST_COMPONENTS])[0]
+        for _ in range(POWER_STEPS):
+            basis = np.linalg.qr(x @ (x.T @ basis))[0]
+        return principal_axes(basis.T @ x) @ basis.T
+    variances, axes = np.linalg.eigh(x @ x.T)
+    leading: Floats = axes.T[variances > NEGLIGIBLE * variances[-1]][::-1][:MOST_COMPONENTS]
+    return leading
 
 
 def components(x: Floats) -> Floats:
     """The standardised principal components of centred `x`, by falling variance."""
-    variances, axes = np.linalg.eigh(x @ x.T / x.shape[1])
-    kept = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1][:MOST_COMPONENTS]
-    scores: Floats = (axes[:, kept] / np.sqrt(variances[kept])).T @ x
-    return scores
-
-
-def condensed(x: Floats, rng: np.random.Generator) -> Floats:
-    """Wide, centred `x` in about the space of its leading components, at a cost linear in its size."""
-    scores = rng.standard_normal((MOST_COMPONENTS, x.shape[1]))
-    for _ in range(POWER_STEPS):
-        scores = np.linalg.qr(x @ scores.T)[0].T @ x
-    return scores
+    return standardised(principal_axes(x) @ x)
 
 
 def _shape(x: Floats) -> tuple[Floats, Floats]:
     """Skewness and kurtosis."""
     x, n = centred(x), x.shape[1]
     squares = x * x
-    variance = squares.mean(axis=1)
+    variance = squares.mean(axis=1) + NEGLIGIBLE
     return np.vecdot(squares, x) / n / variance**1.5, np.vecdot(squares, squares) / n / variance**2
 
 
@@ -58,30 +66,37 @@ def _oddness(skewness: Floats, kurtosis: Floats) -> Floats:
     return skewness**2 / 6 + 3 / 8 * np.log(kurtosis / 3) ** 2
 
 
-def non_normal(x: Floats) -> Bools:
-    """Which variables are plainly not normal. The others have no valley to find."""
-    return x.shape[1] * _oddness(*_shape(x)) > NON_NORMAL
+def symmetrised(x: Floats) -> Floats:
+    """Standardised `x`, with each skewed variable as the shifted logarithm that is most symmetric."""
+    x, skewness = x.copy(), _shape(x)[0]
+    for j in np.flatnonzero(np.abs(skewness) > SKEWED):
+        rising = np.sign(skewness[j]) * x[j]
+        logs = np.log(rising - rising.min() + np.vstack(SHIFTS))
+        x[j] = logs[np.abs(_shape(logs)[0]).argmin()]
+    return standardised(x)
 
 
-def most_divided(x: Floats, count: int) -> Ints:
-    """Which `count` variables have the least kurtosis for their skewness; two points have the very least."""
+def _peakedness(x: Floats) -> Floats:
+    """Kurtosis less squared skewness: 3 for the normal, 1.8 for the uniform, and least, 1, for two points."""
     skewness, kurtosis = _shape(x)
-    return np.argsort(kurtosis - skewness**2, kind="stable")[:count]
+    return kurtosis - skewness**2
 
 
-def pursued(scores: Floats, count: int) -> Floats:
+def is_flat(x: Floats) -> Bools:
+    """Which variables are nearer to the uniform than to the normal."""
+    return _peakedness(x) < FLAT
+
+
+def _pursued(scores: Floats, count: int) -> Floats:
     """Up to `count` distinct blends of the components `scores` that are skewed or flat, the most so first.
 
     Each component starts a fixed-point search like FastICA's, but one that heavy tails do not attract.
     """
     # With few cases to a dimension, some blend of pure noise splits in two.
     scores = scores[: scores.shape[1] // CASES_PER_COMPONENT]
-    if scores.shape[1] > PURSUIT_CASES:
-        scores = whitened(scores, PURSUIT_CASES)
-    head, blends = scores[:, :PURSUIT_CASES], np.eye(len(scores))
-    to_mean = head.T / head.shape[1]
+    blends, to_mean = np.eye(len(scores)), scores.T / scores.shape[1]
     for _ in range(PURSUIT_STEPS):
-        values = blends @ head
+        values = blends @ scores
         squares = values * values
         third, fourth = squares @ to_mean, (squares * values) @ to_mean - 3 * blends
         skewness, flatness = np.vecdot(third, blends), np.minimum(np.vecdot(fourth, blends), 0)
@@ -93,3 +108,10 @@ def pursued(scores: Floats, count: int) -> Floats:
         if len(chosen) < count and overlaps[i, chosen].sum() < MOST_OVERLAP**2:
             chosen.append(i)
     return blends[chosen] @ scores
+
+
+def families(table: Floats) -> tuple[Floats, Floats, Floats]:
+    """Three families of directions, each with its best first: components, the most divided variables, and blends."""
+    scores = components(table)
+    divided = table[np.argsort(_peakedness(table), kind="stable")[:MOST_DIRECTIONS]]
+    return scores, divided, _pursued(scores, MOST_DIRECTIONS)

@@ -1,72 +1,84 @@
-"""The search that the data and every null table undergo: valleys in a fixed list of views.
+"""The search for groups in projections of the measured variables, which the data and null tables undergo alike.
 
-A view is a family of directions, a number of them and a number of groups.
+A view is a way to choose a line, or to choose a few directions and fit groups across them. Its gain is in nats.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from partita.schemas.arrays import Floats
-from partita.stages.verdict.directions import components, pursued, whitened
-from partita.stages.verdict.mixtures import Mixture, fit_mixture
-from partita.stages.verdict.single_peaks import single_peak_gain
-from partita.stages.verdict.valleys import valley_depth
+from partita.stages.verdict.cleaning import standardised
+from partita.stages.verdict.directions import components, families, is_flat, stacked, symmetrised
+from partita.stages.verdict.mixtures import Mixtures, fit_mixtures, refined
+from partita.stages.verdict.peaks import group_gain
 
-FIT_CASES = 800
-"""Mixtures are fitted to this many cases. Their valleys are measured on all."""
-LINES = (2, 3, 4, 5)
-"""The numbers of groups along a single direction."""
-SPACES = ((2, 3), (2, 5), (3, 4), (4, 5))
-"""Numbers of directions, each with a number of groups."""
-MOST_DIRECTIONS = max(directions for directions, _ in SPACES)
-MINORITY = (0.04, 0.22)
-CREDIT_PER_NAT, MOST_CREDIT = 0.5, 2.0
+LINES = {"variable": 3.4, "component": 2.5, "blend": 6, "split": 3.6, "split of logs": 4.5, "wide split of logs": 6}
+"""The views along one line. Each has an allowance: about the most by which one cloud of any shape outdoes the null."""
+SPACES = {(0, 2, 3): 5.5, (0, 3, 4): 5, (0, 4, 5): 5.5, (1, 2, 3): 5.5, (1, 4, 5): 7, (2, 2, 3): 6.5}
+"""The views across several directions, as a family of them and numbers of directions and groups, with allowances."""
+ALLOWANCES = np.array([*LINES.values(), *SPACES.values()])
 
-HANDICAPS = np.add.outer([0, 0, 0.5], [0.7 * (k > 2) for k in (*LINES, *(k for _, k in SPACES))]).ravel()
-"""Taken off each view's depth, so that the many elaborate views do not drown the few plain ones: blends, the
-third family, pay 0.5, and more than two groups 0.7."""
-
-
-def _minority_credit(y: Floats, mixture: Mixture) -> float:
-    """What a small group earns by fitting better than any skewed peak, since its valley is shallow."""
-    if len(y) > 1 or len(mixture.shares) > 2 or not MINORITY[0] < min(mixture.shares) < MINORITY[1]:
-        return 0.0
-    return min(max(CREDIT_PER_NAT * (mixture.gain - single_peak_gain(y[0])), 0.0), MOST_CREDIT)
+FIT_CASES = 600
+SPLIT_STEPS = 10
+CASES_PER_COMPONENT = 25
+LEAST_PAIR = 10
+NULL_CASES, NULL_VARIABLES = 250, 40
+"""Chance gains shrink as cases are added, so null tables of this size are a safe stand-in for longer ones."""
 
 
-def _depth(y: Floats, k: int, rng: np.random.Generator) -> float:
-    head = np.ascontiguousarray(y[:, :FIT_CASES])
-    mixture = fit_mixture(head, k, rng)
-    # A ridge is no evidence, however much lower it is than those of the null tables.
-    return max(valley_depth(y, mixture) + _minority_credit(head, mixture), 0.0)
+@dataclass(frozen=True)
+class Cloud:
+    """The size of a null table: independent variables, of which as many as in the data are flat and the rest normal."""
+
+    cases: int
+    flat: int
+    normal: int
+
+    @classmethod
+    def like(cls, table: Floats) -> Self:
+        """The cloud that stands for `table`."""
+        flat = min(int(is_flat(table).sum()), NULL_VARIABLES)
+        return cls(min(table.shape[1], NULL_CASES), flat, min(len(table), NULL_VARIABLES) - flat)
+
+    def draw(self, rng: np.random.Generator) -> Floats:
+        """A standardised null table."""
+        rows = rng.random((self.flat, self.cases)), rng.standard_normal((self.normal, self.cases))
+        return standardised(np.vstack(rows))
 
 
-def _along_each(directions: Floats, rng: np.random.Generator) -> Floats:
-    lines = (whitened(direction[None], FIT_CASES) for direction in directions)
-    return np.array([[_depth(line, k, rng) for k in LINES] for line in lines])
+def _splits(scores: Floats) -> Floats:
+    """The discriminants of two-group mixtures in the components `scores`, started by halving the leading ones."""
+    halves = np.stack([scores[:3] > 0, scores[:3] <= 0], axis=1).astype(np.float32)
+    slopes = refined(scores.astype(np.float32), halves, SPLIT_STEPS).slopes
+    lines: Floats = (slopes[:, 0] - slopes[:, 1]) @ scores
+    return lines
 
 
-def _across(directions: Floats, rng: np.random.Generator) -> list[float]:
-    if len(directions) < 2:
-        return [0.0] * len(SPACES)
-    space = whitened(directions[:MOST_DIRECTIONS], FIT_CASES)
-    return [_depth(space[:d], k, rng) for d, k in SPACES]
+def _pair_gains(spaces: Floats, mixtures: Mixtures, groups: list[int]) -> Floats:
+    """For each mixture, the sum of the gains along the lines between its groups, over the root of their number."""
+    space, a, b = np.array([(s, a, b) for s, k in enumerate(groups) for a in range(k) for b in range(a)]).T
+    pair, scores, products = np.arange(len(space)), mixtures.scores(spaces), mixtures.slopes @ mixtures.centres.mT
+    lines, rates = scores[space, a] - scores[space, b], products[space, a] - products[space, b]
+    rates /= (rates[pair, a] - rates[pair, b] + 1e-6)[:, None]
+    on_boundary = scores[space] - rates[:, :, None] * lines[:, None]
+    # Only cases that face the pair's common boundary count. That region is convex, so it carves no valley itself.
+    facing = on_boundary.max(axis=1) < on_boundary[pair, a] + 1e-3
+    kept = facing & (np.maximum(scores[space, a], scores[space, b]) == scores.max(axis=1)[space])
+    many = kept.sum(axis=1) >= LEAST_PAIR
+    sums = np.bincount(space[many], np.maximum(group_gain(lines[many], kept[many]), 0), len(groups))
+    return sums / np.sqrt(np.subtract(groups, 1))
 
 
-def _in_order(directions: Floats, singly: int, rng: np.random.Generator) -> list[float]:
-    """The depths along the best of the first `singly` directions, and across the first few."""
-    return [*_along_each(directions[:singly], rng).max(axis=0), *_across(directions, rng)]
-
-
-def _best_first(directions: Floats, rng: np.random.Generator) -> list[float]:
-    """The depths along the best direction, and across the best few."""
-    if not len(directions):
-        return [0.0] * (len(LINES) + len(SPACES))
-    along = _along_each(directions, rng)
-    return [*along.max(axis=0), *_across(directions[np.argsort(-along.max(axis=1), kind="stable")], rng)]
-
-
-def search(table: Floats, variables: Floats, rng: np.random.Generator) -> list[float]:
-    """The depth in each view: of the centred `table`'s components, of `variables`, and of its blends."""
-    scores = components(table)
-    blends = pursued(scores, MOST_DIRECTIONS)
-    return [*_in_order(scores, 1, rng), *_best_first(variables, rng), *_in_order(blends, 2, rng)]
+def search(table: Floats, rng: np.random.Generator) -> Floats:
+    """The best gain in each view of the standardised `table`, and never less than 0."""
+    scores, _, blends = directions = families(table)
+    logs, wide = components(symmetrised(table)), np.clip(table.shape[1] // CASES_PER_COMPONENT, 4, 10)
+    lines = [table, scores[:1], blends[:2], _splits(scores[:4]), _splits(logs[:4]), _splits(logs[:wide])]
+    along = np.maximum.reduceat(group_gain(np.vstack(lines)), np.cumsum([0, *map(len, lines[:-1])]))
+    # The best of more variables than a null table has is better by chance alone.
+    along[0] -= np.log(max(len(table) / NULL_VARIABLES, 1))
+    spaces = stacked([directions[family][:size, :FIT_CASES] for family, size, _ in SPACES])
+    groups = [k for _, _, k in SPACES]
+    return np.maximum(np.r_[along, _pair_gains(spaces, fit_mixtures(spaces, groups, rng), groups)], 0)

@@ -31,7 +31,7 @@ def blocks(view: View) -> Iterator[Block | None]:
     yield Text(
         parts.sentences(sentences.clustered(summary), f"The method was {view.account.method}, using {view.units}.")
     )
-    yield Text(parts.sentences(sentences.choice(summary), sentences.matching(summary)))
+    yield Text(parts.sentences(sentences.choice(summary), sentences.boundaries(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(summary.own_warnings)
     yield _clusters(view)

@@ -40,6 +40,11 @@ _CHOSEN_BY = {
     "stability": "was the most stable, preferring solutions that were neither lopsided nor mere category splits",
     "first": "was the first listed",
 }
+_EVIDENCE: dict[str | None, str] = {
+    "projection": "The strongest evidence lay in linear projections of the variables.",
+    "neighbourhood": "The strongest evidence was a valley in the density along the graph of nearest neighbours.",
+    "classes": "The strongest evidence was of latent classes, against tables cut from a normal copula.",
+}
 
 
 def paragraph(view: View, cite: Citations) -> str:
@@ -138,8 +143,11 @@ def _tendency(view: View, cite: Citations) -> str:
     return sentences(
         p is not None
         and f"The presence of clusters was tested at the {checks['significance']:g} level by a Monte Carlo "
-        f"test{cite('Hope 1968')}, which compares the deepest valley in the data's density with those of "
-        f"{checks['verdict']} simulated tables with a single peak (p = {p:.3g}).",
+        f"test{cite('Hope 1968')}, which compares how much better groups fit the data than a single peak does with "
+        f"the same in {checks['verdict']} simulated tables without groups (p = {p:.3g}).",
+        _EVIDENCE.get(view.summary.verdict.evidence),
+        bool(view.summary.boundaries)
+        and "The density of cases on each boundary between neighbouring clusters was compared with that within them.",
         view.summary.tendency.hopkins is not None
         and f"Clustering tendency was described by the Hopkins statistic{cite('Hopkins & Skellam 1954')}"
         + ("." if view.summary.tendency.duda_hart_p is None else f" and the Duda–Hart test{cite('Duda & Hart 1973')}."),

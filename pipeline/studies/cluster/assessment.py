@@ -45,14 +45,14 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
         nodes["profiles"] = _profile_tasks(sweep, sweep.recipe.values)
     if objects.kind == "variables" and space.metric.signed and space.metric.has_means:
         nodes["reverse_keyed"] = task("indices", reverse_keyed, space.x)
+    if checks.verdict and objects.kind == "cases" and sweep.census.distinct_in_sample > 1:
+        nodes["verdict"] = verdict_task(space, settings)
     if space.sample_points and sweep.census.distinct_in_sample > 1:
         if checks.tendency and objects.kind == "cases":
             nodes["hopkins"] = task("indices", hopkins, space.sample_points, settings.seed)
             if method.sweeps_k:
                 split = sweep.fits_on_sample(range(2, 3))[2]
                 nodes["duda_hart"] = task("indices", duda_hart, space.sample_points, split)
-        if checks.verdict and objects.kind == "cases":
-            nodes["verdict"] = verdict_task(space.sample_points, settings)
         if checks.gap and method.sweeps_k and method.has_gap:
             nodes["gap"] = gap_task(sweep, settings)
     if choose in RULES and RULES[str(choose)].needs_resamples and checks.bootstrap:

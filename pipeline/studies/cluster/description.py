@@ -1,4 +1,4 @@
-"""The tasks that describe the chosen solution: its maps, its rules and its model."""
+"""The tasks that describe the chosen solution: its maps, its boundaries, its rules and its model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from partita.pipeline.graph.nodes import Node, task
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.sweep import Sweep
+from partita.pipeline.studies.cluster.verdict import boundaries_task
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.fits import Fit
 from partita.schemas.geometry import Square
@@ -15,6 +16,7 @@ from partita.schemas.ordination import Components, Map
 from partita.schemas.prepared import Coded, Column
 from partita.schemas.recipe import FitOptions, Value
 from partita.schemas.settings import Settings
+from partita.schemas.summary import Boundary
 from partita.schemas.trees import Rules
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import draw_sample, for_all_objects, square_matrix
@@ -33,13 +35,14 @@ from partita.stages.trees.describe import describe_clusters
 
 @dataclass(frozen=True)
 class Description:
-    """The maps, the rules and the model of the chosen solution."""
+    """The maps, the boundaries, the rules and the model of the chosen solution."""
 
     map: Map | None = None
     coordinates: Floats | None = None
     """The map for every object, if it was drawn for a sample. Those outside it are NaN."""
     components: Components | None = None
     leaves: Ints | None = None
+    boundaries: tuple[Boundary, ...] = ()
     rules: Rules | None = None
     centres: Centres | None = None
     widths: Floats | None = None
@@ -117,6 +120,8 @@ def description_tasks(sweep: Sweep, value: Value, numbers: Ints, settings: Setti
         nodes["centres"] = task("model", find_centres, space.x, space.d, fit, sweep.options(), objects.sampled)
         if space.reduction:
             nodes["centres"] = task("model", with_reduction, nodes["centres"], space.reduction)
+        if settings.checks.verdict:
+            nodes["boundaries"] = boundaries_task(space, fit, numbers, settings)
         if settings.output.rules:
             arguments = objects.cases, space.columns, fit, numbers, settings.seed
             nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if sweep.is_sampled else None)

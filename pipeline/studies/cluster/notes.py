@@ -8,11 +8,12 @@ from partita.pipeline.studies.cluster.objects import EXACT_PAIRS_UP_TO
 from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.errors import listed
 from partita.stages.indices.records import INDICES
+from partita.stages.verdict.variables import MOST_CASES
 
 SWITCHED_OFF = "switched off"
 NEED_MEANS = (
     *(name for index in INDICES if index.needs_means for name in (index.name, index.rule)),
-    *("explained", "tendency", "verdict", "pca", "biplot"),
+    *("explained", "tendency", "pca", "biplot"),
 )
 NEED_CASES = ("tendency", "verdict", "biplot", "profiles", "rules", "model")
 NEED_TWO_CLUSTERS = tuple(index.name for index in INDICES if index.needs_two_clusters)
@@ -76,12 +77,13 @@ def sampled(study: Study) -> dict[str, int]:
             "cophenetic": by_pairs and chosen.tree is not None,
             "tendency": chosen.hopkins is not None,
             "gap": chosen.gap is not None,
-            "verdict": chosen.verdict is not None and chosen.verdict.p is not None,
             "stability": chosen.stability is not None and objects.kind != "variables",
             "consensus": chosen.consensus is not None and objects.kind != "variables",
             "rules": study.description.rules is not None,
         }
         sizes = {name: objects.sample_size for name, applies in on_sample.items() if applies}
+    if chosen.verdict and chosen.verdict.p and (size := min(objects.sample_size, MOST_CASES)) < len(objects):
+        sizes["verdict"] = size
     if study.description.coordinates is not None:
         sizes["mds"] = mapped_objects(chosen.space, study.settings)
     return sizes

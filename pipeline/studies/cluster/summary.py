@@ -8,7 +8,7 @@ from partita.pipeline.studies.cluster import notes
 from partita.pipeline.studies.cluster.feasibility import Dropped
 from partita.pipeline.studies.cluster.notices import notices_of
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
-from partita.schemas.summary import MapFigures, Summary
+from partita.schemas.summary import MapFigures, Summary, VerdictFigures
 from partita.stages.dissimilarity.gower import gower_type
 
 
@@ -25,7 +25,7 @@ def _assessment(fitted: FittedRecipe) -> dict[str, Any]:
             "duda_hart_ratio": duda_hart and duda_hart.ratio,
             "duda_hart_p": duda_hart and duda_hart.p,
         },
-        "verdict": {key: fitted.verdict and getattr(fitted.verdict, key) for key in ("clustered", "p")},
+        "verdict": {key: fitted.verdict and getattr(fitted.verdict, key) for key in VerdictFigures.model_fields},
         "consensus": {key: None if consensus is None else consensus.attrs[key] for key in ("ari", "pac")},
     }
 
@@ -81,6 +81,7 @@ def summary_of(study: Study) -> Summary:
             "recipe": chosen.recipe.parts,
             "account": account_of(chosen.recipe.method, chosen.recipe.options, chosen.space.metric),
             **_assessment(chosen),
+            "boundaries": study.description.boundaries,
             "resamples": None if chosen.stability is None else chosen.stability.attrs,
             **_maps(study),
             "rules": {"accuracy": rules and rules.accuracy},

@@ -1,0 +1,104 @@
+"""The cases that are examined, and their variables sorted into measurements, ratings and categories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from partita.schemas.arrays import Floats, Ints
+
+LEAST_CASES, MOST_CASES = 20, 1500
+FEW_VALUES, FEW_EVEN_VALUES = 7, 11
+"""A variable with so few values is no evidence on its own: its peaks may come from how its levels were worded."""
+WIDE_GAP = 0.6
+"""Two runs of values with this share of the range between them are no rating scale."""
+MOST_VALUES = 3_000_000
+MOST_LEVELS = 12
+RARE = 0.02
+"""Levels with less than this share of the cases are pooled."""
+
+
+@dataclass(frozen=True)
+class Variables:
+    """Three tables of the same cases, with NaN for blanks.
+
+    Attributes
+    ----------
+    measured
+        The variables with many values.
+    rated
+        Those with few values, in order.
+    nominal
+        Flags, and those with levels in no order, coded from 0. A set of dummy columns is one variable.
+    """
+
+    measured: Floats
+    rated: Floats
+    nominal: Floats
+
+    def __len__(self) -> int:
+        return len(self.measured) + len(self.rated) + len(self.nominal)
+
+
+def drawn_cases(x: xr.DataArray, rng: np.random.Generator) -> Ints:
+    """The positions, in random order, of a sample that can stand for the population without weights.
+
+    Cases are drawn without replacement in proportion to their weights (Ohlsson's sequential Poisson sampling),
+    and are never more than Kish's effective sample size.
+    """
+    weights = x["weight"].values / x["weight"].values.max() if "weight" in x.coords else np.ones(len(x))
+    expected = np.minimum(weights * weights.sum() / (weights @ weights), 1).sum()
+    size = min(round(expected), MOST_CASES)
+    return rng.permutation(np.sort(np.argpartition(rng.random(len(x)) / weights, size - 1)[:size]))
+
+
+def indicators(codes: Floats) -> Floats:
+    """A row of 0 and 1 for each level of a nominal variable. A blank has none."""
+    return (codes == np.arange(np.nanmax(codes) + 1)[:, None]).astype(float)
+
+
+def _is_rating(levels: Floats) -> bool:
+    steps = np.diff(levels)
+    if steps[1:-1].max(initial=0) > WIDE_GAP * steps.sum():
+        return False
+    return len(levels) <= FEW_VALUES or (len(levels) <= FEW_EVEN_VALUES and steps.max() < 1.5 * steps.min())
+
+
+def _by_frequency(values: Floats) -> Floats:
+    """The levels coded from 0 by falling frequency, with the rare ones as one."""
+    known = ~np.isnan(values)
+    _, level, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    common = min((counts >= RARE * known.sum()).sum(), MOST_LEVELS - 1)
+    codes = np.full(len(values), np.nan)
+    codes[known] = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), common)[level]
+    return codes
+
+
+def _dummies_joined(flags: list[Floats]) -> list[Floats]:
+    """Flags of which no case has two, as the levels of one variable. That loses nothing, whatever their origin."""
+    joined: list[Floats] = []
+    for flag in flags:
+        for codes in reversed(joined[-MOST_LEVELS:]):
+            if not (codes * flag > 0).any() and (np.isnan(codes) == np.isnan(flag)).all():
+                codes += flag * (np.nanmax(codes) + 1)
+                break
+        else:
+            joined.append(flag)
+    return joined
+
+
+def variables_of(x: xr.DataArray, cases: Ints) -> Variables:
+    """The variables of X that vary among these `cases`; of a huge table, an evenly spread choice of them."""
+    x = x[cases, :: -(-len(cases) * x.shape[1] // MOST_VALUES)]
+    types = x["type"].values if "type" in x.coords else ["numeric"] * x.shape[1]
+    measured, rated, nominal, flags = [], [], [], []
+    for values, kind in zip(np.ascontiguousarray(x.values.T), types, strict=True):
+        levels = np.unique(values[~np.isnan(values)])
+        if len(levels) == 2:
+            flags.append((values - levels[0]) / (levels[1] - levels[0]))
+        elif len(levels) > 2 and kind == "nominal":
+            nominal.append(values)
+        elif len(levels) > 2:
+            (rated if kind == "ordinal" or _is_rating(levels) else measured).append(values)
+    nominal = [codes for codes in map(_by_frequency, nominal + _dummies_joined(flags)) if np.nanmean(codes > 0) >= RARE]
+    return Variables(*(np.reshape(rows, (-1, len(cases))) for rows in (measured, rated, nominal)))
