@@ -25,6 +25,31 @@ class Excluded(Part):
     """Why each column was left out."""
 
 
+class Display(Part):
+    """How a column is shown, as far as that is not by its name and its plain numbers."""
+
+    question: str | None = None
+    unit: str | None = None
+    is_year: bool = False
+    period: float | None = None
+
+
+class Weights(Part):
+    column: str
+    effective_size: float
+    """Kish's."""
+    fitted: bool
+    """The method took them. Shares and profiles are weighted either way."""
+
+
+class Truth(Part):
+    """The chosen solution's agreement with the known groups."""
+
+    column: str
+    ari: float
+    ami: float
+
+
 class RecipeParts(Part):
     scale: str
     method: str
@@ -167,6 +192,11 @@ class Summary(Assessment):
     """The type of each clustered column."""
     excluded: Excluded
     imputed: dict[str, int] = {}
+    placed: int = 0
+    """The rows that were placed by the model, and took no part in the fit."""
+    display: dict[str, Display] = {}
+    weights: Weights | None = None
+    truth: Truth | None = None
     chosen: str
     chosen_by: str
     clusters: int

@@ -1,15 +1,19 @@
 """A cluster study's findings, narrowed to the chosen solution."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from partita.pipeline.text.formatting import amount
 from partita.schemas.findings import Findings
 from partita.schemas.recipe import Value
-from partita.schemas.summary import RecipeParts, Summary
+from partita.schemas.summary import Display, RecipeParts, Summary
 from partita.stages.indices.records import RULES, Index
+
+_PLAIN = Display()
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,23 @@ class Answer:
     def indices(self) -> list[Index]:
         """Those that apply to the chosen method."""
         return [index for rule, index in RULES.items() if rule in self.summary.suggested]
+
+    def display(self, variable: str) -> Display:
+        return self.summary.display.get(variable, _PLAIN)
+
+    def label(self, variable: str) -> str:
+        """A variable's name, with its question if it has one."""
+        question = self.display(variable).question
+        return f"{variable}: {question}" if question else variable
+
+    def amount(self, variable: str, value: float, written: Callable[[float], str] = amount) -> str:
+        """A value of a variable, with its percent or currency sign. A year has no thousands mark."""
+        display = self.display(variable)
+        if display.is_year:
+            return f"{value:.0f}" if abs(value) >= 100 else written(value)
+        if display.unit == "%":
+            return f"{written(100 * value)}%"
+        return f"{'-' * (value < 0)}{display.unit}{written(abs(value))}" if display.unit else written(value)
 
     def own(self, table: str) -> pd.DataFrame:
         """The chosen solution's lines of a table."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.changes import changes
-from partita.pipeline.text.formatting import amount, counted
+from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE, Bands
 from partita.schemas.errors import listed
 from partita.schemas.summary import Summary
@@ -70,7 +70,17 @@ def clustered(summary: Summary) -> str:
         what = f"{counted(summary.objects, 'row')} on {counted(summary.variables or 0, 'variable')}"
     text = f"Clustered {what}: {columns}."
     filled = listed((f"{name} ({count:,})" for name, count in summary.imputed.items()), 6)
-    return f"{text} Blanks filled in: {filled}." if filled else text
+    return " ".join(filter(None, (text, filled and f"Blanks filled in: {filled}.", _weighting(summary))))
+
+
+def _weighting(summary: Summary) -> str:
+    placed = f" Placed but not fitted: {counted(summary.placed, 'row')}." if summary.placed else ""
+    if (weights := summary.weights) is None:
+        return placed.strip()
+    caveat = "" if weights.fitted else " The method cannot use weights, but shares and profiles are weighted."
+    return (
+        f"Weighted by {weights.column}, for an effective sample size of {weights.effective_size:,.0f}.{caveat}{placed}"
+    )
 
 
 def choice(summary: Summary) -> str:
@@ -84,10 +94,11 @@ def choice(summary: Summary) -> str:
 
 def quality(answer: Answer) -> str:
     """The chosen solution's silhouette, cophenetic correlation and consensus, in their conventional words."""
-    chosen, account = answer.solution, answer.summary.account
+    chosen, account, truth = answer.solution, answer.summary.account, answer.summary.truth
     figures: tuple[tuple[str, Any, Bands], ...] = (
         ("Silhouette", np.nan if account and account.any_shape else chosen["silhouette"], SILHOUETTE),
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
+        (f"Agreement with {truth and truth.column}", truth and truth.ari, AGREEMENT),
         ("Agreement with the resamples' consensus", answer.summary.consensus.ari, AGREEMENT),
     )
     return " ".join(f"{name} {bands.rated(value)}." for name, value, bands in figures if pd.notna(value))
@@ -119,12 +130,14 @@ def matching(summary: Summary) -> str:
     )
 
 
-def _trait(line: Any, is_cyclic: bool) -> str:
-    if is_cyclic:
-        return f"{line.variable} around {amount(line.mean)}"
-    if pd.isna(line.level):
-        return f"{'high' if line.z > 0 else 'low'} {line.variable} ({amount(line.mean)})"
-    return f"{line.variable} {line.level} ({line.share:.0%})"
+def _trait(answer: Answer, line: Any) -> str:
+    label = answer.label(line.variable)
+    if not pd.isna(line.level):
+        return f"{label} {line.level} ({line.share:.0%})"
+    mean = answer.amount(line.variable, line.mean)
+    if answer.display(line.variable).period:
+        return f"{label} around {mean}"
+    return f"{'high' if line.z > 0 else 'low'} {label} ({mean})"
 
 
 def traits(answer: Answer) -> dict[int, list[str]]:
@@ -139,5 +152,5 @@ def traits(answer: Answer) -> dict[int, list[str]]:
     notable = lines[(lines["strength"] >= NOTABLE) & (lines["role"] == "clustered")]
     ranked = notable.sort_values("strength", ascending=False, kind="stable").drop_duplicates(["cluster", "variable"])
     for line in ranked.groupby("cluster").head(5).itertuples():
-        found[line.cluster].append(_trait(line, (answer.summary.columns or {}).get(line.variable) == "cyclic"))
+        found[line.cluster].append(_trait(answer, line))
     return found

@@ -143,7 +143,8 @@ def _learn_whitening(x: xr.DataArray, options: MetricOptions) -> Learned:
     import numpy as np
 
     spread = x.values.std(axis=0, ddof=1)
-    centre = x.values.mean(axis=0)
+    weights = x["weight"].values / x["weight"].values.mean() if "weight" in x.coords else None
+    centre = np.average(x.values, axis=0, weights=weights)
     if (constant := np.ptp(x.values, axis=0) <= 1e-15 * np.abs(centre)).any():
         raise Refusal(
             f"Mahalanobis distance needs columns that vary, but {listed(x['variable'].values[constant])} is "
@@ -155,7 +156,10 @@ def _learn_whitening(x: xr.DataArray, options: MetricOptions) -> Learned:
             f"and there are {len(x)} rows and {x.shape[1]} columns. Use fewer columns, or another metric."
         )
     # Working from the z-scores keeps columns of very different units from looking singular.
-    _, roots, axes = np.linalg.svd(np.linalg.qr((x.values - centre) / spread, mode="r"))
+    scores = (x.values - centre) / spread
+    _, roots, axes = np.linalg.svd(
+        np.linalg.qr(scores if weights is None else scores * np.sqrt(weights)[:, None], mode="r")
+    )
     roots /= sqrt(len(x) - 1)
     if (vanishing := roots < 1e-7 * roots[0]).any():
         dependent = x["variable"].values[np.abs(axes[vanishing]).max(axis=0) > 1e-4]

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from partita.pipeline.graph.nodes import Node, batched, task
+import numpy as np
+
+from partita.pipeline.graph.nodes import Node, batched, source, task
 from partita.pipeline.studies.cluster.gap import gap_task
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
 from partita.pipeline.studies.cluster.sweep import Sweep
@@ -13,6 +15,7 @@ from partita.schemas.settings import Settings
 from partita.stages.choice.pick import pick_solution
 from partita.stages.fit.tree import judge_tree
 from partita.stages.indices.artefacts import reverse_keyed
+from partita.stages.indices.external import agreement_with
 from partita.stages.indices.profiles import profiles
 from partita.stages.indices.records import RULES
 from partita.stages.indices.tendency import duda_hart, hopkins
@@ -25,7 +28,9 @@ def _profile_tasks(sweep: Sweep, values: Sequence[Value]) -> dict[Value, Node]:
     objects, used = sweep.space.objects, {column.name for column in sweep.space.columns}
     assert objects.prepared
     columns = [c if c.name in used else c.model_copy(update={"role": "described"}) for c in objects.prepared.columns]
-    nodes = batched("indices", profiles, [sweep.fits[value] for value in values], objects.profiled, columns)
+    nodes = batched(
+        "indices", profiles, [sweep.fits[value] for value in values], objects.profiled, columns, weights=objects.weights
+    )
     return dict(zip(values, nodes, strict=True))
 
 
@@ -43,6 +48,11 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
         nodes["tree_figures"] = task("indices", judge_tree, space.d, sweep.precomputed, objects.measured)
     if objects.kind == "cases" and _profiles_all(sweep):
         nodes["profiles"] = _profile_tasks(sweep, sweep.recipe.values)
+    if objects.groups is not None:
+        truth = source(objects.groups.codes.astype(np.int64))
+        nodes["agreements"] = dict(
+            zip(sweep.fits, batched("indices", agreement_with, list(sweep.fits.values()), truth), strict=True)
+        )
     if objects.kind == "variables" and space.metric.signed and space.metric.has_means:
         nodes["reverse_keyed"] = task("indices", reverse_keyed, space.x)
     if checks.verdict and objects.kind == "cases" and sweep.census.distinct_in_sample > 1:

@@ -20,6 +20,7 @@ from partita.schemas.summary import Boundary
 from partita.schemas.trees import Rules
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import draw_sample, for_all_objects, square_matrix
+from partita.stages.dissimilarity.weights import among
 from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.fit.tree import order_leaves
 from partita.stages.ordination import tsne
@@ -60,10 +61,18 @@ def _widths(d: Dissimilarity, positions: Ints, judged: Indices) -> Floats:
 
 
 def _rules(
-    cases: Coded, columns: Sequence[Column], fit: Fit, numbers: Ints, seed: int, sample_size: int | None
+    cases: Coded,
+    columns: Sequence[Column],
+    fit: Fit,
+    numbers: Ints,
+    weights: Floats | None,
+    seed: int,
+    sample_size: int | None,
 ) -> Rules:
     clusters = renumbered(labels_of(fit), numbers)
-    return describe_clusters(cases[clusters > 0], columns, clusters[clusters > 0], seed, sample_size)
+    return describe_clusters(
+        cases[clusters > 0], columns, clusters[clusters > 0], seed, sample_size, among(weights, clusters > 0)
+    )
 
 
 def _probabilities(d: Dissimilarity, fit: Fit, options: FitOptions) -> Floats | None:
@@ -123,7 +132,7 @@ def description_tasks(sweep: Sweep, value: Value, numbers: Ints, settings: Setti
         if settings.checks.verdict:
             nodes["boundaries"] = boundaries_task(space, fit, numbers, settings)
         if settings.output.rules:
-            arguments = objects.cases, space.columns, fit, numbers, settings.seed
+            arguments = objects.cases, space.columns, fit, numbers, objects.weights, settings.seed
             nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if sweep.is_sampled else None)
     if objects.measured is not None:
         nodes["widths"] = task("indices", _widths, space.on_demand, objects.measured, sweep.indices[value])

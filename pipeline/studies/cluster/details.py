@@ -77,6 +77,18 @@ def _by_solution(study: Study, table: Callable[[Study, Value, Consensus], pd.Dat
     return pd.concat(parts, ignore_index=True) if parts else None
 
 
+def _known_groups(study: Study) -> pd.DataFrame | None:
+    """How many objects of each chosen cluster are in each known group."""
+    if study.chosen.agreements is None or study.objects.groups is None:
+        return None
+    table = study.chosen.agreements[study.chosen.pick.value].table
+    lines, groups = np.nonzero(table)
+    clusters = np.r_[0, study.numbering.numbers][lines]
+    return pd.DataFrame(
+        {"cluster": clusters, "group": study.objects.groups.categories[groups], "n": table[lines, groups]}
+    )
+
+
 def _scree(study: Study) -> pd.DataFrame | None:
     if (components := study.description.components) is None:
         return None
@@ -94,6 +106,7 @@ def details_of(study: Study) -> dict[str, pd.DataFrame | None]:
         "coassociation_by_k": _by_solution(study, _pairs_shown) if chosen.resampled else None,
         "consensus_distribution": _by_solution(study, _distribution) if chosen.resampled else None,
         "resampled_labels": _by_solution(study, _resampled_labels),
+        "truth": _known_groups(study),
         "scree": _scree(study),
         "leaf_order": None
         if description.leaves is None

@@ -1,7 +1,5 @@
 """A finished study laid out as the one result that every view reads."""
 
-from typing import Any
-
 import pandas as pd
 
 from partita.pipeline.studies.cluster import object_tables, solution_tables
@@ -10,11 +8,11 @@ from partita.pipeline.studies.cluster.study import Study
 from partita.pipeline.studies.cluster.summary import summary_of
 from partita.schemas.findings import Findings
 from partita.schemas.model import ClusterModel
-from partita.stages.placement.place import OwnCode
+from partita.stages.placement.place import OwnCode, placer
 from partita.stages.trees.describe import rules_text
 
 
-def _model(study: Study) -> dict[str, Any] | None:
+def _model(study: Study) -> ClusterModel | None:
     if (centres := study.description.centres) is None:
         return None
     space, numbers = study.chosen.space, [0, *study.numbering.numbers.tolist()]
@@ -29,7 +27,13 @@ def _model(study: Study) -> dict[str, Any] | None:
         minkowski_p=study.settings.cluster.minkowski_p,
         names=study.names,
         centres=centres.model_copy(update={"clusters": [numbers[c] for c in centres.clusters]}),
-    ).model_dump(mode="json")
+    )
+
+
+def _unfitted(study: Study, model: ClusterModel | None, code: OwnCode) -> pd.DataFrame | None:
+    """Where the model places the rows that took no part in the fit."""
+    rows = study.objects.prepared.unfitted if study.objects.prepared else pd.DataFrame()
+    return placer(model, code)(rows[[column.name for column in model.columns]]) if model and len(rows) else None
 
 
 def _present(tables: dict[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
@@ -37,12 +41,14 @@ def _present(tables: dict[str, pd.DataFrame | None]) -> dict[str, pd.DataFrame]:
 
 
 def findings_of(study: Study) -> Findings:
+    model, code = _model(study), OwnCode(study.chosen.space.metric, study.rule)
     tables = {
-        "clustered": object_tables.clustered_table(study),
+        "clustered": object_tables.clustered_table(study, _unfitted(study, model, code)),
         "solutions": solution_tables.solutions_table(study),
         "labels": object_tables.labels_table(study),
         "clusters": solution_tables.clusters_table(study),
         **solution_tables.profile_tables(study),
+        "tests": solution_tables.tests_table(study),
         "probabilities": object_tables.probabilities_table(study),
         "consensus": solution_tables.consensus_table(study),
         "merges": object_tables.merges_table(study),
@@ -52,5 +58,5 @@ def findings_of(study: Study) -> Findings:
         "dissimilarity": object_tables.dissimilarity_table(study),
     }
     rules = rules_text(study.description.rules, study.names) if study.description.rules else None
-    summary, code = summary_of(study).as_json(), OwnCode(study.chosen.space.metric, study.rule)
-    return Findings(_present(tables), summary, _present(details_of(study)), _model(study), rules, code)
+    summary, stored = summary_of(study).as_json(), model.model_dump(mode="json") if model else None
+    return Findings(_present(tables), summary, _present(details_of(study)), stored, rules, code)

@@ -28,7 +28,8 @@ def _with_keys(study: Study, columns: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(_keys(study, columns) | in_table_order, copy=False)
 
 
-def clustered_table(study: Study) -> pd.DataFrame:
+def clustered_table(study: Study, unfitted: pd.DataFrame | None) -> pd.DataFrame:
+    """`unfitted` has the clusters of the rows that were only placed."""
     objects, stability = study.objects, study.chosen.stability
     added = {"cluster": pd.array(study.clusters, dtype="Int64")}
     if study.names:
@@ -40,8 +41,10 @@ def clustered_table(study: Study) -> pd.DataFrame:
     added["cluster_confidence"] = np.full(len(objects), np.nan) if stability is None else stability["confidence"].values
     if objects.kind != "cases":
         return _with_keys(study, added)
-    by_row = pd.DataFrame(added, index=objects.names - 1, copy=False).reindex(range(len(study.table.cells)))
-    return annotated(study.table, by_row)
+    by_row = pd.DataFrame(added, index=objects.names - 1, copy=False)
+    if unfitted is not None:
+        by_row = pd.concat([by_row, unfitted.filter(list(added)).set_axis(unfitted.index - 1)])
+    return annotated(study.table, by_row.reindex(range(len(study.table.cells))))
 
 
 def labels_table(study: Study) -> pd.DataFrame:

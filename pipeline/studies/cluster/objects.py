@@ -17,6 +17,7 @@ from partita.schemas.notices import Notice
 from partita.schemas.prepared import GivenMatrix, Prepared
 from partita.schemas.settings import GowerSettings, Settings
 from partita.schemas.table import Table
+from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.prepare.cases import prepare
 from partita.stages.prepare.matrix import prepare_matrix
 from partita.stages.prepare.patterns import Names, expanded_gower
@@ -89,6 +90,19 @@ class Objects:
         """The analysed variables, keyed by content: an edit to any other column changes no key after this."""
         assert self.prepared
         return source(self.prepared.cases)
+
+    @cached_property
+    def weights(self) -> Node | None:
+        """The cases' sampling weights, if they have any, in a form that their unit cannot change."""
+        if self.prepared is None or self.prepared.weights is None:
+            return None
+        return source(exact_weights(self.prepared.weights.to_numpy(), len(self.prepared.weights)))
+
+    @cached_property
+    def groups(self) -> pd.Categorical | None:
+        """The cases' known groups, if `data.truth` names any."""
+        truth = self.prepared.truth if self.prepared and self.kind == "cases" else None
+        return None if truth is None or truth.isna().all() else pd.Categorical(truth)
 
     @cached_property
     def profiled(self) -> Node:

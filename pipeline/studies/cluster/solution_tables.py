@@ -14,6 +14,7 @@ from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.schemas.recipe import Value
 from partita.schemas.tables import TABLES, typed
 from partita.stages.choice.finalists import mean_stability
+from partita.stages.indices.differences import differences
 from partita.stages.indices.groups import crosstab
 from partita.stages.resampling.agreement import adjusted_rand
 
@@ -40,6 +41,7 @@ def _fitted_lines(study: Study, fitted: FittedRecipe) -> Iterator[dict[str, Any]
             "sizes": " ".join(map(str, sizes)),
             "stability": mean_stability(fitted.stability) if is_finalist else nan,
             **{name: curve.get(value) for name, curve in fitted.pick.curves.items() if name not in UNLISTED},
+            **({key: getattr(fitted.agreements[value], key) for key in ("ari", "ami")} if fitted.agreements else {}),
             **(vars(fitted.tree_figures) if fitted.tree_figures else {}),
         }
 
@@ -112,7 +114,21 @@ def profile_tables(study: Study) -> dict[str, pd.DataFrame]:
 
     profiles, numbers = stacked(by_cluster), np.concatenate(clusters)
     profiles["cluster"] = pd.array(["all", *map(str, range(1, numbers.max() + 1))], dtype="str").take(numbers)
-    return {"profiles": typed(profiles, "profiles"), "variables": typed(stacked(by_variable), "variables")}
+    variables = stacked(by_variable)
+    if questions := {column.name: column.question for column in study.columns if column.question}:
+        variables["question"] = variables["variable"].map(questions)
+    return {"profiles": typed(profiles, "profiles"), "variables": typed(variables, "variables")}
+
+
+def tests_table(study: Study) -> pd.DataFrame | None:
+    """tests.csv: how the chosen clusters differ on the described columns."""
+    if not study.chosen.profiles:
+        return None
+    profiles, _ = study.chosen.profiles[study.chosen.pick.value]
+    profiles = profiles.assign(cluster=np.r_[0, study.numbering.numbers][profiles["cluster"].to_numpy()])
+    cyclic = [column.name for column in study.columns if column.period]
+    tests = differences(profiles, study.settings.checks.significance, cyclic)
+    return None if tests is None else typed(tests, "tests")
 
 
 def consensus_table(study: Study) -> pd.DataFrame | None:

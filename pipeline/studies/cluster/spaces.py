@@ -95,7 +95,8 @@ def _sorted_by(objects: Objects, columns: tuple[Column, ...], settings: Settings
     assert prepared
     if len(columns) == prepared.cases.shape[1]:
         return objects
-    order = np.lexsort([objects.names, *(prepared.cases[column.name] for column in reversed(columns))])
+    weights = [] if prepared.weights is None else [prepared.weights]
+    order = np.lexsort([objects.names, *weights, *(prepared.cases[column.name] for column in reversed(columns))])
     return objects.take(order, settings)
 
 
@@ -133,7 +134,16 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
 
     def matrix(scale: Scale) -> Node:
         return task(
-            "prepare", analysis_matrix, cases, scale, transform, cluster.mode, types, periods=periods, keep=keep
+            "prepare",
+            analysis_matrix,
+            cases,
+            scale,
+            transform,
+            cluster.mode,
+            types,
+            periods=periods,
+            weights=objects.weights,
+            keep=keep,
         )
 
     def distances(x: Node, by: Metric) -> Node:

@@ -16,6 +16,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.schemas.fits import Fit, Merges
 from partita.schemas.indices import DudaHart, Gap, Hopkins, Indices, Profiles, Separation
 from partita.schemas.notices import Notice
+from partita.schemas.prepared import Column
 from partita.schemas.recipe import Value
 from partita.schemas.resampling import Consensus, Stability
 from partita.schemas.settings import Settings
@@ -25,6 +26,7 @@ from partita.stages.choice.pick import Pick
 from partita.stages.dissimilarity.measure import Census
 from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.fit.tree import TreeFigures
+from partita.stages.indices.external import Agreement
 from partita.stages.placement.rule import Rule
 
 
@@ -39,6 +41,8 @@ class FittedRecipe:
     fits: dict[Value, Fit]
     indices: dict[Value, Indices]
     profiles: dict[Value, tuple[Profiles, Separation]] | None = None
+    agreements: dict[Value, Agreement] | None = None
+    """With the known groups."""
     tree: Merges | None = None
     tree_figures: TreeFigures | None = None
     hopkins: Hopkins | None = None
@@ -92,6 +96,11 @@ class Study:
     def objects(self) -> Objects:
         """The objects in the chosen solution's order. Another recipe's may differ."""
         return self.chosen.space.objects
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The clustered and the described columns."""
+        return self.objects.prepared.columns if self.objects.prepared else ()
 
     @property
     def fitted(self) -> list[FittedRecipe]:

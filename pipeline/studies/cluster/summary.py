@@ -8,8 +8,11 @@ from partita.pipeline.studies.cluster import notes
 from partita.pipeline.studies.cluster.feasibility import Dropped
 from partita.pipeline.studies.cluster.notices import notices_of
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
-from partita.schemas.summary import MapFigures, Summary, VerdictFigures
+from partita.schemas.summary import Display, MapFigures, Summary, VerdictFigures
 from partita.stages.dissimilarity.gower import gower_type
+from partita.stages.dissimilarity.weights import effective_size
+
+DISPLAYED = set(Display.model_fields)
 
 
 def _assessment(fitted: FittedRecipe) -> dict[str, Any]:
@@ -61,9 +64,33 @@ def _input(study: Study) -> dict[str, Any]:
         "variables": len(space.columns),
         "cases": len(prepared.cases),
         "columns": types,
-        "excluded": {"rows": prepared.total_rows - len(prepared.cases), "columns": prepared.excluded_columns},
+        "excluded": {
+            "rows": prepared.total_rows - len(prepared.cases) - len(prepared.unfitted),
+            "columns": prepared.excluded_columns,
+        },
         "imputed": prepared.imputed,
+        "placed": len(prepared.unfitted),
+        "display": {
+            c.name: shown for c in prepared.columns if (shown := c.model_dump(include=DISPLAYED, exclude_defaults=True))
+        },
     }
+
+
+def _weights(study: Study) -> dict[str, Any] | None:
+    if study.objects.weights is None:
+        return None
+    return {
+        "column": study.settings.data.sample_weight,
+        "effective_size": effective_size(study.objects.weights.content, len(study.objects)),
+        "fitted": study.chosen.recipe.method.takes_weights,
+    }
+
+
+def _truth(study: Study) -> dict[str, Any] | None:
+    if study.chosen.agreements is None:
+        return None
+    agreement = study.chosen.agreements[study.chosen.pick.value]
+    return {"column": study.settings.data.truth, "ari": agreement.ari, "ami": agreement.ami}
 
 
 def summary_of(study: Study) -> Summary:
@@ -88,6 +115,8 @@ def summary_of(study: Study) -> Summary:
             "names": study.names,
             "match": pairings and sorted(pairings, key=lambda pairing: pairing.cluster),
             "transitions": study.numbering.transitions,
+            "weights": _weights(study),
+            "truth": _truth(study),
             "withheld": notes.withheld(study),
             "sampled": notes.sampled(study),
             "notes": notes.notes(study),
