@@ -89,16 +89,3 @@ def table(columns: Mapping[str, Array]) -> pa.DataFrameSchema:
 
 def _worded(arrays: Mapping[str, Array]) -> str:
     return "; ".join(f"{name} is {array}" for name, array in arrays.items())
-
-
-def reals(
-    *dims: str, low: float = -np.inf, high: float = np.inf, blanks: bool = False, required: bool = True
-) -> px.DataVar:
-    """Finite numbers from `low` to `high` on `dims`, with NaN for an undefined one if `blanks`."""
-
-    def within(array: Any) -> bool:
-        values = array.values
-        return not (np.isinf(values) | (values < low) | (values > high)).any()
-
-    check = px.Check(within, name=f"finite and within [{low}, {high}]")
-    return px.DataVar(dtype=np.float64, dims=dims, nullable=blanks, required=required, checks=check)

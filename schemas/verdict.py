@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
-import pandera.xarray as px
 import xarray as xr
 
+from partita.schemas.labelled import Array, dataset
 from partita.schemas.summary import Evidence
 
 Gains = Annotated[
     xr.Dataset,
-    px.DatasetSchema(
+    dataset(
         {
-            "projection": px.DataVar(dtype=np.float64, dims=("table", "view"), required=False),
-            "classes": px.DataVar(dtype=np.float64, dims=("table", "k"), required=False),
+            "projection": Array("table", "view", kind=np.float64, required=False),
+            "classes": Array("table", "k", kind=np.float64, required=False),
         }
     ),
 ]

@@ -1,18 +1,14 @@
 """`data.by`: the same study for each group of a table's rows, just as if the group were the whole table."""
 
 import gc
-import os
-import signal
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
@@ -26,6 +22,7 @@ from partita.pipeline.files.manifest import FORMAT, MODEL, sha256
 from partita.pipeline.files.provenance import manifest_of
 from partita.pipeline.files.subfolders import groups_with_models, subfolder_names
 from partita.pipeline.graph.engine import Engine
+from partita.pipeline.graph.processes import on_processes
 from partita.pipeline.graph.progress import progress_for
 from partita.pipeline.graph.upkeep import store_for_run
 from partita.schemas.errors import Refusal, listed
@@ -124,7 +121,12 @@ class Groups:
                 raise Refusal(f"No group of {self.by} has a result. For {largest.group!r}: {largest.reason}")
         yield from [*((line, None) for line in stopped), outcome]
         if (processes := self._processes()) > 1:
-            yield from _on_processes(waiting, partial(self._study, store=store, share=processes), action, processes)
+            yield from on_processes(
+                waiting,
+                lambda line: partial(self._study(line, store, processes).attempt, action),
+                lambda line: (replace(line, status="failed", reason="Its process was killed, or crashed."), None),
+                processes,
+            )
         else:
             yield from (self._study(line, store).attempt(action) for line in waiting)
 
@@ -192,30 +194,3 @@ class Groups:
         manifest = manifest_of(self._analysis.settings, self._given.recorded(findings), {})
         del manifest["stages"]
         return findings, manifest | {"study": "groups", "groups": {line.group: line.folder for line in lines}}
-
-
-def _on_processes(
-    waiting: deque[GroupLine], study_of: Callable[[GroupLine], _Study], action: Action, processes: int
-) -> Iterator[tuple[GroupLine, Any]]:
-    """The outcomes of the `waiting` groups, in order. joblib's processes need no guard in the user's script."""
-    # Ctrl-C is this process's to handle, and it ends the others.
-    ignore_ctrl_c = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    alone = False
-    while waiting:
-        parallel = joblib.Parallel(processes, "loky", "generator", batch_size=1, max_nbytes=None, **ignore_ctrl_c)
-        lines = [waiting[0]] if alone else list(waiting)
-        try:
-            for outcome in parallel(joblib.delayed(_attempt_in)(Path.cwd(), study_of(line), action) for line in lines):
-                waiting.popleft()
-                yield outcome
-            alone = False
-        except BrokenExecutor:
-            # A process died, and nobody knows whose. The next group runs alone, and is to blame if that dies too.
-            if alone:
-                yield replace(waiting.popleft(), status="failed", reason="Its process was killed, or crashed."), None
-            alone = not alone
-
-
-def _attempt_in(folder: Path, study: _Study, action: Action) -> tuple[GroupLine, Any]:
-    os.chdir(folder)  # A process outlives its batch, and paths may be relative.
-    return study.attempt(action)

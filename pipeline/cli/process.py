@@ -1,6 +1,7 @@
 """The command as a process of its own, set up in ways that a library must not impose on its host."""
 
 import _thread
+import atexit
 import gc
 import os
 import signal
@@ -28,9 +29,7 @@ def start() -> NoReturn:
         if not ctrl_c.pressed:
             raise
         status = report_interruption()
-    if status == INTERRUPTED:
-        _leave()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ctrl_c.has_ended = True
     # Every file is closed by now, and taking the libraries apart object by object serves nobody.
     gc.freeze()
     sys.exit(status)
@@ -45,13 +44,16 @@ class _CtrlC:
     """
 
     def __init__(self) -> None:
-        self.pressed = False
+        self.pressed = self.has_ended = False
+        atexit.register(lambda: self.pressed and _leave())  # After the libraries' own handlers, which come later.
         if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # As it is for a job in the background.
             signal.signal(signal.SIGINT, self._handle)
 
-    def _handle(self, *_: Any) -> NoReturn:
+    def _handle(self, *_: Any) -> None:
         if self.pressed:
             _leave()
+        if self.has_ended:
+            return
         self.pressed = True
         sys.unraisablehook = lambda _: None
         # `threading` takes locks that the interrupted code may hold.
@@ -60,7 +62,8 @@ class _CtrlC:
 
     def _leave_soon(self) -> None:
         time.sleep(SECONDS_TO_TIDY_UP)
-        report_interruption()
+        if not self.has_ended:
+            report_interruption()
         _leave()
 
 
