@@ -30,6 +30,7 @@ class Bands:
 SILHOUETTE = Bands(((0.70, "strong"), (0.50, "reasonable"), (0.25, "weak")), "no substantial structure")
 STABILITY = Bands(((0.85, "highly stable"), (0.75, "stable"), (0.60, "doubtful")), "not to be trusted")
 AGREEMENT = Bands(((0.90, "excellent"), (0.80, "good"), (0.65, "moderate")), "poor")
+ENTROPY = Bands(((0.80, "crisp"), (0.60, "fairly clear")), "blurred")
 COPHENETIC = Bands(((0.75, "faithful"),), "a rough picture of the distances")
 HOPKINS = Bands(((0.75, "uneven"), (0.25, "as if at random")), "regular")
 STRESS = Bands(((0.1, "poor"), (0.05, "fair"), (0.025, "good")), "excellent")

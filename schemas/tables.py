@@ -13,6 +13,7 @@ import pandas as pd
 import pandera.pandas as pa
 
 from partita.schemas.settings.cluster import Scale
+from partita.schemas.settings.mixture import COVARIANCES
 
 SHARE = pa.Check.between(0, 1)
 SIGNED_SHARE = pa.Check.between(-1, 1)
@@ -109,6 +110,13 @@ TABLES = {
             "reduce": _figure("The principal components kept, or their share of the variance.", required=False),
             "clusters": _figure("The clusters found, which noise is not among.", dtype="Int64", required=False),
             "noise": _figure("The share of the objects that are in no cluster.", SHARE, required=False),
+            "covariance": _text("The shape of a mixture's covariances that has the lowest BIC.", required=False),
+            "log_likelihood": _figure("A mixture's log likelihood of X.", None, required=False),
+            "parameters": _figure("Its number of free parameters.", dtype="Int64", required=False),
+            "bic": _figure("−2 log L + parameters × log n. Lower is better.", None, required=False),
+            "icl": _figure("BIC with a penalty for uncertain rows. Lower is better.", None, required=False),
+            "entropy": _figure("1 if every row's cluster is certain, and 0 if none is.", SHARE, required=False),
+            **{f"bic_{name}": _figure(f"BIC under {name} covariances.", None, required=False) for name in COVARIANCES},
             "min_cluster_size": _figure("The least size of a cluster of HDBSCAN.", dtype="Int64", required=False),
             "min_samples": _figure("The neighbours by which it judges density.", dtype="Int64", required=False),
             "dbcv": _figure("DBCV, for clusters of any shape. Higher is better.", SIGNED_SHARE, required=False),

@@ -129,8 +129,13 @@ def validated(tree: Mapping[str, Any]) -> Settings:
     except ValidationError as invalid:
         refuse_synonyms(str(error["loc"][-1]) for error in invalid.errors() if error["type"] == "extra_forbidden")
         raise refusal_of(invalid, tree) from None
-    if settings.study == "cluster":
-        expand(settings)
+    if settings.study != "cluster":
+        return settings
+    recipes = [recipe for recipe in expand(settings) if not recipe.objection]
+    models_blanks = not settings.cluster.reduce and any(recipe.method.accepts == "any" for recipe in recipes)
+    all_take_blanks = all((recipe.method.accepts or recipe.metric.accepts) == "any" for recipe in recipes)
+    if models_blanks and all_take_blanks and "incomplete" not in settings.data.model_fields_set:
+        return settings.model_copy(update={"data": settings.data.model_copy(update={"incomplete": "keep"})})
     return settings
 
 

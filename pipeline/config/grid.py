@@ -16,6 +16,7 @@ from partita.schemas.settings.bicluster import METHOD_KEYS
 from partita.schemas.settings.cluster import Scale
 from partita.schemas.settings.data import COLUMN_KEYS
 from partita.stages.dissimilarity.custom import as_metric
+from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.dissimilarity.record import Metric
 from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.fit.methods import METHOD_NAMES, as_method, method_of
@@ -74,6 +75,8 @@ def _objection_to_reducing(settings: Settings, metric: Metric) -> str | None:
 
 
 def _objection(settings: Settings, metric: Metric, method: Method) -> str | None:
+    if not method.needs_metric and (settings.cluster.mode == "variables" or settings.data.kind == "dissimilarity"):
+        return f'{method.title.capitalize()} models the rows of a table of cases. Use method = "pam" or "hierarchical".'
     if settings.cluster.mode == "variables" and metric.cases_only:
         return f'{metric.title} compares cases, not variables. Use metric = "correlation" in variable mode.'
     if settings.cluster.mode == "variables" and metric.needs_counts:
@@ -89,7 +92,7 @@ def _objection(settings: Settings, metric: Metric, method: Method) -> str | None
     return method.objection(metric)
 
 
-def _values(settings: Settings, method: Method, own: Any) -> tuple[Value, ...]:
+def asked_values(settings: Settings, method: Method, own: Any) -> tuple[Value, ...]:
     """The values to sweep, or none if only the data can tell."""
     if (swept := method.sweeps) is None:
         return (None,)
@@ -102,7 +105,8 @@ def _values(settings: Settings, method: Method, own: Any) -> tuple[Value, ...]:
 def recipe_of(settings: Settings, preparation: Preparation, method: Method, metric: Metric, **changes: Any) -> Recipe:
     """The recipe of these parts, with the `FitOptions` that `settings` and `changes` give its method."""
     own = changes.pop("own", getattr(settings, method.name, None) if "own" in method.reads else None)
-    values = _values(settings, method, own)
+    values = asked_values(settings, method_of(FitOptions(method, own=own)), own)
+    values = (1, *values) if method.has_baseline and 1 not in values else values
     if own and method.sweeps and hasattr(own, method.sweeps.name):
         # No fit depends on which others are asked for.
         own = own.model_copy(update={method.sweeps.name: None})
@@ -162,7 +166,8 @@ def idle_settings(settings: Settings, recipes: Sequence[Recipe]) -> list[str]:
     possible = [each for each in recipes if not each.objection]
     read = {name for each in possible for name in (each.method.name, *each.method.reads, *each.metric.reads)}
     read |= {"method", *(each.method.sweeps.name for each in possible if each.method.sweeps)}
-    keys = ("k", *(field.name for field in (*fields(FitOptions), *fields(MetricOptions))), *METHOD_NAMES)
+    read |= {"metric" for each in possible if each.method.needs_metric}
+    keys = ("k", "metric", *(field.name for field in (*fields(FitOptions), *fields(MetricOptions))), *METHOD_NAMES)
     changed = {key: f"cluster.{key}" for key, value in ClusterSettings() if getattr(settings.cluster, key) != value}
     changed |= {key: f"[{key}]" for key in SECTIONS if key in keys and getattr(settings, key) != SECTIONS[key]()}
     return [changed[key] for key in keys if key in changed and key not in read]
@@ -177,8 +182,9 @@ def _grid(settings: Settings) -> Iterator[Recipe]:
     cluster = settings.cluster
     metrics = [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
     reductions = [None if each == "none" else each for each in cluster.reduce or ["none"]]
-    for metric in _records(metrics, lambda given: as_metric(given, metric_options(settings))):
-        for method, transform in product(_records(_methods(cluster, metric), as_method), cluster.transform or ["none"]):
+    for asked in _records(metrics, lambda given: as_metric(given, metric_options(settings))):
+        for method, transform in product(_records(_methods(cluster, asked), as_method), cluster.transform or ["none"]):
+            metric = asked if method.needs_metric else EUCLIDEAN
             # Any transform but presence would spoil 0/1 data.
             applied: Any = "none" if metric.accepts == "binary" and transform != "presence" else transform
             linkages = (cluster.linkage or ["ward"]) if method.grows_tree else ["ward"]

@@ -38,7 +38,8 @@ class Recipe:
     @property
     def name(self) -> str:
         parts = self.parts
-        return "-".join(filter(None, (self.preparation.name, parts["method"], parts["metric"], parts["linkage"])))
+        metric = parts["metric"] if self.method.needs_metric else None
+        return "-".join(filter(None, (self.preparation.name, parts["method"], metric, parts["linkage"])))
 
     def solution(self, value: Value) -> str:
         """The name of its solution at one value."""

@@ -28,8 +28,18 @@ class Answer:
 
     @property
     def indices(self) -> list[Index]:
-        """Those that apply to the chosen method."""
-        return [index for rule, index in RULES.items() if rule in self.summary.suggested]
+        """Those that apply to the chosen method. A mixture's are its criteria, beside the silhouette."""
+        rules = {"bic", "icl", "silhouette", self.summary.k_rule} if self.is_mixture else RULES
+        return [index for rule, index in RULES.items() if rule in self.summary.suggested and rule in rules]
+
+    @property
+    def is_mixture(self) -> bool:
+        return "bic" in self.summary.suggested
+
+    @property
+    def is_round(self) -> bool:
+        """Whether the method looks for round clusters, so that the words for a silhouette suit it."""
+        return not (self.is_mixture or (self.summary.account and self.summary.account.any_shape))
 
     def display(self, variable: str) -> Display:
         return self.summary.display.get(variable, _PLAIN)
@@ -62,7 +72,7 @@ class Answer:
         """The chosen recipe's solutions."""
         solutions = self.findings.tables["solutions"]
         parts = solutions.filter(["recipe", *RecipeParts.model_fields]).astype(str).fillna("")
-        return solutions[(parts == parts.loc[self.solution.name]).all(axis=1)]
+        return solutions[(parts == parts.loc[self.solution.name]).all(axis=1) & (solutions["status"] == "ok")]
 
     @cached_property
     def shares(self) -> pd.Series:

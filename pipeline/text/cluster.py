@@ -53,7 +53,8 @@ def _room(header: Sequence[str], rows: Sequence[Sequence[str]]) -> int:
 
 
 def _sweep(answer: Answer) -> str:
-    sweep, swept, suggested = answer.sweep, answer.swept, answer.summary.suggested
+    sweep, swept = answer.sweep, answer.swept
+    suggested = {index.rule: answer.summary.suggested[index.rule] for index in answer.indices}
     # Of a long sweep, the picks and the neighbours of the chosen value.
     rank = (sweep[swept] - answer.value).abs().where(~sweep[swept].isin([k for k in suggested.values() if k]), 0)
     shown = sweep.loc[rank.sort_values(kind="stable").index[:MOST_LINES].sort_values()]
@@ -69,6 +70,10 @@ def _sweep(answer: Answer) -> str:
         [f"{'>' if line['chosen'] else ''} {line[swept]:g}", *(cell(line, f) for f in figures)]
         for _, line in shown.iterrows()
     ]
+    for name, written in (("entropy", number), ("covariance", str)):
+        if name in shown and shown[name].notna().any():
+            header.append(name.capitalize())
+            rows = [[*row, "–" if pd.isna(own) else written(own)] for row, own in zip(rows, shown[name], strict=True)]
     room = min(max(_room(header, rows), 10), 22)
     rows = [[*row, _sizes(sizes, room)] for row, sizes in zip(rows, shown["sizes"], strict=True)]
     picks = ", ".join(f"{rule} {k}" for rule, k in suggested.items() if k is not None)
@@ -87,7 +92,7 @@ def _fitting(parts: Sequence[str], width: int, count_rest: bool) -> str:
 
 def _clusters(answer: Answer) -> str:
     summary, chosen, traits = answer.summary, answer.own("clusters"), sentences.traits(answer)
-    is_resampled, of_cases = chosen["stability"].notna().any(), summary.kind == "cases"
+    is_resampled, of_cases = len(chosen) > 1 and chosen["stability"].notna().any(), summary.kind == "cases"
     header = ["cluster", "size", *(["stability"] if is_resampled else [])]
     rows = [
         [

@@ -8,7 +8,7 @@ import pandas as pd
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.changes import changes
 from partita.pipeline.text.formatting import counted
-from partita.schemas.bands import AGREEMENT, COPHENETIC, HOPKINS, SILHOUETTE, Bands
+from partita.schemas.bands import AGREEMENT, COPHENETIC, ENTROPY, HOPKINS, SILHOUETTE, Bands
 from partita.schemas.errors import listed
 from partita.schemas.summary import Summary
 from partita.stages.indices.records import RULES
@@ -93,15 +93,17 @@ def choice(summary: Summary) -> str:
 
 
 def quality(answer: Answer) -> str:
-    """The chosen solution's silhouette, cophenetic correlation and consensus, in their conventional words."""
-    chosen, account, truth = answer.solution, answer.summary.account, answer.summary.truth
+    """The chosen solution's leading figures, in their conventional words."""
+    chosen, truth = answer.solution, answer.summary.truth
     figures: tuple[tuple[str, Any, Bands], ...] = (
-        ("Silhouette", np.nan if account and account.any_shape else chosen["silhouette"], SILHOUETTE),
+        ("Entropy", chosen.get("entropy", np.nan), ENTROPY),
+        ("Silhouette", chosen["silhouette"] if answer.is_round else np.nan, SILHOUETTE),
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
         (f"Agreement with {truth and truth.column}", truth and truth.ari, AGREEMENT),
         ("Agreement with the resamples' consensus", answer.summary.consensus.ari, AGREEMENT),
     )
-    return " ".join(f"{name} {bands.rated(value)}." for name, value, bands in figures if pd.notna(value))
+    rated = (f"{name} {bands.rated(value)}." for name, value, bands in figures if pd.notna(value))
+    return " ".join(rated) if answer.summary.clusters > 1 else ""
 
 
 def tendency(summary: Summary) -> str:

@@ -7,6 +7,7 @@ from partita.schemas.settings.cluster import ClusterSettings, GowerSettings
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.settings.decision_tree import TreeSettings
 from partita.schemas.settings.density import HdbscanSettings, SpectralSettings
+from partita.schemas.settings.mixture import MixtureSettings
 from partita.schemas.settings.output import OutputSettings
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "DataSettings",
     "GowerSettings",
     "HdbscanSettings",
+    "MixtureSettings",
     "OutputSettings",
     "Settings",
     "SpectralSettings",

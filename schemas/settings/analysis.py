@@ -11,6 +11,7 @@ from partita.schemas.settings.cluster import ClusterSettings, GowerSettings
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.settings.decision_tree import TreeSettings
 from partita.schemas.settings.density import HdbscanSettings, SpectralSettings
+from partita.schemas.settings.mixture import MixtureSettings
 from partita.schemas.settings.output import OutputSettings
 from partita.schemas.settings.section import Section, section_in
 
@@ -31,6 +32,7 @@ class Settings(Section):
     data: DataSettings = Field(default_factory=DataSettings)
     cluster: ClusterSettings = Field(default_factory=ClusterSettings)
     gower: GowerSettings = Field(default_factory=GowerSettings)
+    mixture: MixtureSettings = Field(default_factory=MixtureSettings)
     hdbscan: HdbscanSettings = Field(default_factory=HdbscanSettings)
     spectral: SpectralSettings = Field(default_factory=SpectralSettings)
     bicluster: BiclusterSettings | None = None

@@ -28,8 +28,8 @@ class ClusterSettings(Section):
     reduce: Several[int | float | Literal["none"]] | None = Field(None, min_length=1, examples=[30])
     """Clusters the leading principal components: a count, or a share of the variance below 1. Default: none."""
     method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
-    """kmeans, pam, hierarchical, hdbscan or spectral. Default: hierarchical if a linkage or a height is given,
-    else kmeans if the metric allows it, else pam."""
+    """kmeans, pam, hierarchical, mixture, hdbscan or spectral. Default: hierarchical if a linkage or a height is
+    given, else kmeans if the metric allows it, else pam."""
     metric: Several[Any] | None = Field(None, min_length=1, examples=["euclidean"])
     """The dissimilarity between objects. Default: euclidean."""
     linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])

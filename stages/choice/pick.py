@@ -30,6 +30,8 @@ class Pick:
     """Each figure at each value. The gap statistic starts at k = 1 whatever was asked for."""
     short: tuple[Value, ...]
     """The values at which there are fewer clusters than were asked for, or none. No rule picks one."""
+    failures: dict[Value, str]
+    """Why the method has no sound fit, at each value where it has none."""
 
 
 def _curves(
@@ -50,6 +52,7 @@ def pick_solution(
     default_rule: str = "silhouette",
     given: Value = None,
     resampled: Mapping[Value, tuple[Stability, Consensus | None]] | None = None,
+    baseline: Value = None,
 ) -> Pick:
     """The solution that `choose` picks, or else the one that the default rule does.
 
@@ -65,14 +68,22 @@ def pick_solution(
         A value of the swept parameter, which wins over `choose`.
     resampled
         The results of `stability` and `consensus` at each value, for the rules that need them.
+    baseline
+        A value that was fitted only to compare with. No rule picks it.
     """
+    failures = {value: fit.attrs["failure"] for value, fit in fits.items() if fit.attrs["failure"]}
+    unasked = set() if baseline is None else {baseline}
+    asked = [value for value in fits if value not in unasked]
+    if failures.keys() >= set(asked):
+        raise Refusal(failures[asked[0]])
+    fits = {value: fit for value, fit in fits.items() if value not in failures}
     counts = {value: judged.sizes["group"] for value, judged in indices.items()}
     short = tuple(value for value, fit in fits.items() if counts[value] < max(fit.attrs["k"], 1))
-    if not (usable := [value for value in fits if counts[value]]):
+    if not (usable := [value for value in fits if counts[value] and (value in asked or value in (choose, given))]):
         raise Refusal("The method calls every object noise. Let it form smaller clusters, or use another method.")
 
     def where_whole(curve: Mapping[Any, float]) -> dict[Any, float]:
-        return {value: nan if value in short else figure for value, figure in curve.items()}
+        return {value: nan if value in short or value in unasked else figure for value, figure in curve.items()}
 
     curves, first = _curves(fits, indices, gap), fits[usable[0]]
     if resampled:
@@ -87,7 +98,7 @@ def pick_solution(
     suggested: dict[str, Value] = {name: rule.pick(whole) for name, rule in rules.items()}
 
     def picked(value: Value, rule: str, instead_of: str | None = None) -> Pick:
-        return Pick(value, counts[value], rule, instead_of, suggested, curves, short)
+        return Pick(value, counts[value], rule, instead_of, suggested, curves, short, failures)
 
     choose = choose or default_rule
     wanted: Value
@@ -99,6 +110,8 @@ def pick_solution(
         wanted, rule = next((value for value in usable if fits[value].attrs["k"] == choose), nan), "given"
     if len(fits) == 1 and (wanted in fits or choose == default_rule):
         return picked(usable[0], "only")
+    if len(asked) == 1 and wanted in asked:
+        return picked(wanted, "given")
     if wanted in usable:
         return picked(wanted, rule)
     if (by_default := suggested.get(default_rule)) is not None:

@@ -68,7 +68,9 @@ def as_fit(partition: Partition, method: Method, value: Value, d: Distances) -> 
         "value": value,
         "any_shape": method.any_shape,
     }
-    own = {name: getattr(partition, name) for name in ("parameters", "figures", "converged", "unswapped_wss")}
+    own = {
+        name: getattr(partition, name) for name in ("parameters", "figures", "converged", "unswapped_wss", "failure")
+    }
     return xr.Dataset(arrays, attrs={**partition.figures, **facts, **own})
 
 

@@ -39,16 +39,19 @@ class Partition:
         The sum of squares before any refinement that the gap statistic's references do not get.
     radii
         For each cluster, the distance from its nearest member beyond which a new row is noise.
+    failure
+        Why the method has no sound fit at this value. Its labels are then all noise, and the value is skipped.
     """
 
     labels: Ints
     medoids: Ints | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     probabilities: Floats | None = None
-    figures: Mapping[str, float | str] = field(default_factory=dict)
+    figures: Mapping[str, float | str | None] = field(default_factory=dict)
     converged: bool = True
     unswapped_wss: float | None = None
     radii: Floats | None = None
+    failure: str | None = None
 
 
 @dataclass(frozen=True)
@@ -154,11 +157,17 @@ class Method:
     takes_weights: bool = False
     accepts: Accepts | None = None
     """The column types that it models itself, "any" including blanks. None: those that the metric accepts."""
+    needs_metric: bool = True
+    """False: it models the columns of a table of cases, and gets whichever metric suits them for its indices."""
+    has_baseline: bool = False
+    """k = 1 is always fitted, to compare with."""
     reads: tuple[str, ...] = ("seed",)
     """The fields of `FitOptions` that it depends on. A change to any other leaves its cached fits valid.
     "own" is the table of settings that bears the method's name."""
     specialise: Callable[[Method, FitOptions], Method] | None = None
     """The record under some options, if they change what it says."""
+    for_resamples: Callable[[FitOptions, Mapping[str, Any]], FitOptions] | None = None
+    """The options under which a fit with these `figures` is resampled, if they differ."""
     working_bytes: Callable[[Shape, FitOptions], int] = _a_few_copies
     """The peak memory of one fit, with what is precomputed."""
     precompute: Callable[[Dissimilarity, FitOptions], Any] | None = None

@@ -165,7 +165,37 @@ def _gap(curves: Curves) -> int | None:
     return next(settled, max(curves["gap"]) if gap else None)
 
 
+def _has_likelihood(fit: Mapping[str, Any]) -> bool:
+    return "log_likelihood" in fit.get("figures", {})
+
+
 INDICES = (
+    Index(
+        "bic",
+        "bic",
+        "BIC",
+        lambda of: float(of.figures["bic"]),
+        _extreme("bic", min),
+        "the lowest BIC",
+        reading="Lower is better.",
+        axis="BIC",
+        cited=("the Bayesian information criterion", "Schwarz 1978"),
+        is_large=True,
+        applies=_has_likelihood,
+    ),
+    Index(
+        "icl",
+        "icl",
+        "ICL",
+        lambda of: float(of.figures["icl"]),
+        _extreme("icl", min),
+        "the lowest ICL",
+        reading="Lower is better. It prefers clusters that are well apart.",
+        axis="ICL",
+        cited=("the integrated completed likelihood", "Biernacki et al. 2000"),
+        is_large=True,
+        applies=_has_likelihood,
+    ),
     Index(
         "silhouette",
         "silhouette",

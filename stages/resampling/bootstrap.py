@@ -25,7 +25,9 @@ LEAST_COUNT = 3
 """A parameter that counts objects shrinks no further than this in a resample."""
 
 
-def _refit_options(options: FitOptions, replicate: int, seed: int) -> FitOptions:
+def _refit_options(options: FitOptions, fit: Fit, replicate: int, seed: int) -> FitOptions:
+    if adapted := method_of(options).for_resamples:
+        options = adapted(options, fit.attrs["figures"])
     return replace(options, swaps=0, sample_size=None, seed=seed, purpose="refit", replicate=replicate)
 
 
@@ -94,11 +96,13 @@ def resample(
         near = neighbours(d, sampled)
 
     def assignment(replicate: int) -> Ints | None:
+        if fit.attrs["failure"]:
+            return None
         draws = stream(seed, "resample", replicate).integers(len(pool), size=len(pool))
         drawn = np.flatnonzero(np.bincount(draws))
         if method.sweeps_k and np.count_nonzero(np.bincount(pool.duplicate_of[drawn])) < value:
             return None
-        refit_options = _refit_options(options, replicate, seed)
+        refit_options = _refit_options(options, fit, replicate, seed)
         wanted = value
         if method.sweeps and method.sweeps.counts_objects:
             wanted = max(round(value * len(drawn) / len(d)), min(value, LEAST_COUNT))
@@ -131,6 +135,8 @@ def resample_cases(
         redrawn = Dissimilarity.between(drawn, d.metric, d.learned)
         if method.sweeps_k and redrawn.distinct < value:
             return None
-        return np.maximum(method.fitted(redrawn, [value], _refit_options(options, replicate, seed))[0].labels, NOISE)
+        return np.maximum(
+            method.fitted(redrawn, [value], _refit_options(options, fit, replicate, seed))[0].labels, NOISE
+        )
 
     return _scored(own, d.weights, np.arange(len(d)), [assignment(replicate) for replicate in replicates])

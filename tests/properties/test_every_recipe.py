@@ -12,7 +12,7 @@ from partita.schemas.settings.cluster import Algorithm
 from partita.schemas.tables import TABLES
 from partita.stages.dissimilarity.metrics import METRICS
 from partita.stages.fit.linkage.records import LINKAGES
-from partita.stages.fit.methods import METHOD_NAMES
+from partita.stages.fit.methods import METHOD_NAMES, as_method
 
 GRID = {"method": METHOD_NAMES, "linkage": list(LINKAGES), "k": [2, 7]}
 COMMON = {"describe": ["age"], "minkowski_p": 3, "min_cluster_size": 2}
@@ -31,12 +31,19 @@ def table(survey, metric):
 
 
 @pytest.fixture(scope="module")
-def grid(study, table, metric):
-    return study(table, metric=metric, dissimilarity=True, **GRID, **COMMON)
+def settings(metric):
+    """A method that needs no metric is the same under all, and runs beside the Euclidean one."""
+    methods = [name for name in METHOD_NAMES if as_method(name).needs_metric or metric == "euclidean"]
+    return GRID | COMMON | {"metric": metric, "method": methods}
+
+
+@pytest.fixture(scope="module")
+def grid(study, table, settings):
+    return study(table, dissimilarity=True, **settings)
 
 
 def solutions(result):
-    fitted = result.solutions.query("status == 'ok'")
+    fitted = result.solutions.query("status == 'ok' and k > 1")
     return ((line, result.tables["labels"][line.solution].to_numpy()) for line in fitted.itertuples())
 
 
@@ -97,13 +104,15 @@ def test_the_figures_are_those_of_the_written_labels(grid, table, metric):
         np.testing.assert_allclose(ages, [table["age"].mean(), *age.groupby(labels).mean()])
 
 
-def test_the_order_of_the_rows_changes_no_bit(study, grid, table, metric, assert_same_but_for_order):
+def test_the_order_of_the_rows_changes_no_bit(study, grid, table, settings, assert_same_but_for_order):
     order = np.random.default_rng(1).permutation(len(table))
-    assert_same_but_for_order(grid, study(table.take(order), metric=metric, **GRID, **COMMON), order)
+    assert_same_but_for_order(grid, study(table.take(order), **settings), order)
 
 
 @pytest.mark.parametrize("method", METHOD_NAMES)
 def test_a_solution_is_the_same_alone_and_its_model_returns_its_own_labels(study, grid, table, metric, method):
+    if method not in set(grid.solutions["method"]):
+        pytest.skip("it needs no metric")
     line = grid.solutions[grid.solutions["method"] == method].iloc[-1]
     if line["status"] == "skipped":
         with pytest.raises(ValueError, match="needs Euclidean"):
@@ -112,7 +121,7 @@ def test_a_solution_is_the_same_alone_and_its_model_returns_its_own_labels(study
     linkage = {} if pd.isna(line["linkage"]) else {"linkage": line["linkage"]}
     alone = study(table, metric=metric, method=method, k=7, bootstrap=0, **linkage, **COMMON)
     own = alone.solutions.columns.difference(["hartigan", "stability", "finalist", "chosen"])
-    pd.testing.assert_series_equal(alone.solutions.iloc[0][own], line[own], check_exact=True, check_names=False)
+    pd.testing.assert_series_equal(alone.solutions.iloc[-1][own], line[own], check_exact=True, check_names=False)
     assert alone.labels.tolist() == grid.tables["labels"][line["solution"]].tolist()
     assert alone.predict(table)["cluster"].tolist() == alone.labels.tolist()
 

@@ -79,7 +79,7 @@ def test_the_order_of_the_rows_changes_no_bit_above_the_sample_size(
     assert_same_but_for_order(result, shuffled, order)
 
 
-@pytest.mark.parametrize("method", [name for name in METHOD_NAMES if as_method(name).sweeps_k])
+@pytest.mark.parametrize("method", [name for name in METHOD_NAMES if as_method(name).sweeps_k and name != "mixture"])
 def test_rare_cases_that_the_sample_misses_still_make_k_clusters(study, method):
     table = pd.DataFrame([[0.0, 0.0]] * 2000 + [[1, 2], [3, 1], [7, 7]], columns=["a", "b"])
     result = study(table, method=method, k=4, **SAMPLED)

@@ -54,8 +54,8 @@ def banded_bars(values: pd.Series, bands: Bands, tips: Sequence[str], title: str
     return plot(layers, Axis(-0.6, count - 0.4), up, (min(WIDTH, 240 + 80 * count), 230), max(150, 15 * count))
 
 
-def silhouettes(widths: Mapping[int, Floats], mean: float, tips: Sequence[str]) -> Spec:
-    """Each cluster's widths from the highest down. Of many, evenly spaced ranks with both ends."""
+def sorted_by_cluster(widths: Mapping[int, Floats], mean: float, tips: Sequence[str], title: str) -> Spec:
+    """Each cluster's widths or probabilities from the highest down. Of many, evenly spaced ranks with both ends."""
     total, start, middles = sum(map(len, widths.values())), 0.0, []
     outlines = []
     for (group, own), tip in zip(widths.items(), tips, strict=True):
@@ -78,5 +78,5 @@ def silhouettes(widths: Mapping[int, Floats], mean: float, tips: Sequence[str]) 
         marks("text", {"align": "left", "dx": 5, "fontSize": 11}, x=start, y=mean, text=f"mean {mean:.2f}"),
         *badges(widths, middles, low, dy=14, size=20 if len(widths) <= 30 else 16),
     ]
-    up = Axis(low, 1, "Silhouette width", {"tickCount": 5, **_PLAIN})
+    up = Axis(low, 1, title, {"tickCount": 5, **_PLAIN})
     return plot(layers, Axis(0, start), up, (WIDTH - 20, 230), max(200, 16 * len(widths)))

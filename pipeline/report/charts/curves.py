@@ -1,14 +1,18 @@
 """A figure against k, or against another count."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.report.charts.colours import ACCENT, FAINT, SOFT
+from partita.pipeline.report.charts.colours import ACCENT, ALERT, FAINT, INK, SOFT
 from partita.pipeline.report.charts.marks import Axis, marks, plot
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.text.formatting import amount
 
 MOST_TICKS = 12
+# None of these is a cluster's colour.
+_RIVALS = ((ACCENT, "circle"), (ALERT, "square"), ("#44aa99", "triangle-up"), ("#999933", "diamond"), (SOFT, "cross"))
 
 
 def curve(
@@ -56,6 +60,42 @@ def curve(
         ),
     ]
     return plot(layers, across, up, size, 130, mostWidth=max(size[0], 420))
+
+
+def rival_curves(
+    values: pd.DataFrame, x_title: str, y_title: str, ring: tuple[int, float], level: float | None, level_name: str
+) -> Spec:
+    """A named curve for each column, where lower is better, with a `ring` and a dashed line at `level`.
+
+    The scale suits the lowest values. A curve that is far above them leaves through the top.
+    """
+    lowest = values.min(axis=1)
+    spread = max(lowest.max() - lowest.min(), 1)
+    up = Axis.around([lowest.min(), min(values.max(axis=None), lowest.max() + spread / 2)], y_title, 0.07)
+    up = replace(up, options={"tickCount": 5, "format": ",~f", "domain": False, "ticks": False, "labelPadding": 5})
+    x = values.index.to_numpy(int)
+    across = Axis(x.min() - 0.5, x.max() + 0.5, x_title, {"format": "d", "grid": False, "tickMinStep": 1})
+    levels, named = [] if level is None else [level], {"align": "right", "dy": -8, "color": SOFT, "fontSize": 11}
+    layers = [
+        marks("rule", {"color": SOFT, "strokeDash": [4, 3]}, y=levels),
+        marks("text", named, x=across.end, y=levels, text=level_name),
+        marks("point", {"color": INK, "size": 260, "strokeWidth": 1.6}, x=ring[0], y=ring[1]),
+    ]
+    for place, (name, own) in enumerate(values.items()):
+        own, (ink, symbol) = own.dropna(), _RIVALS[place % len(_RIVALS)]
+        dots = {"color": ink, "shape": symbol, "filled": True, "size": 55, "opacity": 1}
+        runs = np.cumsum(np.diff(values.index.get_indexer(own.index), prepend=0) > 1)
+        seen = own[own <= up.end]
+        tips = [f"{name}, {x_title} = {at}\n{y_title}: {value:,.1f}" for at, value in seen.items()]
+        dx, dy = 8 + 80 * (place % 3), 16 * (place // 3 - (len(values.columns) - 1) // 3) - 12
+        corner = {"x": across.start, "y": up.end}
+        layers += [
+            marks("line", {"color": ink, "strokeWidth": 1.6, "clip": True}, x=own.index, y=own, detail=runs),
+            marks("point", dots, x=seen.index, y=seen, tooltip=tips),
+            marks("point", dots | {"xOffset": dx, "yOffset": dy}, **corner),
+            marks("text", {"align": "left", "dx": dx + 9, "dy": dy, "color": SOFT}, text=str(name), **corner),
+        ]
+    return plot(layers, across, up, (620, 270), 220)
 
 
 def course(values: pd.Series, what: str, over: str = "k") -> str:

@@ -10,7 +10,7 @@ from partita.pipeline.report.document import Block, Card, Cards, TableBlock, Tex
 from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text import sentences
 from partita.pipeline.text.formatting import counted
-from partita.schemas.bands import AGREEMENT, SILHOUETTE, STABILITY
+from partita.schemas.bands import AGREEMENT, ENTROPY, SILHOUETTE, STABILITY
 
 MOST_CARDS = 12
 MOST_MEMBERS = 12
@@ -28,9 +28,9 @@ def blocks(view: View) -> Iterator[Block | None]:
     summary = view.summary
     has_verdict = summary.verdict.clustered is not None
     yield Text(sentences.verdict(summary), "lead" if has_verdict else "")
-    yield Text(
-        parts.sentences(sentences.clustered(summary), f"The method was {view.account.method}, using {view.units}.")
-    )
+    using = ". Its silhouettes and map use" if view.is_mixture else ", using"
+    method = f"The method was {view.account.method}{using} {view.units}."
+    yield Text(parts.sentences(sentences.clustered(summary), method))
     yield Text(parts.sentences(sentences.choice(summary), sentences.boundaries(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(summary.own_warnings)
@@ -43,7 +43,7 @@ def blocks(view: View) -> Iterator[Block | None]:
 
 
 def _tiles(view: View) -> Iterator[Tile]:
-    solution, picks = view.solution, [k for k in view.summary.suggested.values() if k]
+    solution, picks = view.solution, [k for index in view.indices if (k := view.summary.suggested[index.rule])]
     agreeing = f"picked by {picks.count(view.value or 0) or 'none'} of {counted(len(picks), 'rule')}"
     yield Tile(
         "Clusters",
@@ -55,7 +55,8 @@ def _tiles(view: View) -> Iterator[Tile]:
     if view.count > 1 and pd.notna(solution["explained"]):
         yield Tile("Variance explained", parts.percent(solution["explained"]), "between the clusters")
     for label, figure, bands in (
-        ("Silhouette", None if view.account.any_shape else solution["silhouette"], SILHOUETTE),
+        ("Entropy", solution.get("entropy"), ENTROPY),
+        ("Silhouette", solution["silhouette"] if view.is_round else None, SILHOUETTE),
         ("Stability", solution["stability"], STABILITY),
         ("Consensus", view.summary.consensus.ari, AGREEMENT),
     ):
@@ -95,7 +96,7 @@ def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     facts = [
         (figure.capitalize(), f"{bands.figure(line[figure])}, {bands.word(line[figure])}")
         for figure, bands in _FACTS.items()
-        if view.count > 1 and pd.notna(line[figure]) and not (figure == "silhouette" and view.account.any_shape)
+        if view.count > 1 and pd.notna(line[figure]) and (view.is_round or figure != "silhouette")
     ]
     title = view.given_name(cluster) or view.name(cluster)
     return Card(cluster, title, f"{counted(size, view.noun)}, {parts.percent(share)}", share, shown, facts)

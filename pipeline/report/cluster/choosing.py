@@ -7,6 +7,7 @@ import pandas as pd
 from partita.pipeline.report import parts
 from partita.pipeline.report.charts.curves import course, curve
 from partita.pipeline.report.charts.flows import ribbons
+from partita.pipeline.report.cluster.mixtures import bic_figure
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Cell, Panels, TableBlock, Text, Withheld
 from partita.pipeline.report.figure import Figure
@@ -15,6 +16,12 @@ from partita.stages.indices.records import Index
 
 MOST_STEPS = 9
 MOST_RIBBONS = 900
+_OF_MIXTURES: parts.Columns = {
+    "covariance": ("Covariance", str),
+    "log_likelihood": ("Log likelihood", parts.value),
+    "parameters": ("Parameters", parts.whole),
+    "entropy": ("Entropy", parts.short),
+}
 
 
 def blocks(view: View) -> Iterator[Block]:
@@ -25,8 +32,10 @@ def blocks(view: View) -> Iterator[Block]:
     else:
         yield Text(_agreement(view), "lead")
         yield _table(view, _legend(view))
+        if view.is_mixture:
+            yield bic_figure(view)
         yield Text("In the curves, a ring marks the rule's pick and a band the chosen one.", "note")
-        yield Panels([_curve(view, index) for index in view.indices])
+        yield Panels([_curve(view, index) for index in view.indices if index.rule != "bic"])
     if len(view.sweep) > 1 and view.swept == "k":
         yield _flows(view)
 
@@ -36,7 +45,7 @@ def _legend(view: View) -> str:
     return parts.sentences(
         "Each rule's pick is marked, and the chosen one is shaded.",
         gap and gap not in view.sweep["k"].tolist() and f"Gap's pick, {gap}, is not among these.",
-        view.sweep["wss"].notna().any() and "WSS is the within sum of squares.",
+        not view.is_mixture and view.sweep["wss"].notna().any() and "WSS is the within sum of squares.",
     )
 
 
@@ -57,7 +66,7 @@ def _table(view: View, caption: str) -> TableBlock:
         view.swept: (view.swept, "{:g}".format),
         "k": ("k", parts.whole),
         **({"noise": ("Noise", parts.percent)} if view.sweep.get("noise", pd.Series()).any() else {}),
-        "explained": ("Explained", parts.percent),
+        **(_OF_MIXTURES if view.is_mixture else {"explained": ("Explained", parts.percent)}),
     }
     for each in view.indices:
         pick = view.summary.suggested[each.rule] if len(sweep) > 1 else None

@@ -100,6 +100,8 @@ def _dissimilarity(view: View, cite: Citations) -> str:
 def _fit(view: View, cite: Citations) -> str:
     cite.add(view.account.references)
     objects = "cases" if view.of_cases else f"{view.noun}s"
+    if view.is_mixture:
+        return f"The cases were clustered by {view.account.sentence}. Silhouettes and the map used {view.units}."
     compared = "" if view.summary.kind == "dissimilarity" else f"compared by {_dissimilarity(view, cite)}, and "
     return f"The {objects} were {compared}clustered by {view.account.sentence}."
 

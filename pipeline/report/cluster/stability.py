@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from partita.pipeline.report import parts
-from partita.pipeline.report.charts.bars import MOST_WIDTHS, banded_bars, silhouettes
+from partita.pipeline.report.charts.bars import MOST_WIDTHS, banded_bars, sorted_by_cluster
 from partita.pipeline.report.charts.colours import Shades
 from partita.pipeline.report.charts.matrices import MOST_WRITTEN, coassociation, matrix
+from partita.pipeline.report.cluster.mixtures import certainty_figure
 from partita.pipeline.report.cluster.view import ONE_CLUSTER, View
 from partita.pipeline.report.document import Block, Listing, Panels, TableBlock, Text, Withheld
 from partita.pipeline.report.figure import Figure
@@ -25,7 +26,7 @@ def blocks(view: View) -> Iterator[Block]:
         yield Withheld("stability", "Stability", "a single cluster comes back in every resample")
     else:
         yield Text(sentences.quality(view), "lead")
-        yield from (_silhouettes(view), _stability(view), _table(view))
+        yield from filter(None, (certainty_figure(view), _silhouettes(view), _stability(view), _table(view)))
         pair = [_consensus(view), _coassociation(view)]
         yield from [Panels(pair)] if view.count <= MOST_SIDE_BY_SIDE else pair
     if tendency := sentences.tendency(view.summary):
@@ -45,7 +46,8 @@ def _silhouettes(view: View) -> Figure | Withheld:
         f"{view.name(line.cluster)}\nSize {line.size:,}, mean width {line.silhouette:.2f}"
         for line in clusters.itertuples()
     ]
-    spec = silhouettes({group: values[members[group]] for group in clusters["cluster"]}, mean, tips)
+    widths = {group: values[members[group]] for group in clusters["cluster"]}
+    spec = sorted_by_cluster(widths, mean, tips, "Silhouette width")
     caption = parts.sentences(
         f"How much nearer each {view.noun} is to its own cluster than to the next: near 1 is well placed, "
         "and below 0 is nearer to another.",

@@ -68,7 +68,9 @@ class View(Answer):
         """The chosen dissimilarity, and the scale that it was measured on."""
         if kept := self.summary.pca.clustered:
             return f"{self.account.metric} on {counted(kept, 'principal component')}"
-        return self.account.metric + _UNITS[self.summary.recipe.scale]
+        return self.account.metric + (
+            "" if self.summary.recipe.metric == "gower" else _UNITS[self.summary.recipe.scale]
+        )
 
     @cached_property
     def clusters(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from partita.pipeline.config.grid import asked_values
 from partita.pipeline.graph.nodes import Node, batched, source, task
 from partita.pipeline.studies.cluster.gap import gap_task
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
@@ -60,7 +61,7 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
     if space.sample_points and sweep.census.distinct_in_sample > 1:
         if checks.tendency and objects.kind == "cases":
             nodes["hopkins"] = task("indices", hopkins, space.sample_points, settings.seed)
-            if method.sweeps_k:
+            if method.sweeps_k and method.needs_metric:
                 split = sweep.fits_on_sample(range(2, 3))[2]
                 nodes["duda_hart"] = task("indices", duda_hart, space.sample_points, split)
         if checks.gap and method.sweeps_k and method.has_gap:
@@ -69,7 +70,8 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
         by_value = {value: resampling_tasks(sweep, value, settings) for value in sweep.fits}
         nodes["resampled"] = {value: (each["stability"], each["consensus"]) for value, each in by_value.items()}
     arguments = sweep.fits, sweep.indices, nodes.get("gap"), choose, method.default_rule, given, nodes.get("resampled")
-    return nodes | {"pick": task("choice", pick_solution, *arguments)}
+    baseline = 1 if method.has_baseline and 1 not in asked_values(settings, method, None) else None
+    return nodes | {"pick": task("choice", pick_solution, *arguments, baseline)}
 
 
 def finalist_tasks(sweep: Sweep, value: Value, settings: Settings) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from partita.pipeline.config.grid import refuse_if_none_left
 from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.studies.cluster.objects import Objects
-from partita.pipeline.studies.cluster.spaces import Space, space_of
+from partita.pipeline.studies.cluster.spaces import Space, space_of, with_suitable_metric
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.schemas.errors import Refusal
 from partita.schemas.recipe import Value
@@ -45,7 +45,7 @@ def find_spaces(objects: Objects, recipes: Sequence[Recipe], settings: Settings)
     """Each recipe's space. Recipes of one preparation and metric share one."""
     spaces: dict[object, Space] = {}
     found: dict[Recipe, Space | Dropped] = {}
-    for recipe in recipes:
+    for recipe in (with_suitable_metric(objects, each) for each in recipes):
         key = recipe.preparation, recipe.metric, recipe.method.accepts
         try:
             if recipe.objection:

@@ -95,8 +95,10 @@ def notes(study: Study) -> list[str]:
     stability = study.chosen.stability
     failed = 0 if stability is None else stability.attrs["failed"]
     unused = sorted(study.settings.output.names.keys() - study.names.keys())
+    unsound = chosen.pick.failures
     idle = idle_settings(study.settings, [each.recipe for each in study.recipes])
     candidates = {
+        f"Skipped k = {listed(unsound)}. {next(iter(unsound.values()), '')}": unsound,
         f"No recipe uses {listed(idle)}.": idle,
         f"output.names names cluster {listed(unused)}, which the chosen solution does not have.": unused,
         f"Sums of squares, the tests of tendency and the components are Euclidean, while the clusters follow "

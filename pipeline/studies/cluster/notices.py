@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import isnan
 
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
-from partita.schemas.bands import AGREEMENT, SILHOUETTE, STABILITY
+from partita.schemas.bands import AGREEMENT, ENTROPY, SILHOUETTE, STABILITY
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.stages.choice.finalists import is_unbalanced
@@ -14,6 +14,27 @@ from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.indices.records import RULES
 
 MISFIT_SHARE = 0.1
+
+
+def _is_round(fitted: FittedRecipe) -> bool:
+    """Whether the method looks for round clusters, which is what silhouettes reward."""
+    return fitted.recipe.method.needs_metric and not fitted.recipe.method.any_shape
+
+
+def _of_the_mixture(fitted: FittedRecipe) -> Iterator[Notice]:
+    bics, entropy = fitted.pick.curves.get("bic", {}), fitted.fit.attrs["figures"].get("entropy")
+    if len(bics) > 1 and bics.get(1) == min(bics.values()):
+        yield Notice(
+            "one_class",
+            "By BIC, one class fits better than any mixture of several that was tried. Any division of these rows "
+            "is a convenience.",
+        )
+    if entropy is not None and entropy < ENTROPY.least:
+        yield Notice(
+            "uncertain",
+            f"The entropy is {ENTROPY.figure(entropy)}, so many rows could be in either of two clusters. Use "
+            'probabilities.csv in place of the labels, or try choose = "icl".',
+        )
 
 
 def _of_the_choice(fitted: FittedRecipe) -> Iterator[Notice]:
@@ -35,12 +56,12 @@ def _of_the_choice(fitted: FittedRecipe) -> Iterator[Notice]:
             remedy = "It needs checks.bootstrap"
         outcome = f"{used} {swept} = {pick.value}" if method.sweeps else "the one solution"
         yield Notice("rule_fallback", f"choose = {pick.instead_of} {found}, so {outcome} is used. {remedy}.")
-    if len(values) > 1 and pick.value == values[-1] and method.sweeps_k:
+    if len(values) > 1 + method.has_baseline and pick.value == values[-1] and method.sweeps_k:
         yield Notice(
             "range_edge", f"k = {pick.value} is the largest that was tried. Widen k to see if more would be better."
         )
     silhouettes = [value for value in fitted.pick.curves["silhouette"].values() if not isnan(value)]
-    if silhouettes and max(silhouettes) < SILHOUETTE.least and not method.any_shape:
+    if silhouettes and max(silhouettes) < SILHOUETTE.least and _is_round(fitted):
         yield Notice(
             "weak_structure",
             f"No k reaches a silhouette of {SILHOUETTE.least}; the best is {SILHOUETTE.figure(max(silhouettes))}. The "
@@ -60,12 +81,12 @@ def _against_outliers(fitted: FittedRecipe) -> str:
 
 def _of_the_fit(fitted: FittedRecipe) -> Iterator[Notice]:
     if moving := [k for k, fit in fitted.fits.items() if not fit.attrs["converged"]]:
-        yield Notice(
-            "not_converged",
-            f"At k = {listed(moving)} the best start was still moving after "
-            f"{fitted.recipe.options.iterations} iterations. Raise cluster.iterations, or try more "
-            "cluster.starts.",
+        when = (
+            f"after {fitted.recipe.options.iterations} iterations. Raise cluster.iterations, or try more cluster.starts"
+            if "iterations" in fitted.recipe.method.reads
+            else "when it was stopped, so its figures may be a little off"
         )
+        yield Notice("not_converged", f"At k = {listed(moving)} the best start was still moving {when}.")
     if fitted.pick.short and fitted.recipe.method.sweeps_k:
         yield Notice(
             "fewer_clusters",
@@ -78,9 +99,7 @@ def _of_the_fit(fitted: FittedRecipe) -> Iterator[Notice]:
             f"The clusters range from {fitted.sizes.min():,} to {fitted.sizes.max():,} objects. A very "
             f"small one may hold outliers: look at its members{_against_outliers(fitted)}.",
         )
-    if (
-        share := fitted.pick.curves["negative_share"][fitted.pick.value]
-    ) > MISFIT_SHARE and not fitted.recipe.method.any_shape:
+    if (share := fitted.pick.curves["negative_share"][fitted.pick.value]) > MISFIT_SHARE and _is_round(fitted):
         yield Notice(
             "misfits",
             f"{share:.0%} of the objects are nearer to another cluster than to their own. Try another k or method.",
@@ -144,6 +163,7 @@ def notices_of(study: Study) -> list[Notice]:
             fitted.reverse_keyed,
             fitted.category_split,
             *_of_the_choice(fitted),
+            *_of_the_mixture(fitted),
             *_of_the_fit(fitted),
             *_of_the_tree(fitted),
             *_of_the_resamples(fitted, study),

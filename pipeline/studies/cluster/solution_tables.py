@@ -1,6 +1,7 @@
 """The tables with a line for each solution, cluster or variable."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
 from math import nan
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.studies.cluster.feasibility import Dropped
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
+from partita.schemas.errors import Refusal
 from partita.schemas.recipe import Value
 from partita.schemas.tables import TABLES, typed
 from partita.stages.choice.finalists import mean_stability
@@ -27,8 +29,11 @@ def _recipe_columns(recipe: Recipe, value: Value) -> dict[str, Any]:
 
 
 def _fitted_lines(study: Study, fitted: FittedRecipe) -> Iterator[dict[str, Any]]:
-    for value, fit in fitted.fits.items():
-        is_finalist = value == fitted.pick.value
+    for value in fitted.recipe.values:
+        if reason := fitted.pick.failures.get(value):
+            yield from _dropped_lines(Dropped(replace(fitted.recipe, values=(value,)), Refusal(reason)))
+            continue
+        fit, is_finalist = fitted.fits[value], value == fitted.pick.value
         sizes = fitted.indices[value]["size"].values[np.argsort(study.numbers(fitted, value))]
         yield {
             **fit.attrs["figures"],

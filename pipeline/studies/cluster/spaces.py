@@ -16,6 +16,7 @@ from partita.schemas.recipe import MetricOptions
 from partita.schemas.settings import Settings
 from partita.schemas.settings.cluster import Scale
 from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.gower import GOWER
 from partita.stages.dissimilarity.measure import census, dissimilarity, draw_sample, given_dissimilarity, hold
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.dissimilarity.record import Metric
@@ -87,6 +88,20 @@ def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
         others = [column.name for column in analysed if column not in usable]
         raise Refusal(f"The {metric.name} metric cannot use {listed(others, 6)}. Give it a run of its own.")
     return usable
+
+
+def with_suitable_metric(objects: Objects, recipe: Recipe) -> Recipe:
+    """If its method needs no metric: under Gower's coefficient for categories or blanks, and else as it is."""
+    if recipe.method.needs_metric or recipe.objection or recipe.preparation.reduce or not objects.prepared:
+        return recipe
+    cases, only = objects.prepared.cases, recipe.preparation.columns
+    has_blanks = cases.isna().any().to_numpy()
+    needs_gower = any(
+        (column.type != "numeric" or blank) and (only is None or column.name in only)
+        for column, blank in zip(objects.prepared.columns, has_blanks, strict=False)
+    )
+    # [gower] speaks of the table's own values, and this X is scaled.
+    return replace(recipe, metric=replace(GOWER, reads=())) if needs_gower else recipe
 
 
 def _sorted_by(objects: Objects, columns: tuple[Column, ...], settings: Settings) -> Objects:

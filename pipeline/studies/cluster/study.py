@@ -56,6 +56,10 @@ class FittedRecipe:
     stability: Stability | None = None
     category_split: Notice | None = None
 
+    def __post_init__(self) -> None:
+        """A value without a sound fit is no solution."""
+        object.__setattr__(self, "fits", {v: fit for v, fit in self.fits.items() if v not in self.pick.failures})
+
     @property
     def name(self) -> str:
         """The finalist's."""

@@ -6,12 +6,13 @@ scikit-learn's `GaussianMixture` takes no categories, blanks or weights, and fit
 from partita.stages.fit.mixture.criteria import MixtureFit
 from partita.stages.fit.mixture.merging import merged
 from partita.stages.fit.mixture.model import Mixture, predict
-from partita.stages.fit.mixture.race import QUICK, THOROUGH, Effort
+from partita.stages.fit.mixture.race import QUICK, RESAMPLE, THOROUGH, Effort
 from partita.stages.fit.mixture.search import NoSoundFit, Search
 from partita.stages.fit.mixture.shapes import SHAPES
 
 __all__ = [
     "QUICK",
+    "RESAMPLE",
     "SHAPES",
     "THOROUGH",
     "Effort",

@@ -45,8 +45,5 @@ class MixtureFit:
     def entropy(self) -> float | None:
         """1 if every row's cluster is certain, and 0 if all are equally likely. None for one cluster."""
         k = self.probabilities.shape[1]
-        return (
-            1 - float(np.average(entr(self.probabilities).sum(axis=1), weights=self.weights)) / log(k)
-            if k > 1
-            else None
-        )
+        spread = float(np.average(entr(self.probabilities).sum(axis=1), weights=self.weights))
+        return max(1 - spread / log(k), 0) if k > 1 else None

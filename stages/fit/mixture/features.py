@@ -92,7 +92,7 @@ class Features:
         left, right = np.tril_indices(p) if self.correlated else np.diag_indices(p)
         numbers = 1 + len(columns.level_column)
         end = numbers + p + len(left)
-        own = np.isnan(self.x).any(axis=0)[columns.numeric] & (not self.correlated)
+        own = np.isnan(self.x.min(axis=0, initial=0)[columns.numeric]) & (not self.correlated)
         ends = 1 + np.cumsum(np.unique(columns.level_column, return_counts=True)[1])
         present = own * (end + np.cumsum(own) - 1)
         return Layout(ends, numbers, numbers + p, left.copy(), right.copy(), present, end + int(own.sum()))

@@ -54,6 +54,7 @@ class Effort:
 
 
 THOROUGH = Effort(starts=24, rows=2000, steps=3, patience=3, tolerance=1e-7, most_steps=1000)
+RESAMPLE = Effort(starts=12, rows=1000, steps=5, patience=0, tolerance=ROUGH, most_steps=150)
 QUICK = Effort(starts=6, rows=1000, steps=3, patience=0, tolerance=ROUGH, most_steps=90)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.errors import Refusal
+from partita.schemas.settings.mixture import PRIOR
 from partita.stages.dissimilarity.blocks import first_identical
 from partita.stages.fit.mixture.criteria import MixtureFit
 from partita.stages.fit.mixture.em import EM, Runs
@@ -62,7 +63,7 @@ class Search:
         categorical: Bools | None = None,
         weights: Floats | None = None,
         *,
-        prior: float = 0.1,
+        prior: float = PRIOR,
         effort: Effort = THOROUGH,
         seed: int = 0,
         purpose: str = "fit",
@@ -127,6 +128,8 @@ class Search:
     def _objection(self, k: int, shape: Shape) -> str | None:
         """Why no start could succeed, if that is plain from the size of the table."""
         rows, columns, p = len(self._table.x), self._table.columns, len(self._table.columns.numeric)
+        if not (np.isfinite(self._table.variances) & (self._table.variances > 0)).all():
+            return "the values are too large or too small to square, and need a scale"
         if shape.correlated and p > MOST_CORRELATED:
             return f"{shape.name} covariances take at most {MOST_CORRELATED} numeric columns, and there are {p}"
         least = max(k * shape.least_rows(p), k + p if shape.correlated else 0)

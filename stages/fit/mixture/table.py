@@ -115,7 +115,9 @@ def _rounding(numbers: Floats, variances: Floats, alone: bool) -> Floats | None:
         present = ~np.isnan(numbers[:, j])
         values, counts = np.unique(numbers[present, j], return_counts=True)
         gaps = np.diff(values, prepend=-np.inf, append=np.inf)
-        squares = np.minimum(np.square(np.minimum(gaps[:-1], gaps[1:])), variances[j]) * ((counts > 1) | alone)
+        # A value far from all others is not that coarse.
+        widest = max(np.median(gaps[1:-1]), np.sqrt(variances[j]))
+        squares = np.square(np.minimum(np.minimum(gaps[:-1], gaps[1:]), widest)) * ((counts > 1) | alone)
         if squares.max() > FINE_ROUNDING * variances[j]:
             rounding = np.zeros(numbers.shape) if rounding is None else rounding
             rounding[present, j] = squares[np.searchsorted(values, numbers[present, j])] / (2 * np.pi)
