@@ -8,6 +8,7 @@ from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 import xarray as xr
@@ -31,6 +32,9 @@ from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
 from partita.stages.prepare.sources import as_frame
 from partita.stages.resampling.consensus import coassociation
+
+# A predictor is slow to make beside one row, and holds functions that would keep a result from being pickled.
+_PREDICTORS: "WeakKeyDictionary[Result, Predictor]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -167,7 +171,9 @@ class Result(TableAttributes):
         """What `predict` applies to a table that has been read."""
         if self.findings.model is None:
             raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
-        return Predictor(self.findings.model, self.findings.code)
+        if self not in _PREDICTORS:
+            _PREDICTORS[self] = Predictor(self.findings.model, self.findings.code)
+        return _PREDICTORS[self].afresh()
 
     def write(self, folder: str | PathLike[str]) -> list[str]:
         """Write the result folder, whole or not at all.

@@ -3,8 +3,10 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from copy import copy
+from inspect import unwrap
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -66,28 +68,39 @@ class Predictor:
                 "from the result of `run`, in the script that defines it."
             )
         try:
-            self._assign = _assigner(model, code)
+            assign = _assigner(model, code)
             self.columns = [Column.model_validate(column) for column in model["columns"]]
             # What a metric has learned is first read when it is used.
             blank = coded_frame(np.full((len(self.columns), 1), np.nan), [c.name for c in self.columns], range(1, 2))
-            self.added_names: list[str] = self._assign(blank).columns.tolist()
+            self.added_names: list[str] = assign(blank).columns.tolist()
         except ValidationError as invalid:
             first = invalid.errors()[0]
             raise _damaged("The model", f"{'.'.join(map(str, first['loc']))} {first['msg']}".strip()) from None
         except (AttributeError, KeyError, TypeError, ValueError, IndexError) as error:
             raise _damaged("The model", error) from None
+        # The schemas have passed the trial row, and would take longer than placing a few rows does.
+        self._assign = unwrap(assign)
         self._replay, rule = Replayer(self.columns), model.get("rule")
         self._lacks_rule = code is None and rule is not None and rule["parameters"] is None
+        self._start_counts()
+
+    def _start_counts(self) -> None:
         self.rows = self.unplaced = self.unusual = 0
         self.unseen: dict[str, Counter[str]] = defaultdict(Counter)
+
+    def afresh(self) -> Self:
+        """The same model, with counts of its own."""
+        other = copy(self)
+        other._start_counts()
+        return other
 
     def added_columns(self, table: Table) -> pd.DataFrame:
         """What the model says of each row. Its first column is the cluster or the prediction."""
         replayed = self._replay(table)
         added = self._assign(replayed.values)
         self.rows += len(added)
-        self.unplaced += int(added.iloc[:, 0].isna().sum())
-        self.unusual += int(added["cluster_unusual"].sum()) if "cluster_unusual" in added else 0
+        self.unplaced += int(added[self.added_names[0]].array.isna().sum())
+        self.unusual += int(added["cluster_unusual"].array.sum()) if "cluster_unusual" in added else 0
         for name, levels in replayed.unseen.items():
             self.unseen[name].update(levels)
         return added

@@ -75,12 +75,15 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
         x = transformed(values.to_numpy(), model.transform, applies, column_names, periods)
         x -= centre
         x /= spread
+        x = np.ascontiguousarray(x)
         if centres.reduction:
             x = (x - origin) @ axes
         features = metric.embed(x, centres.learned) if metric.embed else x
         x = features if metric.has_points else x
         blank = ~np.isfinite(features)
-        unplaced: Any = blank.all(axis=1) if model.keeps_blanks else blank.any(axis=1)
+        unplaced: Any = np.zeros(len(x), dtype=bool)
+        if blank.any():
+            unplaced = blank.all(axis=1) if model.keeps_blanks else blank.any(axis=1)
         # A method's own rule need not cope with such rows, so a point stands in for each.
         found = assignment(np.where(unplaced[:, None], points[0], x) if unplaced.any() else x)
         assert found.distance is not None

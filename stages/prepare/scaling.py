@@ -109,7 +109,13 @@ def analysis_matrix(
     _check_values(cases, columns_by_transform(transform, kinds == "numeric", names))
     x = transformed(raw, transform, kinds == "numeric", names, turns)
     kinds, names = np.append(kinds, kinds[cyclic]), feature_names(names, turns)
-    centre, spread = _scaling(x, names, kinds, scale, weights, cyclic)
+    varies, low, high = _flatten_rounding(x, names)
+    x = np.ascontiguousarray(x)
+    centre, spread = _scaling(x, scale, weights, varies, cyclic)
+    if scale == "none":
+        is_coded = (kinds == "binary") & ~(np.isin(low, (0, 1)) & np.isin(high, (0, 1)))
+        centre[is_coded] = np.where(varies, low, low - 1)[is_coded]
+        spread[is_coded] = high[is_coded] - centre[is_coded]
     x -= centre
     x /= spread
 
@@ -145,11 +151,8 @@ def _check_values(cases: pd.DataFrame, transforms: Mapping[str, Bools]) -> None:
         refuse(TRANSFORMS[name].outside(raw) & columns, need, "Exclude the column, or give the transform by column.")
 
 
-@np.errstate(divide="ignore", invalid="ignore")
-def _scaling(
-    x: Floats, names: Sequence[str], kinds: Any, scale: Scale, weights: Floats | None, cosines: list[int]
-) -> tuple[Floats, Floats]:
-    """Each column's centre and spread. One that is constant but for rounding is made constant, in place."""
+def _flatten_rounding(x: Floats, names: Sequence[str]) -> tuple[Bools, Floats, Floats]:
+    """Which columns vary, and their ends. One that is constant but for rounding is made constant, in place."""
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
     varies = varying(x.T, low, high)
     if np.isnan(low).any():
@@ -160,12 +163,16 @@ def _scaling(
             f"{(high - low)[narrow[0]]:g}. Change its units."
         )
     x[:, ~varies] = np.minimum(x[:, ~varies], low[~varies])
+    return varies, low, high
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _scaling(
+    x: Floats, scale: Scale, weights: Floats | None, varies: Bools, cosines: list[int]
+) -> tuple[Floats, Floats]:
+    """Each column's centre and spread. A cosine and its sine share one spread, which keeps their circle round."""
     centre, spread = SCALES[scale](x, weights)
-    if scale == "none":
-        coded = (kinds == "binary") & ~(np.isin(low, (0, 1)) & np.isin(high, (0, 1)))
-        spread = np.where(coded & varies, high - low, 1.0)
-        return np.where(coded, np.where(varies, low, low - 1), 0.0), spread
-    spread = np.where(varies, spread, 0.0)
-    sines = np.arange(len(spread) - len(cosines), len(spread))
-    spread[cosines] = spread[sines] = np.hypot(spread[cosines], spread[sines])
+    if scale != "none":
+        spread, sines = np.where(varies, spread, 0.0), np.arange(len(spread) - len(cosines), len(spread))
+        spread[cosines] = spread[sines] = np.hypot(spread[cosines], spread[sines])
     return centre, np.where(spread > 0, spread, 1.0)

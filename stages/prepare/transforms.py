@@ -74,7 +74,7 @@ def transformed(
     place, and its sine is appended.
     """
     width, cyclic = values.shape[1], np.flatnonzero(periods)
-    result = np.empty((len(values), width + len(cyclic)))
+    result = np.empty_like(values, dtype=np.float64, shape=(len(values), width + len(cyclic)))  # In the same layout
     result[:, :width] = values
     for name, columns in columns_by_transform(transform, applies[:width], names).items():
         record, places = TRANSFORMS[name], np.setdiff1d(np.flatnonzero(columns), cyclic, assume_unique=True)
