@@ -22,7 +22,7 @@ def used_columns(findings: Findings, manifest: dict[str, Any]) -> set[str]:
     used = {data["id"], *data["describe"], model.get("target"), *(each["name"] for each in model.get("columns", ()))}
     for name in findings.tables.keys() & {"variables", "variable_memberships"}:
         used.update(findings.tables[name]["variable"].unique())
-    return used - {None}
+    return {name for name in used if name is not None}
 
 
 def without_unused(findings: Findings, manifest: dict[str, Any]) -> Findings:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
 from partita.pipeline.readers.header import Row, is_number
@@ -96,9 +96,8 @@ def _lists_items(first: Row, second: Row, below: Sequence[Row]) -> bool:
 
 def _with_items(first: Row, second: Row) -> list[str]:
     """A question stands above the first of its items only."""
-    pairs = list(zip_longest(first, second, fillvalue=""))
-    questions = accumulate((question for question, _ in pairs), lambda last, question: question or last)
-    return [
-        own if item in ("", *_SINGLE_ANSWERS) else f"{question} - {item}"
-        for question, (own, item) in zip(questions, pairs, strict=True)
-    ]
+    texts, question = [], ""
+    for own, item in zip_longest(first, second, fillvalue=""):
+        question = own or question
+        texts.append(own if item in ("", *_SINGLE_ANSWERS) else f"{question} - {item}")
+    return texts

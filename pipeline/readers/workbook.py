@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from partita.pipeline.readers.grid import as_tables, skipped_notes, whole_if_possible
 from partita.pipeline.readers.header import HEAD_ROWS, find_header
-from partita.pipeline.readers.sheets import Sheet, choose_sheet
+from partita.pipeline.readers.sheets import Sheet, choose_sheet, is_filled
 from partita.pipeline.readers.surveys import numbered_repeats, survey_header
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings.data import DataSettings
@@ -71,12 +71,18 @@ def _header(sheet: Sheet, lines: list[int], position: int, source: str) -> tuple
 
 
 def _fill_merged(sheet: Sheet, lines: list[int]) -> None:
-    """On these lines, give every cell of a merged range the value that only its first holds."""
+    """On these lines, give every cell of a merged range the value that only its first holds.
+
+    Words that have a row to themselves are a caption or a note, and no value of the columns that they span.
+    """
     for (top, left), (bottom, right) in sheet.merged:
         first, end = bisect_left(sheet.columns, left), bisect_right(sheet.columns, right)
-        if top + 1 in sheet.rows and sheet.columns[first : first + 1] == [left]:
-            for line in lines[bisect_left(lines, top + 1) : bisect_right(lines, bottom + 1)]:
-                sheet.rows[line][first:end] = [sheet.rows[top + 1][first]] * (end - first)
+        row = sheet.rows.get(top + 1)
+        if row is None or sheet.columns[first : first + 1] != [left]:
+            continue
+        is_caption = top == bottom and isinstance(row[first], str) and sum(map(is_filled, row)) == 1
+        for line in () if is_caption else lines[bisect_left(lines, top + 1) : bisect_right(lines, bottom + 1)]:
+            sheet.rows[line][first:end] = [row[first]] * (end - first)
 
 
 def _hidden_notes(sheet: Sheet, lines: list[int], names: list[str]) -> list[str]:

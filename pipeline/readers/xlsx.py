@@ -15,6 +15,7 @@ from zipfile import ZipFile
 
 _TAG = rb"<(?:\w+:)?"
 _CELL = re.compile(rb"""(%bc\s(?:[^>]*?\s)??r=["'])([A-Z]+)(\d+)""" % _TAG)
+_REFERENCE = re.compile(rb"""r=(?<=\sr=)["']([A-Z]+)(\d+)""")  # Starting with fixed bytes makes it quick.
 _ROW = re.compile(rb"""(%brow\s(?:[^>]*?\s)??r=["'])(\d+)""" % _TAG)
 _HIDDEN = re.compile(rb"""%b(row|col)(\s[^>]*?\bhidden=["'](?:1|true)[^>]*)>""" % _TAG)
 _FORMULA = re.compile(rb"%bc(\s[^>]*)>\s*%bf\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)\s*(?:%bv>([^<]*))?" % (_TAG, _TAG, _TAG))
@@ -52,11 +53,8 @@ def sheet_part(archive: ZipFile, name: str) -> str:
 
 def occupied(xml: bytes) -> tuple[list[int], list[int]]:
     """The rows and the columns in which the sheet lists a cell."""
-    rows, columns = set(), set()
-    for cell in _CELL.finditer(xml):
-        columns.add(cell[2])
-        rows.add(cell[3])
-    return sorted(map(int, rows)), sorted(map(column_place, columns))
+    cells = _REFERENCE.findall(xml)
+    return sorted(map(int, {row for _, row in cells})), sorted(map(column_place, {column for column, _ in cells}))
 
 
 def closed_up(path: Path, part: str, xml: bytes, rows: list[int], columns: list[int]) -> io.BytesIO:

@@ -69,9 +69,10 @@ def as_frame(source: Any, memory: int | None = None) -> pd.DataFrame:
 
 
 def _from_xarray(source: Any) -> pd.DataFrame:
-    if isinstance(source, Mapping) and len(source.dims) == 1:  # A Dataset, with a variable for each column.
+    is_dataset = hasattr(source, "data_vars")
+    if is_dataset and len(source.dims) == 1:
         return source.to_dataframe()
-    arrays = list(source.values()) if isinstance(source, Mapping) else [source]
+    arrays = list(source.values()) if is_dataset else [source]
     if len(arrays) != 1 or arrays[0].ndim != 2:
         raise Refusal(
             f"This {type(source).__name__} has the dimensions {tuple(source.dims)}. Give a Dataset on one "

@@ -38,6 +38,11 @@ def test_a_merged_cell_fills_its_range_but_a_merged_title_is_no_header(workbook)
     }
 
 
+def test_a_merged_note_is_no_value(workbook):
+    cells = read_table(workbook([*ROWS, ["Source: our tills"]], ["A6:C6"])).cells
+    assert cells["spend"].dropna().tolist() == [1.5, 2.5, 3.5, 4.5]
+
+
 def test_merged_cells_join_two_rows_into_a_header(workbook):
     rows = [["region", "spend", None], [None, "food", "drink"], *ROWS[1:]]
     cells = read_table(workbook(rows, ["A1:A2", "B1:C1"])).cells
