@@ -115,7 +115,7 @@ def test_a_plain_array_or_frame_will_do():
         (COUNTS[0], {}, "2-D array"),
         (None, {}, "2-D array"),
         (COUNTS, {"scale": "zscores"}, "Did you mean 'zscore'"),
-        (COUNTS, {"transform": {"x1": "log"}}, "Did you mean 'log1p'"),
+        (COUNTS, {"transform": {"x1": "logp"}}, "Did you mean 'log1p'"),
         (COUNTS, {"weights": [1, 2]}, "each of the 30 cases"),
     ],
 )
