@@ -199,7 +199,6 @@ def _write_index(folder: Path, findings: Findings, manifest: dict[str, Any]) -> 
         manifest,
         netcdf=False,
         escape=manifest["settings"]["output"]["escape_formulas"],
-        report=partial(page_of, findings, manifest),
-        report_name=INDEX,
+        views={INDEX: lambda: page_of(findings, manifest).encode()},
         inputs=inputs_of(manifest["settings"]),
     )

@@ -3,7 +3,7 @@
 import html
 import warnings
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -26,7 +26,7 @@ from partita.pipeline.prediction import new_rows
 from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
 from partita.pipeline.readers.numbers import with_numbers
-from partita.pipeline.report import document_of, page_of
+from partita.pipeline.report import document_of, views_of
 from partita.pipeline.report.figure import Figure
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
@@ -188,7 +188,7 @@ class Result(TableAttributes):
             self.manifest,
             netcdf=output["netcdf"],
             escape=output["escape_formulas"],
-            report=partial(page_of, self.findings, self.manifest) if output["report"] else None,
+            views=views_of(self.findings, self.manifest),
             inputs=inputs_of(self.manifest["settings"]),
         )
 

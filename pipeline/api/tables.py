@@ -12,6 +12,7 @@ import pandas as pd
 
 from partita.pipeline.files.unused import annotated_name
 from partita.pipeline.readers.numbers import with_numbers
+from partita.pipeline.text.answer import Answer
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
@@ -80,7 +81,7 @@ class Tables(Mapping[str, pd.DataFrame]):
         """The name of the solution with this k: the chosen recipe's, or else the only one."""
         fitted, chosen = self._fitted, self._findings.summary["chosen"]
         names: list[str] = fitted.loc[fitted["k"] == k, "solution"].tolist()
-        own = [name for name in names if name.rpartition("-")[0] == chosen.rpartition("-")[0]]
+        own = [name for name in names if name in Answer(self._findings).sweep["solution"].tolist()]
         found = [chosen] if chosen in names else own or names
         if not found:
             raise Refusal(f"No solution has k = {k}. Choose from: {listed(sorted(set(fitted['k'].dropna())), 20)}.")

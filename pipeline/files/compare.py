@@ -4,12 +4,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from partita.pipeline.files.contents import contents
-from partita.pipeline.files.manifest import DETAILS, FORMAT, INDEX, NETCDF, REPORT, RULES, read_manifest, sha256
+from partita.pipeline.files.manifest import (
+    DETAILS,
+    FORMAT,
+    INDEX,
+    NETCDF,
+    REPORT,
+    RULES,
+    WORKBOOK,
+    read_manifest,
+    sha256,
+)
 from partita.pipeline.files.older import older_difference
 from partita.schemas.findings import Findings
 
 _BYTES_SHOWN = 40
-_BY_DIGEST = (NETCDF, DETAILS, REPORT, INDEX)
+_BY_DIGEST = (NETCDF, DETAILS, REPORT, INDEX, WORKBOOK)
 """These are not promised to repeat byte for byte, so they are held to the digests that the run recorded."""
 
 

@@ -7,7 +7,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +21,6 @@ from partita.pipeline.files.manifest import (
     FORMAT,
     MANIFEST,
     NETCDF,
-    REPORT,
     json_bytes,
     read_manifest,
     sha256,
@@ -64,11 +63,12 @@ def write_folder(
     *,
     netcdf: bool,
     escape: bool,
-    report: Callable[[], str] | None,
+    views: Mapping[str, Callable[[], bytes]],
     inputs: Sequence[Path],
-    report_name: str = REPORT,
 ) -> list[str]:
     """Writes a run's files, in the place of an earlier run's if there is one. They are as private as `inputs`.
+
+    `views` gives the further files that are made from the findings, such as the report, by their names.
 
     Returns
     -------
@@ -83,7 +83,7 @@ def write_folder(
         If the disk is full or fails. The earlier run is then as it was.
     """
     check_destination(folder, inputs)
-    pages = {report_name: [report().encode()]} if report else {}
+    pages = {name: [view()] for name, view in views.items()}
     real = _real(folder)
     workspace = workspace_of(real)
     new = workspace / "new"

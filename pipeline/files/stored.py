@@ -12,7 +12,7 @@ results.nc
     All of the above and the details, with exact dtypes, but for the user's unused columns (from format 2). Optional.
 details.h5
     The details alone, in the same layout, if there is no results.nc.
-report.html
+report.html, results.xlsx
     Optional, and never read.
 
 Any other file is the user's. Nothing is unpickled or evaluated.

@@ -25,6 +25,8 @@ class OutputSettings(Section):
 
     report: bool = True
     """Writes report.html."""
+    workbook: bool = True
+    """Writes results.xlsx for a cluster study: the answer, the segments side by side, tests, rules and methods."""
     netcdf: bool = True
     """Writes results.nc."""
     rules: bool = True

@@ -76,7 +76,7 @@ def findings():
 @pytest.fixture
 def write():
     def write(folder, findings, **options):
-        defaults = {"netcdf": False, "escape": True, "report": None, "inputs": []}
+        defaults = {"netcdf": False, "escape": True, "views": {}, "inputs": []}
         return write_folder(folder, findings, {"format": 2, "seed": 42}, **defaults | options)
 
     return write

@@ -34,7 +34,7 @@ def names(folder):
 
 
 def test_the_manifest_lists_every_file_with_its_digest(out, findings, write):
-    assert write(out, findings, netcdf=True, report=lambda: "<p>é") == []
+    assert write(out, findings, netcdf=True, views={"report.html": "<p>é".encode}) == []
     tables = {f"{name}.csv" for name in findings.tables}
     others = {"summary.json", "model.json", "rules.txt", "results.nc", "report.html"}
     digests = {name: hashlib.sha256((out / name).read_bytes()).hexdigest() for name in tables | others}
@@ -75,7 +75,7 @@ def test_edited_and_clashing_files_are_kept_under_other_names(out, findings, wri
     (out / "report.html").symlink_to(elsewhere)
     (out / "results.nc").mkdir()
     (out / "results.nc/inner").write_text("inner")
-    notes = write(out, replace(findings, rules=None), netcdf=True, report=lambda: "<p>")
+    notes = write(out, replace(findings, rules=None), netcdf=True, views={"report.html": "<p>".encode})
     kept = {
         "labels.kept2.csv": "my labels.csv",
         "rules.kept.txt": "my rules.txt",

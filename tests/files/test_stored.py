@@ -23,7 +23,7 @@ def test_a_folder_gives_its_findings_back(tmp_path, findings, write, assert_same
 def test_what_was_read_writes_the_same_files(tmp_path, awkward, write, netcdf):
     write(tmp_path / "a", Findings({"clustered": awkward, "thin": awkward[["nullable"]]}, {}), netcdf=netcdf)
     findings, manifest = read_folder(tmp_path / "a")
-    write_folder(tmp_path / "b", findings, manifest, netcdf=False, escape=True, report=None, inputs=[])
+    write_folder(tmp_path / "b", findings, manifest, netcdf=False, escape=True, views={}, inputs=[])
     for name in ("clustered.csv", "thin.csv"):
         assert (tmp_path / "b" / name).read_bytes() == (tmp_path / "a" / name).read_bytes()
 
@@ -56,7 +56,7 @@ def test_a_missing_folder_is_refused(tmp_path):
 
 
 def test_an_untouched_folder_has_no_differences(tmp_path, findings, write):
-    write(tmp_path, findings, netcdf=True, report=lambda: "<p>")
+    write(tmp_path, findings, netcdf=True, views={"report.html": "<p>".encode})
     before = {path: path.stat().st_mtime_ns for path in (tmp_path, *tmp_path.iterdir())}
     names = [*(f"{name}.csv" for name in findings.tables), "summary.json", "model.json", "rules.txt"]
     assert differences(tmp_path, findings, True) == dict.fromkeys(names)

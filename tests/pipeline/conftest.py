@@ -10,7 +10,7 @@ import pytest
 from partita.pipeline import run
 from partita.pipeline.cli import main
 
-BARE = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "report": False, "netcdf": False}
+BARE = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "report": False, "netcdf": False, "workbook": False}
 """Switches off all that takes time. A test switches on what it looks at."""
 
 ANALYSIS = """
@@ -30,6 +30,7 @@ verdict = 19
 [output]
 report = false
 netcdf = false
+workbook = false
 """
 
 
