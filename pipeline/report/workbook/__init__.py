@@ -49,7 +49,9 @@ def _answer(book: Workbook, view: View) -> None:
             figure(float(view.shares[line.cluster]), "0%"),
             figure(line.stability, "0.00"),
         )
-        word = Entry(STABILITY.word(line.stability) if line.stability >= 0 else None, NOTE | {"indent": 1})
+        word = Entry(
+            STABILITY.word(line.stability) if line.stability >= 0 else None, NOTE | {"align": "left", "indent": 1}
+        )
         own = "\n".join(traits[line.cluster]) if view.of_cases else listed(traits[line.cluster], 50)
         name = Entry(view.given_name(line.cluster) or view.name(line.cluster), {"bold": True})
         sheet.line([letters[line.cluster], name, *figures, word, own or "near the average"], bottom=4)
@@ -78,7 +80,7 @@ def workbook_of(findings: Findings, manifest: dict[str, Any]) -> bytes:
             segments.tests(book, view)
         if "rules" in findings.details and view.count > 1:
             _rules(book, view)
-        sheet = Sheet(book, "Methods", [130])
+        sheet = Sheet(book, "Methods", [150])
         sheet.text("Methods", 1, **TITLE)
         _prose(sheet, methods_section(partial(methods.paragraph, view), manifest).blocks, 1)
     return file.getvalue()

@@ -129,7 +129,7 @@ def tests(book: Workbook, view: View) -> None:
     lines, _ = _most_telling(view)
     lines = _with_tests(view, lines[lines["role"] == "described"]).dropna(subset="test")
     level, named = view.settings["checks"]["significance"], letters(view)
-    sheet = Sheet(book, "Tests", [42, 18, 24, 8, 10, 10, 10, 12, 20, 10, 10, 11])
+    sheet = Sheet(book, "Tests", [42, 18, 24, 8, 10, 10, 10, 14, 20, 10, 10, 11])
     sheet.text("Tests on the described variables", 8, **TITLE)
     sheet.text(
         parts.sentences(
@@ -144,7 +144,18 @@ def tests(book: Workbook, view: View) -> None:
     )
     numbers = [Entry(each, _RIGHT) for each in ("n", "Value", "From", "To")]
     results = [Entry(each, _RIGHT) for each in ("Statistic", "p", "p, adjusted")]
-    sheet.line(["Variable", "Level", "Segment", *numbers, "Higher than", "Test", *results], **HEADING)
+    sheet.line(
+        [
+            "Variable",
+            "Level",
+            "Segment",
+            *numbers,
+            Entry("Higher than", {"align": "left", "indent": 1}),
+            "Test",
+            *results,
+        ],
+        **HEADING,
+    )
     sheet.cells.freeze_panes(sheet.row, 0)
     previous = None
     for line in lines.sort_values("line", kind="stable").itertuples():
@@ -156,5 +167,7 @@ def tests(book: Workbook, view: View) -> None:
         ]
         cells += [figure(line.n, "#,##0"), *(figure(each, form) for each in (line.value, line.low, line.high))]
         test = [line.test, figure(line.statistic, "#,##0.00"), figure(line.p, _P), figure(line.p_adjusted, _P)]
-        sheet.line([*cells, Entry(line.above, {"indent": 1}), *test * is_first], **(_RULE if is_first else {}))
+        sheet.line(
+            [*cells, Entry(line.above, {"align": "left", "indent": 1}), *test * is_first], **(_RULE if is_first else {})
+        )
         previous = line.variable
