@@ -94,6 +94,7 @@ class Analysis:
         settings, table = self.settings, given.table
         with each_value_once():
             findings = self._study().conduct(table, settings, engine)
+        findings.summary["notes"] = [*table.notes, *findings.summary["notes"]]
         if settings.study == "cluster":
             settings = with_defaults(settings, findings.tables["solutions"])
         manifest = manifest_of(settings, given.recorded(findings), engine.counts)

@@ -81,6 +81,7 @@ def test_unused_columns_stand_in_one_file_as_typed(shops, study, tmp_path, keywo
     result.write("out")
     assert [file for file, content in contents("out").items() if b"ann@example" in content] == [f"{name}.csv"]
     assert [file for file, content in contents("out").items() if os.fsencode(tmp_path) in content] == []
+    assert "decimal comma" in repr(result)
     written = pd.read_csv(f"out/{name}.csv")
     assert (written["picks"][0], written["spend"][0]) == ("1,3", shops["spend"][0])
     with xr.open_datatree("out/results.nc") as tree:

@@ -114,4 +114,4 @@ def notes(study: Study) -> list[str]:
         f"{failed} of the resamples could not be refitted, and are left out.": failed,
     }
     of_cells = study.objects.prepared.notes if study.objects.prepared else ()
-    return [*study.table.notes, *of_cells, *(note for note, applies in candidates.items() if applies)]
+    return [*of_cells, *(note for note, applies in candidates.items() if applies)]
