@@ -22,12 +22,13 @@ def with_defaults(settings: Settings, solutions: "pd.DataFrame") -> Settings:
     """The settings of a cluster study, with each default written out that came out alike for all recipes."""
     recipes, cluster, found = expand(settings), settings.cluster, {}
     for part in ("scale", "method", "metric", "linkage"):
-        values = {recipe.parts[part] for recipe in recipes} - {None}
+        values = {recipe.parts[part] for recipe in recipes if part != "metric" or recipe.method.needs_metric} - {None}
         if getattr(cluster, part) is None and len(values) == 1:
             found[part] = tuple(values)
     # The default range shrinks to fit each recipe's data, where a typed one is refused.
     ks, possible = solutions["k"].unique().tolist(), [recipe for recipe in recipes if not recipe.objection]
-    sweep_k = cluster.height is None and all(recipe.method.sweeps_k for recipe in recipes)
+    # A baseline is among the solutions without being asked for.
+    sweep_k = cluster.height is None and all(r.method.sweeps_k and not r.method.has_baseline for r in recipes)
     if sweep_k and (solutions["status"] == "ok").sum() == len(ks) * len(possible):
         found["k"] = tuple(sorted(ks))
     return settings.model_copy(update={"cluster": cluster.model_copy(update=found)})

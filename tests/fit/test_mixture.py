@@ -145,6 +145,11 @@ def test_rounded_values_of_one_group_are_not_split(columns):
     assert not lowest_bic(x).labels.any()
 
 
+def test_no_class_sits_on_one_value_of_a_rare_count():
+    x = np.random.default_rng(0).poisson(0.3, (600, 4)).astype(float)
+    assert Search(x, effort=QUICK).best(2, ["diagonal"]).mixture.covariances.min() > 0.15
+
+
 def test_a_repeated_row_does_not_become_a_class():
     x, truth = groups()
     fit = lowest_bic(np.vstack([x, np.tile(x[0], (12, 1))]))

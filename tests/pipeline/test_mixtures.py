@@ -121,6 +121,16 @@ def test_resamples_keep_the_chosen_shape_and_start_afresh(study, ellipses, monke
     assert study(ball, k=4, bootstrap=10, method="mixture").solutions["stability"].max() < 0.6
 
 
+def test_a_study_is_reused_verified_and_the_same_on_two_workers(answers, partita, stable_bytes):
+    answers.to_csv("answers.csv", index=False)
+    flags = "--method mixture --k 2..3 --set checks.bootstrap=10 --set checks.verdict=0 --set output.report=false"
+    for name, more in {"one": "--workers 1 --no-cache", "two": "--workers 2", "again": ""}.items():
+        assert partita(f"run answers.csv {flags} {more} --out {name}").status == 0
+    assert stable_bytes("one") == stable_bytes("two") == stable_bytes("again")
+    assert json.loads(Path("again/manifest.json").read_text())["stages"]["fit"]["computed"] == 0
+    assert partita("verify one").status == 0
+
+
 def test_a_mixture_takes_only_a_table_of_cases(study, ellipses):
     with pytest.raises(Refusal, match="rows of a table of cases"):
         study(ellipses, mode="variables", method="mixture")

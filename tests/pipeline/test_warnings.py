@@ -57,6 +57,8 @@ CASES = {
         "cluster.iterations",
     ),
     "fewer_clusters": (as_it_is, {"method": Birch(threshold=1), "k": "2..5"}, "At k = 4, 5"),
+    "one_class": (lambda _: noise(200, 2), {"method": "mixture", "effort": "quick"}, "BIC"),
+    "uncertain": (lambda _: noise(400, 5) > 0, {"method": "mixture", "effort": "quick", "k": 2}, "probabilities.csv"),
     "weak_structure": (lambda _: noise(60, 12), {}, "0.25"),
     "range_edge": (as_it_is, {"k": "2..3"}, "k = 3"),
     "unbalanced": (lambda s: s.head(52), {}, "from 2 to 30"),
