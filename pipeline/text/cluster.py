@@ -65,9 +65,16 @@ def _sweep(answer: Answer) -> str:
         picked = len(sweep) > 1 and suggested[index.rule] == line[swept]
         return ("–" if pd.isna(value) else written(value)) + ("*" if picked else " ")
 
-    header = [swept, *(f"{index.short or index.title} " for index in figures)]
+    # Without these, leaving objects out as noise would look like a gain.
+    found = {} if swept == "k" else {"k": "{:g}".format}
+    found |= {"noise": "{:.0%}".format} if "noise" in shown and shown["noise"].any() else {}
+    header = [swept, *found, *(f"{index.short or index.title} " for index in figures)]
     rows = [
-        [f"{'>' if line['chosen'] else ''} {line[swept]:g}", *(cell(line, f) for f in figures)]
+        [
+            f"{'>' if line['chosen'] else ''} {line[swept]:g}",
+            *(written(line[name]) for name, written in found.items()),
+            *(cell(line, f) for f in figures),
+        ]
         for _, line in shown.iterrows()
     ]
     for name, written in (("entropy", number), ("covariance", str)):

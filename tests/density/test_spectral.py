@@ -1,5 +1,7 @@
 """Spectral clustering: its eigenvectors against LAPACK's, and its clusters against known groups."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import laplacian
@@ -44,3 +46,9 @@ def test_many_small_separate_groups_are_all_found(between):
     groups = np.repeat(np.arange(40), 15)
     x = 50 * np.column_stack(np.divmod(groups, 7)) + np.random.default_rng(0).normal(size=(600, 2))
     assert adjusted_rand_score(labels(between(x), 40), groups) == 1
+
+
+def test_whole_weights_give_the_graph_of_repeated_rows_in_any_unit(between, noisy_blobs):
+    counts = np.random.default_rng(0).integers(1, 4, len(noisy_blobs))
+    weighted, repeated = replace(between(noisy_blobs), weights=counts / 7), between(noisy_blobs.repeat(counts, axis=0))
+    np.testing.assert_allclose(graph(weighted).toarray(), graph(repeated).toarray())

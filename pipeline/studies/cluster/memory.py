@@ -22,6 +22,8 @@ DRAWN_SHARE = 0.632
 NONMETRIC_BYTES_PER_PAIR = 100
 TSNE_BYTES_PER_OBJECT = 10_000
 MODEL_BYTES_PER_VALUE = 130
+UNRETURNED_BYTES = 1200
+"""For each object, the most of a fit's working memory that the allocator keeps after it is freed."""
 PASS_BYTES = 48
 """What the pass over all pairs takes for each object, and for each cluster and object that it has in hand."""
 SAMPLE_REMEDY = "Lower sample_size"
@@ -154,7 +156,8 @@ def _resampling_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
 def _description_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
     yield Need(map_bytes(sweep.space, settings), 1, "The map")
     if sweep.space.objects.kind == "cases" and sweep.recipe.method.places_by == "cases":
-        size = MODEL_BYTES_PER_VALUE * sweep.census.distinct * sweep.space.width
+        n = sweep.census.distinct
+        size = MODEL_BYTES_PER_VALUE * n * sweep.space.width + min(_working_bytes(sweep, n), UNRETURNED_BYTES * n)
         yield Need(size, 1, "A model that holds every case", 'Use method = "kmeans" or "pam"')
     if settings.output.dissimilarity:
         yield Need(16 * len(sweep.space.objects) ** 2, 1, "dissimilarity.csv", "Set output.dissimilarity = false")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import cbrt, ceil
 from typing import TYPE_CHECKING
 
@@ -29,11 +29,12 @@ def _neighbours(d: Dissimilarity, options: FitOptions) -> Neighbours:
     return nearest_neighbours(d, ceil(SHARED * _count(options)))
 
 
-def _fitted(d: Dissimilarity, ks: Sequence[int], options: FitOptions, known: Lists) -> list[Partition]:
+def _fitted(d: Dissimilarity, ks: Mapping[int, int], options: FitOptions, known: Lists) -> list[Partition]:
+    """`ks` gives for each k the number of eigenvectors to compute."""
     import numpy as np
 
     from partita.stages.fit.spectral.eigenvectors import least_eigenpairs
-    from partita.stages.fit.spectral.graph import affinity_graph, spectral_labels, vectors_for
+    from partita.stages.fit.spectral.graph import affinity_graph, spectral_labels
     from partita.stages.neighbours.nearest import nearest_neighbours
     from partita.stages.neighbours.spanning import spanning_tree
     from partita.stages.streams import stream
@@ -42,10 +43,10 @@ def _fitted(d: Dissimilarity, ks: Sequence[int], options: FitOptions, known: Lis
     if len(near) == 1:
         return [Partition(near.numbers, figures={"eigengap": np.nan}) for _ in ks]
     graph = affinity_graph(near, spanning_tree(near), _count(options))
-    spectra = {count: least_eigenpairs(graph, count) for count in set(map(vectors_for, ks))}
+    spectra = {count: least_eigenpairs(graph, count) for count in set(ks.values())}
 
     def partition(k: int) -> Partition:
-        values, vectors = spectra[vectors_for(k)]
+        values, vectors = spectra[ks[k]]
         labels = spectral_labels(vectors, k, stream(*options.stream, k), near.masses)
         # The eigenvalues of one long cluster grow as squares, and would otherwise always favour the largest k.
         gap = cbrt(values[k]) - cbrt(values[k - 1]) if k < len(values) else np.nan
@@ -55,11 +56,13 @@ def _fitted(d: Dissimilarity, ks: Sequence[int], options: FitOptions, known: Lis
 
 
 def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, near: Neighbours) -> list[Partition]:
-    return _fitted(d, ks, options, (near.indices, near.distances))
+    from partita.stages.fit.spectral.graph import vectors_for
+
+    return _fitted(d, {k: vectors_for(k) for k in ks}, options, (near.indices, near.distances))
 
 
 def _refit(d: Dissimilarity, drawn: Ints, k: int, options: FitOptions, near: Neighbours) -> Partition:
-    return _fitted(d.take(drawn), [k], options, near.among(drawn))[0]
+    return _fitted(d.take(drawn), {k: k + 1}, options, near.among(drawn))[0]
 
 
 def _working_bytes(shape: Shape, options: FitOptions) -> int:
