@@ -53,8 +53,17 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return compiled
 
 
+def cache_is_cold() -> bool:
+    """Whether compiled kernels can be kept on disk, but this process has neither found nor put one there."""
+    with suppress(OSError):
+        return not _DiskCache.is_used and bool(_folder())
+    return False
+
+
 class _DiskCache(caching.NullCache):
     """An entry for each signature of a kernel. Entries are compressed, which also gives them a checksum."""
+
+    is_used = False
 
     def __init__(self, dispatcher: Any) -> None:
         self._dispatcher = dispatcher
@@ -68,10 +77,12 @@ class _DiskCache(caching.NullCache):
             parts = pickle.loads(zlib.decompress(self._entry(signature).load(key=None)))
             # Only the runtime is needed. Numba would also import all that it can compile, and half of SciPy.
             rtsys.initialize(context)
+            _DiskCache.is_used = True
             return CompileResult._rebuild(context, *parts)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        _DiskCache.is_used = True
         if not compiled.library.has_dynamic_globals:  # Such code holds addresses in this process.
             with suppress(Exception):
                 entry = self._entry(signature)

@@ -2,12 +2,16 @@
 
 import importlib
 import pkgutil
+import subprocess
 import sys
 
 import numba
 import pytest
 
 from partita import stages
+from partita.pipeline.api import precompile
+from partita.pipeline.resources import Resources
+from partita.schemas.settings import Settings
 from partita.stages import kernel as kernels
 from partita.stages.fingerprint import fingerprint
 
@@ -88,3 +92,23 @@ def test_every_kernel_of_ours_has_a_fingerprint():
     ]
     ours = {value for module in modules for value in vars(module).values() if numba.extending.is_jitted(value)}
     assert len({fingerprint(kernel, ()) for kernel in ours}) == len(ours) > 50
+
+
+@pytest.mark.parametrize(("workers", "is_warm", "started"), [(2, False, 1), (1, False, 0), (2, True, 0)])
+def test_a_second_process_compiles_only_for_a_cold_cache_and_ends_with_the_study(
+    call, monkeypatch, workers, is_warm, started
+):
+    processes, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: processes.append(start(*a, **k)) or processes[-1])
+    monkeypatch.setattr(kernels._DiskCache, "is_used", is_warm)
+    with precompile.compiling_ahead(Settings(), Resources.resolve(workers, memory="4GB"), (100, 3)):
+        call()
+        assert len(processes) == started
+    assert None not in [process.poll() for process in processes]
+
+
+def test_the_second_process_gets_through_its_studies():
+    """In a run, nobody hears of its errors."""
+    command = [sys.executable, "-m", precompile.__name__, str(len(precompile.STUDIES)), "60", "2"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -16,6 +16,7 @@ from partita.pipeline.files.folder import check_destination
 from partita.pipeline.files.provenance import input_record, inputs_of, settings_record
 from partita.pipeline.files.succession import check_names_fit, check_same_input
 from partita.pipeline.resources import Resources, parse_size
+from partita.pipeline.resources.libraries import load_xarray
 from partita.pipeline.text.formatting import printable
 from partita.schemas.errors import unknown
 from partita.schemas.notices import CODES
@@ -44,23 +45,6 @@ def _job(arguments: Namespace) -> Analysis:
     return Analysis(configure(arguments.source, keywords), resources)
 
 
-def _load_xarray() -> None:
-    """Have xarray settle that it will see no dask arrays, as no command makes any.
-
-    At its first array xarray imports dask.array, and with it half of SciPy, only to learn their type. That is a
-    quarter of the start-up. It asks once, so the module is hidden for that moment and can be imported afterwards.
-    """
-    if "xarray" in sys.modules or "dask.array" in sys.modules:
-        return
-    import xarray as xr
-
-    sys.modules["dask.array"] = None  # type: ignore[assignment]
-    try:
-        xr.Variable((), 0)
-    finally:
-        del sys.modules["dask.array"]
-
-
 def _print_json(value: Any) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=2))
 
@@ -79,7 +63,7 @@ def run(arguments: Namespace) -> int:
             check_same_input(out, given)
         check_names_fit(out, record["output"], given)
 
-    _load_xarray()
+    load_xarray()
     if job.is_batch:
         from partita.pipeline.api.batch import write_batch
 
@@ -101,7 +85,7 @@ def run(arguments: Namespace) -> int:
 
 def plan(arguments: Namespace) -> int:
     job = _job(arguments)
-    _load_xarray()
+    load_xarray()
     planned = job.plan()
     if arguments.json:
         _print_json(planned.as_json())
@@ -122,7 +106,7 @@ def init(arguments: Namespace) -> int:
 
 def predict(arguments: Namespace) -> int:
     settings = configure_only(arguments.table, _assigned(arguments), (*READER_KEYS, "escape_formulas"))
-    _load_xarray()
+    load_xarray()
 
     from partita.pipeline.prediction.batch import predict_file
 
