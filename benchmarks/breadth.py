@@ -20,10 +20,12 @@ from pathlib import Path
 
 from comparisons import PARTS, Job, Sizes
 
-ENOUGH = 1.0
+ENOUGH = 0.3
 """Seconds. A job is repeated until it has taken as long, and its best time counts."""
 LONG = 10.0
 """Seconds. A job that takes longer runs once, as loading its kernels then hardly counts."""
+NOTICED = 0.25
+"""Seconds. Below this, a ratio shows only the fixed cost of checking a call's arguments and results."""
 
 
 def cpu_seconds() -> float:
@@ -65,9 +67,11 @@ def main() -> int:
                     cells = row.name, f"{ours:.3g} s", row.beside, f"{theirs:.3g} s", f"{ours / theirs:.2f}×", floor
                     line = f"| {' | '.join(cells)} |"
                     print(line, flush=True)
-                    found.append((ours / theirs, line))
+                    found.append((ours / theirs, ours, line))
                     missed += is_missed
-    print("\nThe worst ratios:", *(line for _, line in sorted(found, reverse=True)[:5]), sep="\n")
+    for title, least in (("The worst ratios:", 0), (f"The worst of what takes over {NOTICED} s:", NOTICED)):
+        worst = [line for _, ours, line in sorted(found, reverse=True) if ours > least]
+        print(f"\n{title}", *worst[:5], sep="\n")
     return 1 if missed else 0
 
 
