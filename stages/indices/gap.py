@@ -7,6 +7,7 @@ from math import log
 import numpy as np
 import xarray as xr
 
+from partita.schemas.arrays import Ints
 from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.indices import Box, Dispersions, Gap
@@ -16,7 +17,7 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.methods import method_of
 from partita.stages.fit.partition import labels_of
-from partita.stages.indices.groups import dispersion
+from partita.stages.indices.dispersion import partition_dispersions
 from partita.stages.streams import stream
 
 
@@ -39,6 +40,13 @@ def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: boo
     if rotate:
         points = points @ box["axes"].values + box["centre"].values
     return d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
+
+
+def _dispersions(d: Dissimilarity, known: Sequence[float | None], partitions: Sequence[Ints]) -> list[float]:
+    """V of each partition, unless its method has given one."""
+    unknown = [labels for value, labels in zip(known, partitions, strict=True) if not value]
+    measured = iter(partition_dispersions(d, unknown))
+    return [value or next(measured) for value in known]
 
 
 def _bracket(k: int, n: int) -> tuple[int, int]:
@@ -72,10 +80,9 @@ def reference_dispersions(
             found.append(method.dispersions(reference, refit)[np.array(ks) - 1])
         else:
             fitted = sorted({end for k in ks for end in _bracket(k, len(d))})
-            values = {
-                k: partition.unswapped_wss or dispersion(reference, np.asarray(partition.labels))
-                for k, partition in zip(fitted, method.fitted(reference, fitted, refit), strict=True)
-            }
+            fits = method.fitted(reference, fitted, refit)
+            known, labels = [each.unswapped_wss for each in fits], [np.asarray(each.labels) for each in fits]
+            values = dict(zip(fitted, _dispersions(reference, known, labels), strict=True))
             found.append([_interpolated(values, k, *_bracket(k, len(d))) for k in ks])
     return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
 
@@ -83,7 +90,7 @@ def reference_dispersions(
 @checked
 def observed_dispersions(d: Distances, fits: Sequence[Fit]) -> list[float]:
     """The data's V_k under each fit, before any random swaps, since the references get none."""
-    return [fit.attrs.get("unswapped_wss") or dispersion(d, labels_of(fit, len(d))) for fit in fits]
+    return _dispersions(d, [fit.attrs.get("unswapped_wss") for fit in fits], [labels_of(fit, len(d)) for fit in fits])
 
 
 @checked

@@ -6,7 +6,7 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.dissimilarity.weights import among, mean_one
+from partita.stages.dissimilarity.weights import among
 from partita.stages.kernel import kernel
 
 TIE = 1e-12
@@ -72,16 +72,3 @@ def _sums_within(d: Dissimilarity, objects: Ints, weights: Floats | None) -> Flo
 def medoid(d: Dissimilarity, objects: Ints) -> int:
     """The one of `objects` with the least summed dissimilarity to the rest."""
     return int(objects[first_least(_sums_within(d, objects, among(d.weights, objects)))])
-
-
-def dispersion(d: Dissimilarity, labels: Ints) -> float:
-    """V: each cluster's sum of d² over its pairs, divided by its size. Under Euclidean distance that is W."""
-    weights, total = mean_one(d.weights), 0.0
-    if d.metric.has_points:
-        return float(moments(d.features, labels, weights)[2].sum())
-    for objects in filter(len, members(labels)):
-        own = among(weights, objects)
-        for rows, strip in d.strips(objects, objects):
-            weighted = strip if own is None else strip * own * own[rows, None]
-            total += float(np.vdot(weighted, strip)) / (2 * (len(objects) if own is None else own.sum()))
-    return total

@@ -9,13 +9,13 @@ from partita.schemas.recipe import FitOptions
 from partita.stages.fit.methods import as_method
 from partita.stages.fit.partition import fit
 from partita.stages.indices import gap
+from partita.stages.indices.dispersion import partition_dispersions
 from partita.stages.indices.gap import (
     gap_statistic,
     observed_dispersions,
     reference_box,
     reference_dispersions,
 )
-from partita.stages.indices.groups import dispersion
 from partita.stages.indices.tendency import duda_hart, hopkins
 from partita.stages.ordination.components import principal_axes
 
@@ -32,15 +32,15 @@ def test_dispersion_sums_squared_d_over_pairs(between, as_fit, lattice, metric, 
 def test_a_tree_gives_the_dispersion_of_every_cut(between, lattice):
     d, options = between(lattice, "manhattan"), FitOptions("hierarchical", "average")
     method = as_method("hierarchical")
-    expected = [dispersion(d, cut.labels) for cut in method.fitted(d, range(1, 9), options)]
+    expected = partition_dispersions(d, [cut.labels for cut in method.fitted(d, range(1, 9), options)])
     np.testing.assert_allclose(method.dispersions(d, options)[:8], expected)
 
 
 def test_the_data_are_judged_before_their_random_swaps(between):
     d = between(np.random.default_rng(0).random((200, 2)))
     swapped, plain = (fit(d, [12], FitOptions(starts=1, swaps=swaps))[0] for swaps in (200, 0))
-    expected = dispersion(d, plain["cluster"].values - 1)
-    assert dispersion(d, swapped["cluster"].values - 1) < expected
+    expected, lower = partition_dispersions(d, [plain["cluster"].values - 1, swapped["cluster"].values - 1])
+    assert lower < expected
     assert observed_dispersions(d, [swapped]) == pytest.approx([expected])
 
 
