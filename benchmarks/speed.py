@@ -24,6 +24,7 @@ from tables import table_file
 Lines = Iterator[Sequence[str]]
 AS_THE_SCRIPT = (
     "--choose 5 --set checks.verdict=0 --set output.report=false --set output.rules=false --set output.netcdf=false"
+    " --set output.workbook=false"
 )
 STUDIES = {
     "kmeans": ("blobs", 2000, "--method kmeans"),

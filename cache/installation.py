@@ -1,12 +1,12 @@
 """What results depend on besides their inputs: partita's own source, and the libraries' versions."""
 
 import hashlib
-import platform
+import os
+import sys
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
-from pathlib import Path
 
 PACKAGES = ("partita.cache", "partita.pipeline", "partita.schemas", "partita.stages")
 LIBRARIES = (
@@ -28,7 +28,7 @@ LIBRARIES = (
 
 def library_versions() -> dict[str, str]:
     """The versions of Python and of the libraries that results pass through, without importing any."""
-    return {"python": platform.python_version(), **{name: installed_version(name) for name in LIBRARIES}}
+    return {"python": sys.version.split()[0], **{name: installed_version(name) for name in LIBRARIES}}
 
 
 @cache
@@ -43,18 +43,23 @@ def installed_version(distribution: str) -> str:
 def source_digest(package: str) -> str:
     """A hash of the Python files of a package or module, wherever it is installed."""
     digest = hashlib.sha256()
-    for name, file in sorted(_source_files(package)):
-        if file.is_file():
-            digest.update(f"{name}\0".encode() + file.read_bytes() + b"\0")
+    for name, path in sorted(_source_files(package)):
+        with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib doubles the time.)
+            digest.update(os.fsencode(name) + b"\0" + file.read() + b"\0")
     return digest.hexdigest()
 
 
-def _source_files(package: str) -> list[tuple[str, Path]]:
+def _source_files(package: str) -> list[tuple[str, str]]:
     spec = find_spec(package)
     if spec is None or spec.submodule_search_locations is None:
-        return [(package, Path(spec.origin))] if spec and spec.origin else []
-    roots = map(Path, spec.submodule_search_locations)
-    return [(file.relative_to(root).as_posix(), file) for root in roots for file in root.rglob("*.py")]
+        return [(package, spec.origin)] if spec and spec.origin else []
+    return [
+        (f"{folder[len(root) :]}/{name}".replace(os.sep, "/"), f"{folder}{os.sep}{name}")
+        for root in spec.submodule_search_locations
+        for folder, _, names in os.walk(root)
+        for name in names
+        if name.endswith(".py")
+    ]
 
 
 def code_fingerprint() -> str:

@@ -14,7 +14,7 @@ from partita.schemas import biclusters, tables, trees
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS
 from partita.schemas.settings.output import EarlierResult
-from partita.schemas.settings.section import Ks, section_in
+from partita.schemas.settings.section import Ks, descriptions, section_in
 
 MODULE = Path(__file__).parent.parent / "pipeline/api/annotations.py"
 HEAD = '''"""What editors complete. `python docs/reference.py` writes this from the settings and the schemas."""
@@ -60,14 +60,16 @@ def member(name: str, annotation: str, description: str | None) -> str:
 
 def keywords() -> Iterator[str]:
     fields: dict[str, list[FieldInfo]] = {}
+    described = {name: inspect.getdoc(section) for name, section in SECTIONS.items()}
     for model in (Settings, *SECTIONS.values()):
         for name, field in model.model_fields.items():
             fields.setdefault(name, []).append(field)
+            described.setdefault(name, descriptions(model).get(name))
     for name, (first, *others) in fields.items():
         types = [each for field in (first, *others) for each in accepted(field.rebuild_annotation())]
         types += ['Literal["biclusters"]'] if name == "mode" else []
         annotation = "Any" if "Any" in types else " | ".join(dict.fromkeys([*types, "None"]))
-        yield member(name, annotation, inspect.getdoc(SECTIONS[name]) if name in SECTIONS else first.description)
+        yield member(name, annotation, described[name])
 
 
 def attributes() -> Iterator[str]:

@@ -18,6 +18,7 @@ from partita.pipeline.config.configure import SECTIONS
 from partita.schemas import biclusters, tables, trees
 from partita.schemas.notices import CODES
 from partita.schemas.settings import Settings
+from partita.schemas.settings.section import descriptions
 from partita.stages.dissimilarity.metrics import METRICS
 from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.fit.methods import METHOD_NAMES
@@ -66,10 +67,10 @@ def setting_line(section: str, key: str, field: FieldInfo) -> list[str]:
         for name, sign in BOUNDS.items()
         if hasattr(rule, name)
     ]
-    has_default = not field.is_required() and field.default not in (None, (), {})
+    has_default = not (field.is_required() or field.default_factory) and field.default not in (None, (), {})
     default = f"`{json.dumps(field.default)}`" if has_default else ""
     example = f" For example, `{setting(key, field.examples[0])}`." if field.examples and not allowed else ""
-    return [f"`{key}`", default, ", ".join(allowed), f"{field.description}{example}"]
+    return [f"`{key}`", default, ", ".join(allowed), f"{descriptions(SECTIONS.get(section, Settings))[key]}{example}"]
 
 
 def settings_reference() -> Iterator[str]:

@@ -16,7 +16,7 @@ Evidence = Literal["projection", "neighbourhood", "classes"]
 class Part(BaseModel):
     """A part of a summary. What an earlier format lacks has a default, and NaN is written as null."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Excluded(Part):

@@ -10,7 +10,7 @@ from partita.pipeline.resources import DEFAULT_CACHE
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.settings import Settings
 from partita.schemas.settings.analysis import SECTIONS
-from partita.schemas.settings.section import Section
+from partita.schemas.settings.section import Section, descriptions
 
 SETTING_FLAGS = {
     "columns": "a,b,c",
@@ -30,6 +30,12 @@ SETTING_FLAGS = {
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)
+
+    def format_help(self) -> str:
+        for action in self._actions:
+            if action.dest in SETTING_FLAGS and action.help is None:
+                action.help = _help_for(action.dest)
+        return super().format_help()
 
     def error(self, message: str) -> NoReturn:
         raise Refusal(f"{message[:1].upper()}{message[1:]}. See `{self.prog} --help`.")
@@ -52,7 +58,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _help_for(setting: str) -> str:
     models: list[type[Section]] = [Settings, *SECTIONS.values()]
-    return str(next(model.model_fields[setting] for model in models if setting in model.model_fields).description)
+    return next(descriptions(model)[setting] for model in models if setting in model.model_fields)
 
 
 def _add_set(parser: argparse._ActionsContainer, purpose: str) -> None:
@@ -80,7 +86,7 @@ def _add_analysis(parser: argparse.ArgumentParser) -> None:
     )
     settings = parser.add_argument_group("settings (they win over the file)")
     for name, form in SETTING_FLAGS.items():
-        settings.add_argument(f"--{name}", metavar=form, help=_help_for(name))
+        settings.add_argument(f"--{name}", metavar=form)
     _add_set(settings, "Any setting, as a TOML value. May be repeated.")
     resources = _add_resources(parser)
     _add_cache(resources)

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from partita.pipeline.readers import read_table
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings import DataSettings, Settings
+from partita.schemas.settings.section import descriptions
 from partita.schemas.table import Table
 from partita.stages.prepare import bookkeeping
 from partita.stages.prepare.cases import prepare
@@ -123,8 +124,8 @@ def _section(model: type[BaseModel], values: Mapping[str, Any], likely: Mapping[
         if isinstance(spec.annotation, type) and issubclass(spec.annotation, BaseModel):
             yield from ("", f"[{name}]")
             yield from _section(spec.annotation, values.get(name, {}), likely.get(name, {}))
-        elif spec.description:
-            yield from map(_comment, textwrap.wrap(spec.description, _WIDTH))
+        elif description := descriptions(model).get(name):
+            yield from map(_comment, textwrap.wrap(description, _WIDTH))
             if name in values or default not in (None, [], {}):
                 yield setting(name, values.get(name, default))
             elif spec.examples:

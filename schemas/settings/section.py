@@ -1,7 +1,11 @@
 """What every table of the analysis file shares."""
 
+import ast
+import inspect
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, field_validator
@@ -39,7 +43,6 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
-        use_attribute_docstrings=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,  # A column may be called 2024, or 0.
         defer_build=True,
@@ -56,6 +59,18 @@ class Section(BaseModel):
         if _holds_switch(value) and not _takes_switches(annotation):
             raise ValueError(NOT_A_SWITCH)
         return value
+
+
+@cache
+def descriptions(section: type[BaseModel]) -> dict[str, str]:
+    """The docstring of each setting that has one. pydantic can read them too, but would at every start-up."""
+    found = {}
+    [definition] = ast.parse(inspect.getsource(section)).body
+    for field, after in pairwise(ast.iter_child_nodes(definition)):
+        match field, after:
+            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                found[name] = inspect.cleandoc(text)
+    return found
 
 
 def section_in(annotation: Any) -> type[Section] | None:

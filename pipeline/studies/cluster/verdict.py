@@ -1,4 +1,7 @@
-"""The verdict and the boundaries as tasks. Null tables go in fixed batches, and only the last step knows the level."""
+"""The verdict and the boundaries as tasks. Null tables go in fixed batches, and only the last step knows the level.
+
+Their stages are imported only if they are needed, as scipy.special is a tenth of the start-up.
+"""
 
 from partita.pipeline.graph.nodes import Node, task
 from partita.pipeline.studies.cluster.spaces import Space
@@ -11,8 +14,6 @@ from partita.schemas.summary import Boundary
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.streams import sample
-from partita.stages.verdict.boundaries import boundaries
-from partita.stages.verdict.decision import decide, examine, null_gains
 
 
 def _sampled(x: Matrix, size: int, seed: int, normalised: Dissimilarity | None) -> Matrix:
@@ -27,12 +28,16 @@ def _sample_of(space: Space, settings: Settings) -> Node:
 
 
 def _boundaries(x: Matrix, fit: Fit, numbers: Ints, seed: int) -> tuple[Boundary, ...]:
+    from partita.stages.verdict.boundaries import boundaries
+
     labels = labels_of(fit)
     return boundaries(x, renumbered(labels[sample(len(labels), len(x), seed)], numbers), seed)
 
 
 def verdict_task(space: Space, settings: Settings) -> Node:
     """The `Verdict` on the cases of a space."""
+    from partita.stages.verdict.decision import decide, examine, null_gains
+
     checks, seed = settings.checks, settings.seed
     examination = task("verdict", examine, _sample_of(space, settings), seed)
     batches = [task("verdict", null_gains, examination, batch, seed) for batch in in_batches(checks.verdict)]
