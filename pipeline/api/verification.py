@@ -50,7 +50,8 @@ def _settings(manifest: dict[str, Any], folder: Path, table: Path | None) -> Set
         path = here if sha256(here) == manifest["input"]["sha256"] else path  # The folder has moved without it.
     if not Path(path).exists():
         raise Refusal(f"The input {path} is not there. If it has moved, name it with --table.")
-    if manifest.get("study") != "cluster":  # Its [cluster] table holds the defaults of the release that wrote it.
+    # The [cluster] table of another study holds the defaults of the release that wrote it.
+    if any(record.get(study) is not None for study in ("bicluster", "decision_tree")):
         record = record | {"cluster": {}}
     return validated(record | {"data": record["data"] | {"path": path}})
 
