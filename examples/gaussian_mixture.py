@@ -7,5 +7,5 @@ from sklearn.mixture import GaussianMixture
 from partita.pipeline import run
 
 penguins = Path(__file__).with_name("penguins.csv")
-result = run(penguins, exclude=["year"], method=["kmeans", GaussianMixture()], k="2..4", gap=0, bootstrap=20)
+result = run(penguins, method=["kmeans", GaussianMixture()], k="2..4", gap=0, bootstrap=20)
 print(result)

@@ -7,7 +7,7 @@ import pandas as pd
 from partita.pipeline import run
 
 penguins = pd.read_csv(Path(__file__).with_name("penguins.csv"))
-result = run(penguins, exclude=["year"], k=range(2, 7), choose=3)
+result = run(penguins, k=range(2, 7), choose=3)
 
 print(result.solutions[["solution", "sizes", "silhouette", "gap"]])
 print(pd.crosstab(penguins["species"], result.labels))

@@ -5,7 +5,6 @@ from pathlib import Path
 import pandas as pd
 
 from partita.schemas.recipe import FitOptions
-from partita.schemas.settings import DataSettings
 from partita.stages.dissimilarity.measure import dissimilarity
 from partita.stages.fit.partition import fit
 from partita.stages.indices.internal import indices
@@ -16,7 +15,7 @@ from partita.stages.resampling.bootstrap import resample
 from partita.stages.resampling.stability import stability
 
 penguins = pd.read_csv(Path(__file__).with_name("penguins.csv"))
-prepared = prepare(penguins, DataSettings(exclude=["year"]))
+prepared = prepare(penguins)
 d = dissimilarity(analysis_matrix(prepared.cases, scale="range"), "manhattan")
 
 options = FitOptions(method="pam")

@@ -34,7 +34,7 @@ def _errors_removed(codes: Ints, labels: Ints) -> float:
 
 
 def _coded_categories(block: Floats) -> Ints:
-    """The rows of `block` that hold a few whole numbers. Three or more that share a range are rating scales."""
+    """The rows of `block` that hold a few whole numbers. Three or more with one highest value are rating scales."""
     low, high = np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1)
     whole = np.flatnonzero((low == np.floor(low)) & (high == np.floor(high)))
     sharing = Counter(high[whole].tolist())

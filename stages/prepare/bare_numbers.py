@@ -57,7 +57,7 @@ def _parsed(texts: Mapping[str, Text]) -> Iterator[tuple[str, Floats]]:
     text = pa.concat_arrays(chunks) if len(texts) > 1 else pa.chunked_array(chunks)
     if (numbers := parse_plain(text)) is not None:
         block = numbers.reshape(len(texts), -1)
-        is_code = ~(block > np.floor(block)).any(axis=1)
+        is_code = np.count_nonzero(block > np.floor(block), axis=1) == 0
         if is_code.any():
             is_code &= matching(text, PADDED).reshape(block.shape).any(axis=1)
         yield from ((name, row) for name, row, skip in zip(texts, block, is_code, strict=True) if not skip)

@@ -13,7 +13,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from partita.schemas.arrays import Floats
+from partita.schemas.arrays import Floats, Ints
 from partita.schemas.table import Table
 from partita.stages.prepare.spelling import matching
 from partita.stages.prepare.variables import Variable
@@ -37,7 +37,7 @@ class Evidence:
         return self.variable.numbers[~np.isnan(self.variable.numbers)]
 
     @cached_property
-    def tally(self) -> Floats:
+    def tally(self) -> Ints:
         """How many cells hold each distinct value, in the order of the values."""
         entries = self.variable.entries
         return np.unique(self.numbers, return_counts=True)[1] if entries is None else entries.counts[entries.filled]
@@ -110,6 +110,9 @@ class Rule:
     test: Callable[[Evidence], bool]
 
 
+ADDED = "added by an earlier run"
+EMPTY = "empty"
+MOSTLY_BLANK = "over half blank"
 IDENTIFIER = "an identifier"
 COUNTER = "an identifier (a row counter)"
 ROW_NAMES = "an identifier (row names)"
@@ -177,7 +180,7 @@ RULES = (
     ),
     Rule(POSTCODE, _POSTCODE, lambda c: (c.whole(0, 1e9) and c.high >= 1000) or c.spelt(r"\d\d\d|\pL\d.*\d")),
     Rule(POSTCODE, "cap|cp", lambda c: c.whole(1000, 99_999) and c.high >= 10_000 and not c.distinct()),
-    Rule(PHONE, _PHONE, lambda c: (c.whole(0) and np.median(c.numbers) >= 1e6) or c.spelt(r"(\d\D{0,2}){7}")),
+    Rule(PHONE, _PHONE, lambda c: (c.whole(0) and float(np.median(c.numbers)) >= 1e6) or c.spelt(r"(\d\D{0,2}){7}")),
     Rule(WAVE, _of_the_survey(f"{_YEAR}|fy|{_WAVE}"), lambda c: c.whole(1800, 2100) or c.spelt(r"(19|20)\d\d")),
     Rule(WAVE, _of_the_survey(_WAVE), lambda c: c.whole(0, 50) or c.spelt(r"\d")),
     Rule(WEIGHT, _SAMPLING_WEIGHT, lambda c: c.within(0)),
@@ -194,7 +197,7 @@ RULES = (
 """The first rule that a column meets gives the reason."""
 
 _NAMES = [rule.names if rule.names is None else re.compile(rule.names) for rule in RULES]
-_ADDED = re.compile(
+_ADDED_NAME = re.compile(
     r"(cluster(_(name|silhouette|confidence|distance|unusual|probability))?|BC\d+_k\d+|(cv_)?predicted)(_input)*"
 )
 _DIGITS = re.compile(r"\d+")
@@ -216,10 +219,10 @@ def _rules_for(name: str, has_fractions: bool) -> list[Rule]:
 def reason_to_leave_out(variable: Variable, table: Table) -> str | None:
     """Why the column is not analysed unless it is named. A type in the settings overrules every rule."""
     column, rows = variable.column, len(variable.numbers)
-    if _ADDED.fullmatch(column.name):
-        return "added by an earlier run"
+    if _ADDED_NAME.fullmatch(column.name):
+        return ADDED
     if 2 * (blanks := variable.blanks) > rows:
-        return "empty" if blanks == rows else "over half blank"
+        return EMPTY if blanks == rows else MOSTLY_BLANK
     if variable.typed_by_user:
         return None
     if column.name == table.weight:

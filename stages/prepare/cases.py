@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.contracts import checked
@@ -35,7 +36,7 @@ _NUMERIC: tuple[Accepts, ...] = ("numeric",)
 
 @checked
 def prepare(
-    table: Table | pd.DataFrame,
+    table: Table | pd.DataFrame | ArrayLike,
     data: DataSettings = _DEFAULTS,
     *,
     accepts: Collection[Accepts] = _NUMERIC,
@@ -51,7 +52,7 @@ def prepare(
     Parameters
     ----------
     table
-        What a reader gave, or any DataFrame. It is not changed.
+        What a reader gave, a DataFrame or a 2-D array. It is not changed.
     data
         What the columns mean.
     accepts
@@ -107,7 +108,8 @@ def prepare(
         _check_variables(columns, excluded, needs)
         if data.incomplete == "keep":
             kept &= incomplete.rows_kept(blank, data.incomplete, least_filled)
-    order, imputed = np.flatnonzero(kept & fitted), {}
+    order: Ints = np.flatnonzero(kept & fitted)
+    imputed = {}
     if data.incomplete == "impute":
         imputed = incomplete.blank_counts(columns, blank & kept)
         columns = incomplete.impute(columns, block, order, weights)
@@ -139,8 +141,8 @@ def _check_table(table: Table, data: DataSettings) -> None:
         raise Refusal("The table has no rows or no columns. It needs at least 2 cases and a variable.")
     if data.kind is None and looks_like_matrix(table):
         raise Refusal(
-            'The table looks like a matrix of distances. Add kind = "dissimilarity" under [data] to cluster '
-            'it as one, or kind = "table" to confirm that its rows are cases.'
+            "The table looks like a matrix of distances or similarities. To cluster distances, add "
+            'kind = "dissimilarity" under [data]. kind = "table" confirms that its rows are cases.'
         )
 
 
@@ -180,7 +182,7 @@ def _not_constant(columns: Sequence[Column], block: Floats, rows: Bools, needs: 
     """The columns that vary on these rows, or count although they do not."""
     block = block if rows.all() else block[:, rows]
     is_used = varying(block, np.fmin.reduce(block, axis=1), np.fmax.reduce(block, axis=1))
-    for place in np.flatnonzero(~is_used):
+    for place in np.flatnonzero(~is_used).tolist():
         column = columns[place]
         counts_matches = "binary" in needs.accepts and column.usable_by(["binary"], needs.presence)
         is_used[place] = (counts_matches or column.name in needs.spare) and not np.isnan(block[place]).all()

@@ -50,7 +50,7 @@ def _commonest(values: Floats, weights: Floats | None) -> float:
 
 def blank_counts(columns: Sequence[Column], blank: Bools) -> dict[str, int]:
     counts = np.count_nonzero(blank, axis=1)
-    return {columns[place].name: int(counts[place]) for place in np.flatnonzero(counts)}
+    return {columns[place].name: int(counts[place]) for place in np.flatnonzero(counts).tolist()}
 
 
 def costliest(counts: Mapping[str, int]) -> str:

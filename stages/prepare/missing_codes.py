@@ -32,7 +32,7 @@ _LONG = (
     *(10**digits - less for digits in range(2, 10) for less in (1, 2, 3)),
     *(int(digit * length) for digit in "78" for length in (2, 3, 4, 5)),
     *_DECIMALS,
-    *np.float32(_DECIMALS).tolist(),
+    *np.array(_DECIMALS, dtype=np.float32).tolist(),
 )
 _CUSTOMARY = frozenset([*_DIGITS, *_LONG, *range(-9, 0), *(-code for code in _LONG)])
 _PILE = 3
@@ -113,9 +113,8 @@ def stray_notices(cells: Mapping[str, Mapping[float, int]]) -> Iterator[Notice]:
     """A warning for each column, given the cells that held each code, or one for many that share their codes."""
     by_codes: dict[str, dict[str, int]] = defaultdict(dict)
     for name, counts in cells.items():
-        by_codes[" and ".join(spell(float(f"{code:.7g}" if code % 1 else code)) for code in counts)][name] = sum(
-            counts.values()
-        )
+        shown = (f"{code:.7g}" if code % 1 else spell(code) for code in counts)  # 99.9 may be in single precision.
+        by_codes[" and ".join(shown)][name] = sum(counts.values())
     for codes, rows_of in by_codes.items():
         if len(rows_of) > _MOST_SINGLY:
             yield _notice(

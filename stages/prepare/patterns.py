@@ -1,5 +1,6 @@
 """Ranges and patterns of column names, such as "q1:q20" and "spend_*"."""
 
+import operator
 from collections.abc import Callable, Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, TypeVar
@@ -69,6 +70,9 @@ def _more_codes(earlier: tuple[Any, ...], later: tuple[Any, ...]) -> tuple[Any, 
     return later and earlier + later  # An empty list says that there are no codes.
 
 
+_MERGES: dict[str, Callable[[Any, Any], Any]] = {"missing": _more_codes, "recode": operator.or_}
+
+
 def expanded(data: DataSettings, columns: Iterable[str]) -> DataSettings:
     """The settings with plain names in place of ranges and patterns. An entry that matches no column stays."""
     if not (keys := [key for key in COLUMN_KEYS if key not in _SINGLE and data.named_in(key)]):
@@ -79,7 +83,7 @@ def expanded(data: DataSettings, columns: Iterable[str]) -> DataSettings:
         rivals = [other for pair in RIVALS if key in pair for other in pair if other != key]
         taken = {name for other in (*rivals, *_SINGLE) for name in plain.get(other, data.named_in(other))}
         if isinstance(value := getattr(data, key), Mapping):
-            plain[key] = names.keyed(value, taken, {"missing": _more_codes, "recode": dict.__or__}.get(key))
+            plain[key] = names.keyed(value, taken, _MERGES.get(key))
         else:
             plain[key] = names.listed(value, taken)
     return data.model_copy(update=plain)

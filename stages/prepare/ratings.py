@@ -87,7 +87,7 @@ def rating_orders(levels: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, .
             if len(steps) == len(answers) > 1:
                 by_scale[number][name] = steps
                 break
-    orders = {}
+    orders: dict[str, tuple[str, ...]] = {}
     for columns in by_scale.values():
         shared = {step: level for steps in columns.values() for step, level in steps.items()}
         orders |= {name: tuple((shared | steps)[step] for step in sorted(shared)) for name, steps in columns.items()}

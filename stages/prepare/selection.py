@@ -11,7 +11,7 @@ from partita.schemas.settings.cluster import Mode
 from partita.schemas.settings.data import COLUMN_KEYS, NEVER_ANALYSED, DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.bare_numbers import header_of
-from partita.stages.prepare.bookkeeping import DATES, WAVE, reason_to_leave_out
+from partita.stages.prepare.bookkeeping import ADDED, DATES, EMPTY, MOSTLY_BLANK, WAVE, reason_to_leave_out
 from partita.stages.prepare.patterns import Names, expanded
 from partita.stages.prepare.totals import total_column
 from partita.stages.prepare.variables import Variable, examine
@@ -67,7 +67,8 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
     """Sort the table's columns into analysed, described and left out."""
     named, describe = {*(data.columns or ()), *needs.spare}, set(data.describe).difference(needs.spare)
     by_role = {name: role for key, role in _ROLES.items() for name in data.named_in(key) if name not in needs.spare}
-    selection, unusable = Selection(excluded={name: by_role[name] for name in by_role.keys() - describe}), []
+    selection = Selection(excluded={name: role for name, role in by_role.items() if name not in describe})
+    unusable: list[str] = []
     looks_at_all = data.columns is None or needs.describe_rest
     wanted = [
         name
@@ -82,21 +83,17 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
             selection.analysed.append(variable)
         else:
             bookkeeping = reason_to_leave_out(variable, table)
-            if data.columns is not None:
-                pass
-            elif bookkeeping:
-                selection.excluded[name] = _with_remedy(bookkeeping, variable)
-            elif reason := _unusable(variable, needs):
-                selection.excluded[name] = reason
-                unusable.append(reason)
-            else:
-                selection.analysed.append(variable)
-                continue
+            if data.columns is None:
+                if not (reason := bookkeeping or _unusable(variable, needs)):
+                    selection.analysed.append(variable)
+                    continue
+                selection.excluded[name] = _with_remedy(reason, variable) if bookkeeping else reason
+                unusable += [] if bookkeeping else [reason]
             if needs.describe_rest and bookkeeping in (None, WAVE) and _can_be_described(variable):
                 selection.described.append(variable)
     # A total may be what a decision tree is to predict, and is no harm among its predictors.
     if not named and (total := total_column(selection.analysed)):
-        selection.excluded[total.column.name] = "the sum of the other columns"
+        selection.excluded[total.column.name] = "the sum of the other columns; `columns` overrules"
         selection.analysed = [each for each in selection.analysed if each is not total]
     if len(unusable) > MOSTLY * len(selection.analysed):
         selection.notice = Notice(
@@ -109,11 +106,11 @@ def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
 
 def _with_remedy(reason: str, variable: Variable) -> str:
     """The reason for leaving a column out, and the setting that overrules it."""
-    if reason == "empty" or (reason == DATES and variable.looks_like == "dates"):
+    if reason == EMPTY or (reason == DATES and variable.looks_like == "dates"):
         return reason
-    is_judged = reason not in ("over half blank", "added by an earlier run")
-    key = "columns" if not is_judged else "numeric" if variable.entries is None else "nominal"
-    return f"{reason}; `{key}` overrules"
+    if reason in (MOSTLY_BLANK, ADDED):
+        return f"{reason}; `columns` overrules"
+    return f"{reason}; `{'numeric' if variable.entries is None else 'nominal'}` overrules"
 
 
 def _can_be_described(variable: Variable) -> bool:

@@ -48,7 +48,7 @@ TRANSFORMS: dict[str, TransformRecord] = {
 
 def feature_names(names: Sequence[str], periods: Sequence[float]) -> list[str]:
     """The name of each column that `transformed` gives."""
-    return [*names, *(f"{names[place]} (sine)" for place in np.flatnonzero(periods))]
+    return [*names, *(f"{names[place]} (sine)" for place in np.flatnonzero(periods).tolist())]
 
 
 def columns_by_transform(transform: Transforms, applies: Bools, names: Sequence[str]) -> dict[str, Bools]:
@@ -73,7 +73,7 @@ def transformed(
     circumference instead, so that near values stay about as far apart as they were. Its cosine takes its
     place, and its sine is appended.
     """
-    width, cyclic = values.shape[1], np.flatnonzero(periods)
+    width, cyclic = values.shape[1], np.flatnonzero(periods).tolist()
     result = np.empty_like(values, dtype=np.float64, shape=(len(values), width + len(cyclic)))  # In the same layout
     result[:, :width] = values
     for name, columns in columns_by_transform(transform, applies[:width], names).items():

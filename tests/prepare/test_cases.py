@@ -202,6 +202,6 @@ def test_blanks_can_stand_for_zero_in_every_column():
 
 def test_a_column_of_totals_is_left_out_unless_it_is_named():
     table = COUNTS.assign(Total=COUNTS.sum(axis=1))
-    assert prepare(table).excluded_columns == {"Total": "the sum of the other columns"}
+    assert prepare(table).excluded_columns == {"Total": "the sum of the other columns; `columns` overrules"}
     assert prepare(table, DataSettings(columns=list(table))).excluded_columns == {}
     assert prepare(table.assign(Total=table["Total"] * 2)).excluded_columns == {}
