@@ -23,6 +23,11 @@ class Excluded(Part):
     rows: int
     columns: dict[str, str]
     """Why each column was left out."""
+    flat: int = 0
+    """How many of the `rows` were complete, but had no correlation or cosine with another."""
+
+    def rows_by_reason(self, usual: str = "incomplete") -> dict[str, int]:
+        return {why: count for why, count in ((usual, self.rows - self.flat), ("flat", self.flat)) if count}
 
 
 class Display(Part):

@@ -59,7 +59,7 @@ def left_out(excluded: Excluded) -> str:
     by_reason: dict[str, list[str]] = {}
     for name, reason in excluded.columns.items():
         by_reason.setdefault(reason, []).append(name)
-    parts = [counted(excluded.rows, "incomplete row")] if excluded.rows else []
+    parts = [counted(count, f"{why} row") for why, count in excluded.rows_by_reason().items()]
     parts += [f"{listed(names, 6)} ({reason})" for reason, names in by_reason.items()]
     return paragraph(f"Left out: {'; '.join(parts)}.") if parts else ""
 

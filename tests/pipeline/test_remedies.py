@@ -76,6 +76,7 @@ def test_a_flat_row_is_left_out_and_named(study, metric, value):
     result = study(table, metric=metric, method="pam", scale="none", k=3)
     assert result.labels.isna().to_numpy().nonzero()[0].tolist() == [6]
     assert "row 7." in warning(result, "flat_rows")
+    assert "Left out: 1 flat row." in repr(result)
     assert (
         result.labels.dropna().tolist()
         == study(table.drop(6), metric=metric, method="pam", scale="none", k=3).labels.tolist()

@@ -56,7 +56,8 @@ def _data(view: View, cite: Citations) -> str:
     summary = view.summary
     if summary.kind == "dissimilarity":
         return f"The data were a matrix of dissimilarities between {counted(summary.objects, 'object')}."
-    dropped, filled = summary.excluded.rows, sum(summary.imputed.values())
+    dropped = [counted(count, f"{why} case") for why, count in summary.excluded.rows_by_reason().items()]
+    filled = sum(summary.imputed.values())
     transform = summary.recipe.transform if summary.account else view.settings["cluster"]["transform"]
     kept = summary.pca.clustered
     by_column = transform if isinstance(transform, dict) else {}
@@ -71,7 +72,7 @@ def _data(view: View, cite: Citations) -> str:
     ]
     return sentences(
         f"The data were {counted(summary.cases or 0, 'case')} on {counted(summary.variables or 0, 'variable')}"
-        + (f", after leaving out {counted(dropped, 'incomplete case')}." if dropped else "."),
+        + (f", after leaving out {joined(dropped)}." if dropped else "."),
         filled and f"Missing values ({filled:,}) were replaced by the median or the commonest level.",
         any(steps) and f"The variables were {joined(filter(None, steps))}.",
         kept

@@ -51,4 +51,4 @@ def without_flat_rows(objects: Objects, recipes: Sequence[Recipe], settings: Set
         f"Left out {'row' if len(gone) == 1 else f'{len(gone):,} rows:'} {listed(gone, 8)}. A row whose values are all "
         'alike has no correlation with another, and one of zeros has no cosine. metric = "euclidean" keeps them.'
     )
-    return replace(left, notices=(*left.notices, Notice("flat_rows", message)))
+    return replace(left, flat=len(gone), notices=(*left.notices, Notice("flat_rows", message)))

@@ -48,6 +48,8 @@ class Objects:
     preparation: Node
     prepared: Prepared | None = None
     matrix: Node | None = None
+    flat: int = 0
+    """The number of rows that were left out because a metric cannot measure them."""
     header: Names = field(default_factory=lambda: Names(()))
     """All of the table's columns, which ranges and patterns refer to."""
     gower: GowerSettings = field(default_factory=GowerSettings)

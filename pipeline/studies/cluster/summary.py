@@ -67,6 +67,7 @@ def _input(study: Study) -> dict[str, Any]:
         "excluded": {
             "rows": prepared.total_rows - len(prepared.cases) - len(prepared.unfitted),
             "columns": prepared.excluded_columns,
+            "flat": study.objects.flat,
         },
         "imputed": prepared.imputed,
         "placed": len(prepared.unfitted),
