@@ -20,7 +20,7 @@ from partita.stages.prepare.sources import check_width, numbered_names
 
 # A tie goes to the earlier one: commas also turn up in the numbers and the text of other files.
 _SEPARATORS = "\t;,|"
-_LEAST_LINES, _LONG_LINE = 15, 20_000
+_LEAST_LINES, _LONG_LINE = 15, 2_000
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def _sample(lines: Iterable[str]) -> list[str]:
     sample: list[str] = []
     for line in islice(lines, HEAD_ROWS):
         sample.append(line)
-        if len(sample) >= _LEAST_LINES and len(line) > _LONG_LINE:
+        if len(sample) >= _LEAST_LINES and min(map(len, sample[-_LEAST_LINES:])) > _LONG_LINE:
             break
     return sample
 

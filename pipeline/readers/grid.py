@@ -31,14 +31,6 @@ def without_blank_rows(block: pa.Table) -> pa.Table:
     return block.filter(~as_mask(blank))
 
 
-def whole_if_possible(numbers: pa.Array) -> pa.Array:
-    """Spreadsheets and SPSS store every number as a float, but 181 should not come back as 181.0."""
-    try:
-        return numbers.cast(pa.int64())
-    except pa.ArrowInvalid:
-        return numbers
-
-
 def skipped_notes(lines_above: int, data: DataSettings) -> list[str]:
     """The notes about a title and a footer."""
     notes = [f"The header is on line {lines_above + 1}; what stands above it was skipped."] if lines_above else []

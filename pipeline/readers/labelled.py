@@ -2,17 +2,16 @@
 
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from partita.pipeline.readers.dates import as_dates
-from partita.pipeline.readers.grid import whole_if_possible
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Declared, Table
@@ -34,16 +33,16 @@ def read_labelled(path: Path, data: DataSettings, whole: bool, memory: int | Non
     try:
         _, meta = read(path, encoding=encoding, metadataonly=True)
         check_memory(16 * (meta.number_rows or 0) * len(meta.column_names), memory, path.name)
-        frame, meta = read(path, encoding=encoding, disable_datetime_conversion=True)
+        columns, meta = read(path, encoding=encoding, disable_datetime_conversion=True, output_format="dict")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise Refusal(
             f"{path.name} cannot be read ({error}). Save it again or, if its text is at fault, name its "
             'encoding under [data], such as encoding = "cp1252".'
         ) from error
-    if frame.empty:
+    if not any(map(len, columns.values())):
         raise Refusal(f"{path.name} has no rows. It needs at least 2.")
-    declared = {name: said for name in frame if (said := _declared(name, meta)) != Declared()}
-    cells = pd.DataFrame({name: _as_shown(column, name, meta) for name, column in frame.items()}, copy=False)
+    declared = {name: said for name in columns if (said := _declared(name, meta)) != Declared()}
+    cells = pd.DataFrame({name: _as_shown(column, name, meta) for name, column in columns.items()})
     table = as_table(cells, data)
     questions = {name: label.strip() for name, label in meta.column_names_to_labels.items() if label}
     weight = None if is_stata else _weight_variable(path, meta)
@@ -71,18 +70,19 @@ def _weight_variable(path: Path, meta: Any) -> str | None:
     return numeric[numbers - 1] if width == 0 else None
 
 
-def _as_shown(column: pd.Series, name: str, meta: Any) -> pd.Series:
+def _as_shown(column: Sequence[Any], name: str, meta: Any) -> Any:
+    """Dates as dates, 181.0 as 181, and single precision with the digits that it shows."""
     if meta.readstat_variable_types[name] == "string":
-        return column
-    values = column.astype(float)
-    if (dates := as_dates(values.to_numpy(), meta.original_variable_types[name] or "")) is not None:
+        return pd.array(column, dtype="str")
+    values = np.asarray(column, dtype=np.float64)
+    if (dates := as_dates(values, meta.original_variable_types[name] or "")) is not None:
         for codes in meta.missing_ranges.get(name, ()):
-            dates = dates.mask(values.between(codes["lo"], codes["hi"]))
+            dates = dates.mask((values >= codes["lo"]) & (values <= codes["hi"]))
         return dates
-    numbers = whole_if_possible(pa.array(values))
-    if meta.readstat_variable_types[name] == "float" and numbers.type == pa.float64():
-        return values.astype("float32")
-    return numbers.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    blank = np.isnan(values)
+    if (blank | ((values == np.trunc(values)) & (np.abs(values) < 2**63))).all():
+        return pd.arrays.IntegerArray(np.where(blank, 0, values).astype(np.int64), blank)
+    return values.astype(np.float32) if meta.readstat_variable_types[name] == "float" else values
 
 
 def _declared(name: str, meta: Any) -> Declared:

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from partita.pipeline.readers.grid import as_tables, skipped_notes, whole_if_possible
+from partita.pipeline.readers.grid import as_tables, skipped_notes
 from partita.pipeline.readers.header import HEAD_ROWS, find_header
 from partita.pipeline.readers.sheets import Sheet, choose_sheet, is_filled
 from partita.pipeline.readers.surveys import numbered_repeats, survey_header
@@ -126,8 +126,16 @@ def _column(cells: Sequence[Any]) -> pa.Array:
     """Numbers stay numbers. A column with anything else in it becomes text."""
     values = [None if cell == "" else cell for cell in cells]
     if set(map(type, values)) <= {int, float, type(None)}:
-        return whole_if_possible(pa.array(values, pa.float64()))
+        return _whole_if_possible(pa.array(values, pa.float64()))
     return text_of(None if value is None else _text(value) for value in values)
+
+
+def _whole_if_possible(numbers: pa.Array) -> pa.Array:
+    """A sheet stores every number as a float, but 181 should not come back as 181.0."""
+    try:
+        return numbers.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return numbers
 
 
 def _text(cell: object) -> str:

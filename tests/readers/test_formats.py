@@ -45,7 +45,7 @@ def test_an_old_excel_file(members, tmp_path, assert_reads_as_members):
 def test_a_sheet_with_a_title_a_margin_and_numbers_as_text(members, tmp_path, assert_reads_as_members):
     income = [str(x).replace(".", ",") for x in members.income]
     share = [str(x) if row % 2 else x for row, x in enumerate(members.share)]
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as writer:
+    with pd.ExcelWriter(tmp_path / "t.xlsx", engine="openpyxl") as writer:
         pd.DataFrame({"About": ["Made up", "For a test"]}).to_excel(writer, sheet_name="Cover", index=False)
         frame = members.assign(income=income, share=share, balance=members.balance.map("{:_}".format))
         frame["balance"] = frame.balance.str.replace("_", " ")
