@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 L = TypeVar("L")
 _ATOMS = frozenset({type(None), bool, int, float, str})
+
+
+@lru_cache(256)
+def _field_names(kind: Any) -> list[str]:
+    """Remembered, as pydantic's classes are slow to say that they lack an attribute."""
+    return [field.name for field in fields(kind)] if is_dataclass(kind) else []
 
 
 def _children(value: Any) -> Iterable[tuple[Any, Any]]:
@@ -14,9 +21,7 @@ def _children(value: Any) -> Iterable[tuple[Any, Any]]:
         return enumerate(value)
     if isinstance(value, dict):
         return value.items()
-    if hasattr(type(value), "__dataclass_fields__"):
-        return [(field.name, getattr(value, field.name, None)) for field in fields(value)]
-    return ()
+    return [(name, getattr(value, name, None)) for name in names] if (names := _field_names(type(value))) else ()
 
 
 def find(nested: object, kind: type[L]) -> list[L]:

@@ -29,23 +29,25 @@ FLAT = 1e-12
 def _euclidean(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
     """With a parameter, that multiple of the squared distance."""
     p, width = others.shape
-    for i in range(len(rows)):
-        d, x = out[i, start : start + width], rows[i]
-        # Four variables at a time spare three loads and stores of the running sum.
-        for j in range(0, p - 3, 4):
-            x0, x1, x2, x3 = x[j], x[j + 1], x[j + 2], x[j + 3]
-            y0, y1, y2, y3 = others[j], others[j + 1], others[j + 2], others[j + 3]
-            for o in range(width):
-                d[o] = d[o] + (x0 - y0[o]) ** 2 + (x1 - y1[o]) ** 2 + (x2 - y2[o]) ** 2 + (x3 - y3[o]) ** 2
-        for j in range(p - p % 4, p):
-            x0, y0 = x[j], others[j]
-            for o in range(width):
-                d[o] += (x0 - y0[o]) ** 2
-        if len(parameters):
-            d *= parameters[0]
-        else:
-            for o in range(width):
-                d[o] = sqrt(d[o])
+    # A run of the variables stays in the cache while the rows pass by.
+    for first in range(0, p, 256):
+        stop = first + 256 if first + 256 < p else p
+        for i in range(len(rows)):
+            d, x = out[i, start : start + width], rows[i]
+            # Four variables at a time spare three loads and stores of the running sum.
+            for j in range(first, stop - 3, 4):
+                x0, x1, x2, x3 = x[j], x[j + 1], x[j + 2], x[j + 3]
+                y0, y1, y2, y3 = others[j], others[j + 1], others[j + 2], others[j + 3]
+                for o in range(width):
+                    a, b, c, e = x0 - y0[o], x1 - y1[o], x2 - y2[o], x3 - y3[o]
+                    d[o] = d[o] + a * a + b * b + c * c + e * e
+            for j in range(stop - stop % 4, stop):
+                x0, y0 = x[j], others[j]
+                for o in range(width):
+                    d[o] += (x0 - y0[o]) * (x0 - y0[o])
+            multiple = parameters[0] if len(parameters) else 0.0
+            for o in range(width if stop == p else 0):
+                d[o] = d[o] * multiple if multiple else sqrt(d[o])
 
 
 def _manhattan(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
@@ -56,8 +58,9 @@ def _manhattan(rows: Floats, others: Floats, parameters: Floats, out: Floats, st
             x, y = rows[i, j], others[j]
             for o in range(len(d)):
                 d[o] += abs(x - y[o])
-        if len(parameters):
-            d /= parameters[0]
+        divisor = parameters[0] if len(parameters) else 0.0
+        for o in range(len(d) if divisor else 0):
+            d[o] /= divisor
 
 
 def _maximum(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:

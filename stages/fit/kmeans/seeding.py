@@ -62,7 +62,7 @@ def seed(cases: Cases, uniforms: Floats, picks: Ints, pair: Singles, distances: 
     """
     rows, _, blocks, weights, _ = cases
     for start in range(picks.shape[0]):
-        now = 0
+        now = np.int64(0)
         for i in range(len(rows)):
             distances[now, i] = FAR
         for c in range(picks.shape[1]):
