@@ -42,7 +42,7 @@ class Effort:
 
     def for_latent_classes(self) -> "Effort":
         """Categories alone have one shape to try, and their starts show their worth late."""
-        return replace(self, starts=min(self.starts, 12), rows=3 * self.rows, steps=7 * self.steps)
+        return replace(self, rows=3 * self.rows, steps=7 * self.steps)
 
     def sample_size(self, rows: int) -> int:
         """How many of a table's rows the starts are compared on. More of a long one, to catch rare classes."""
