@@ -1,82 +1,86 @@
-"""How often the verdict and three classical tests see clusters, in tables without and with groups.
+"""How often the verdict sees clusters, in simulated tables without and with groups.
 
-    python benchmarks/verdict.py [--tables 10] [--classical 2] [--seed 0]
+    python benchmarks/verdict.py [--tables 4] [--seed 0] [--kind Arc]
 
-It prints the tables of docs/verdict.md. Each kind is drawn `tables` times at each size. The classical tests, of which
-the gap statistic is slow, see only the first `classical` of those.
+It prints the tables of docs/verdict.md. Each kind is drawn `tables` times at each size. The first of those without
+groups is also cut in three by k-means, to see how many of the boundaries are taken for valleys.
 """
 
 import argparse
+from functools import cache
 from itertools import product
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from joblib import Parallel, delayed
-from verdict_tables import GROUPED, SINGLE_PEAKED
+from sklearn.cluster import KMeans
+from verdict_tables import MIXTURES, OTHER_GROUPS, WITHOUT_GROUPS
 
-from partita.schemas.bands import HOPKINS
-from partita.schemas.recipe import FitOptions
-from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.dissimilarity.measure import dissimilarity
-from partita.stages.fit.partition import fit
-from partita.stages.indices.gap import gap_statistic, observed_dispersions, reference_box, reference_dispersions
-from partita.stages.indices.records import RULES
-from partita.stages.indices.tendency import duda_hart, hopkins
-from partita.stages.ordination.components import principal_axes
-from partita.stages.verdict.decision import verdict
+from partita.stages.verdict.boundaries import boundaries
+from partita.stages.verdict.decision import Examination, decide, examine, null_gains
+from partita.stages.verdict.search import Cloud
 
-KINDS = SINGLE_PEAKED | GROUPED
+KINDS = WITHOUT_GROUPS | MIXTURES | OTHER_GROUPS
 ROWS = (100, 300, 1000, 5000)
 VARIABLES = (2, 5, 10, 30)
-GAP_REFERENCES = 20
+SEED, DRAWS, SIGNIFICANCE = 42, range(39), 0.05
+"""The default settings."""
 
 
-def classical_tests(points: Dissimilarity, seed: int) -> dict[str, bool]:
-    ks, options = range(1, min(points.distinct, 3) + 1), FitOptions(swaps=0)
-    fits = fit(points, ks, options)
-    box = reference_box(points, principal_axes(points))
-    references = reference_dispersions(points, box, ks, options, range(GAP_REFERENCES), seed)
-    gap = gap_statistic(observed_dispersions(points, fits), references)
-    return {
-        "Hopkins": HOPKINS.word(hopkins(points, seed).mean) == "uneven",
-        "Duda–Hart": duda_hart(points, fits[1]).p <= 0.05,
-        "Gap": RULES["gap"].pick({name: gap[name].to_series().to_dict() for name in ("gap", "gap_se")}) != 1,
-    }
+def matrix(table: pd.DataFrame) -> xr.DataArray:
+    types = ["nominal" if dtype.kind == "i" else "numeric" for dtype in table.dtypes]
+    x = xr.DataArray(table.to_numpy(float), coords={"object": table.index.values, "variable": list(map(str, table))})
+    return x.assign_coords(type=("variable", types))
 
 
-def trial(kind: str, rows: int, variables: int, number: int, seed: int, classical: bool) -> dict[str, object]:
-    rng = np.random.default_rng([seed, list(KINDS).index(kind), rows, variables, number])
-    values = KINDS[kind](rng, rows, variables)
-    scores = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
-    names = [f"v{j}" for j in range(variables)]
-    x = xr.DataArray(scores, coords={"object": range(rows), "variable": names})
-    points = dissimilarity(x)
-    run_seed = int(rng.integers(2**31))
-    found = {"kind": kind, "rows": rows, "variables": variables, "Verdict": verdict(x, seed=run_seed).clustered}
-    return found | (classical_tests(points, run_seed) if classical else {})
+@cache
+def cloud_gains(cloud: Cloud | None) -> xr.Dataset:
+    """Many tables have the same null tables."""
+    return null_gains(Examination(cloud=cloud), DRAWS, SEED)
+
+
+def is_clustered(x: xr.DataArray) -> bool:
+    examination = examine(x, SEED)
+    nulls = null_gains(examination, DRAWS, SEED) if examination.survey else cloud_gains(examination.cloud)
+    return bool(decide(examination, [nulls], SIGNIFICANCE).clustered)
+
+
+def share_of_valleys(x: xr.DataArray) -> float:
+    scores = ((x - x.mean("object")) / x.std("object")).fillna(0).values
+    labels = KMeans(3, n_init=3, random_state=0).fit_predict(scores) + 1
+    return float(np.mean([boundary.valley is True for boundary in boundaries(x, labels, SEED)]))
+
+
+def trial(kind: str, rows: int, variables: int, number: int, seed: int) -> dict[str, object]:
+    rng = np.random.default_rng([seed, crc32(kind.encode()), rows, variables, number])
+    x = matrix(pd.DataFrame(KINDS[kind](rng, rows, variables)))
+    found = {"kind": kind, "rows": rows, "variables": variables, "Clustered": is_clustered(x)}
+    return found | ({"Valleys": share_of_valleys(x)} if kind in WITHOUT_GROUPS and number == 0 else {})
 
 
 def show(shares: pd.DataFrame, corner: str) -> None:
     print(f"| {corner} | {' | '.join(map(str, shares))} |\n{'|---' * (shares.shape[1] + 1)}|")
     for name, line in shares.iterrows():
         print(f"| {name} | {' | '.join(f'{share:.1%}' for share in line)} |")
-    print()
+    print(flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--tables", type=int, default=10)
-    parser.add_argument("--classical", type=int, default=2)
+    parser.add_argument("--tables", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--kind", choices=KINDS, action="append", help="only this kind; may be repeated")
     arguments = parser.parse_args()
-    cases = product(KINDS, ROWS, VARIABLES, range(arguments.tables))
-    jobs = (delayed(trial)(*case, arguments.seed, case[-1] < arguments.classical) for case in cases)
-    trials = pd.DataFrame(Parallel(n_jobs=-1)(jobs)).set_index(["kind", "rows", "variables"]).astype(float)
-    for title, kinds in (("False alarms", SINGLE_PEAKED), ("Groups found", GROUPED)):
-        part = trials.loc[list(kinds)]
-        show(pd.concat([part.groupby("kind", sort=False).mean(), part.mean().to_frame("All").T]), title)
-        show(part["Verdict"].groupby(["rows", "variables"]).mean().unstack(), f"{title}, by rows and variables")
+    for title, kinds in (("No groups", WITHOUT_GROUPS), ("Normal groups", MIXTURES), ("Other groups", OTHER_GROUPS)):
+        wanted = [kind for kind in kinds if kind in (arguments.kind or kinds)]
+        if cases := list(product(wanted, ROWS, VARIABLES, range(arguments.tables))):
+            trials = pd.DataFrame([trial(*case, arguments.seed) for case in cases])
+            trials = trials.set_index(["kind", "rows", "variables"]).astype(float)
+            shares = trials.groupby("kind", sort=False).mean()
+            by_rows = trials["Clustered"].groupby(["kind", "rows"], sort=False).mean().unstack()
+            shares = shares.join(by_rows.add_suffix(" rows"))
+            show(pd.concat([shares, shares.mean().to_frame("All").T]), title)
 
 
 if __name__ == "__main__":

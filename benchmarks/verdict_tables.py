@@ -97,6 +97,10 @@ def rounded(rng: Rng, n: int, p: int) -> Floats:
     return np.round(normal(rng, n, p) * rng.uniform(0.7, 4))
 
 
+def floored(rng: Rng, n: int, p: int) -> Floats:
+    return np.maximum(normal(rng, n, p), rng.uniform(-1.5, 0.5, p))
+
+
 def binary(rng: Rng, n: int, p: int) -> Floats:
     return (normal(rng, n, p) > rng.uniform(-1, 1, p)).astype(float)
 
@@ -231,7 +235,7 @@ def mixture(
     return x @ np.linalg.cholesky(correlation(rng, p)).T if along == "correlated" else x
 
 
-SINGLE_PEAKED: dict[str, Maker] = {
+WITHOUT_GROUPS: dict[str, Maker] = {
     "Correlated normal": normal,
     "Lognormal": lognormal,
     "Gamma, exponential": gamma,
@@ -245,6 +249,7 @@ SINGLE_PEAKED: dict[str, Maker] = {
     "Counts": counts,
     "Likert": likert,
     "Rounded": rounded,
+    "Floors": floored,
     "Arc": arc,
     "Yes or no": binary,
     "Coins": coins,
@@ -256,7 +261,7 @@ SINGLE_PEAKED: dict[str, Maker] = {
     "Cloud and category": with_category,
     "With blanks": partial(blanked, makers=(normal, lognormal, box, gradient, likert, binary_traits)),
 }
-GROUPED: dict[str, Maker] = {
+MIXTURES: dict[str, Maker] = {
     "2 groups 4 apart, on an axis": partial(mixture, apart=(4, 4), along="axes"),
     "2 groups 4 apart, oblique": partial(mixture, apart=(4, 4), along="oblique"),
     "2 groups 4–6 apart": mixture,

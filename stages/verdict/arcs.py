@@ -41,16 +41,25 @@ def _chain_gains(space: Floats) -> tuple[float, float]:
     return bent.gain(space).max(), straight.gain(space).max()
 
 
+def _grouped_gain(spaces: Floats, rivals: tuple[int, ...], rng: np.random.Generator) -> float:
+    """What the best mixture in any of the `spaces` gains, less a nat for each parameter that it has beyond an arc's."""
+    groups, repeated = rivals * len(spaces), spaces.repeat(len(rivals), axis=0)
+    penalties = (spaces.shape[1] + 1) * np.subtract(groups, 3)
+    return float(np.max(fit_mixtures(repeated, groups, rng).gain(repeated) - penalties))
+
+
 def is_arc(table: Floats, rng: np.random.Generator) -> bool:
     """Whether an even arc fits the standardised `table` better than a straight line or any number of groups does."""
     directions = [family[:DIRECTIONS, :FIT_CASES] for family in families(table)]
     if len(directions[0]) < 2:
         return False
-    # The families of a narrow table all span the same space.
+    # In two variables, the families all span the same plane.
     spaces = stacked(directions[: 1 if len(table) == 2 else None])
     bent, straight = np.max([_chain_gains(space) for space in spaces], axis=0)
     rivals = GROUPS if bent > THIN * spaces.shape[2] else (*GROUPS, LINKS)
-    groups, repeated, size = rivals * len(spaces), spaces.repeat(len(rivals), axis=0), spaces.shape[1]
-    # Akaike's penalty, counted from the three groups that have about as many parameters as an arc.
-    grouped = fit_mixtures(repeated, groups, rng).gain(repeated) - (size + 1) * np.subtract(groups, 3)
-    return bool(bent > max(grouped.max(), straight + LEAST_BEND * size))
+    # Groups in a row are hard to find among other directions, so they are fitted to each leading one alone.
+    return bool(
+        bent > straight + LEAST_BEND * spaces.shape[1]
+        and bent > _grouped_gain(stacked([family[:1] for family in directions]), (3, 4, 5), rng)
+        and bent > _grouped_gain(spaces, rivals, rng)
+    )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -146,13 +147,16 @@ def boundaries(x: Matrix, labels: Ints, seed: int = 42) -> tuple[Boundary, ...]:
     points = principal_axes(centred(points)) @ centred(points)
     found, labels = densities(points), _with_noise_placed(points, labels)
     links = np.sort(labels[found.pairs])
-    bent = not table.discrete and is_arc(table.values, rng)
+    is_bent = cache(lambda: not table.discrete and is_arc(table.values, rng))
 
     def boundary(a: int, b: int) -> Boundary:
         members = (labels == a) | (labels == b)
         readings = list(_across(found, (links == (a, b)).all(axis=1), labels == a, labels == b))
-        for line in () if bent else _lines(table, members, labels[members] == b, rng):
-            readings += _along(line, labels[members] == b)
+        upper = labels[members] == b
+        along = max(reading for line in _lines(table, members, upper, rng) for reading in _along(line, upper))
+        # The two halves of an arc have a valley between them in projection only.
+        if not along.valley or max(readings).valley or not is_bent():
+            readings.append(along)
         valley, _, depth = max(readings)
         enough = valley or min((labels == a).sum(), (labels == b).sum()) >= LEAST_MEMBERS
         return Boundary((a, b), max(float(depth), 0.0), bool(valley) if enough else None)

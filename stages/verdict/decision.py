@@ -20,7 +20,7 @@ from partita.stages.verdict.neighbourhoods import deepest_valley
 from partita.stages.verdict.search import ALLOWANCES, Cloud, search
 from partita.stages.verdict.variables import FEW_VALUES, LEAST_CASES, drawn_cases, variables_of
 
-CLASS_ALLOWANCE, LEAST_SPREAD = 2.5, 0.005
+CLASS_ALLOWANCE, LEAST_SPREAD = 2.6, 0.005
 """The standard deviations by which classes must outdo the null tables, and the least that one is taken to be."""
 
 

@@ -11,16 +11,17 @@ from scipy.special import kl_div
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
+from partita.stages.kernel import kernel
 from partita.stages.neighbours.nearest import nearest_neighbours
 from partita.stages.neighbours.spanning import spanning_tree
 from partita.stages.verdict.directions import principal_axes
 
-MOST_CASES, DIRECTIONS = 1200, 3
+DIRECTIONS = 3
 NEIGHBOURS = 7
 RADII = 14
 LEAST_COUNT, MOST_COUNT, MOST_SHARE = 7, 100, 0.3
 """How many cases the smallest and the largest radius hold on average, and the most that may be of all."""
-LEAST_REGION, LEAST_SHARE = 10, 0.03
+LEAST_REGION, LEAST_SHARE = 10.0, 0.02
 CAUTION = 1.2
 """The standard errors that are taken off the mean count of a region, since it was picked for being dense."""
 HIGHEST_VALLEY = 0.35
@@ -88,36 +89,42 @@ def densities(table: Floats) -> Densities:
     return Densities(pairs[order], at_cases, at_edges[:, order], dimensions)
 
 
-def surprise(valley: Floats, side: Floats) -> Floats:
+def surprise(valley: Ints, side: Floats) -> Floats:
     """How unlikely a count as low as `valley` is where `side` is expected, in nats; 0 unless the valley is deep."""
     return np.where(valley <= HIGHEST_VALLEY * side, kl_div(valley, side), 0)
 
 
-def _joins(pairs: Ints, at_cases: Ints, at_edges: Ints) -> list[tuple[int, float]]:
-    """As the level falls, each at which two large regions join, with the count in the core of the thinner one."""
-    n = len(at_cases)
-    parent, sizes, totals, cores = list(range(n)), [1] * n, at_cases.tolist(), [0.0] * n
-    least, joins = max(LEAST_REGION, LEAST_SHARE * n), [(0, 0.0)]
-    order = np.argsort(-at_edges, kind="stable")[: (at_edges >= 0).sum()]
-    for a, b, level in zip(*pairs[order].T.tolist(), at_edges[order].tolist(), strict=True):
+@kernel(_nrt=False)
+def _join(pairs: Ints, least: float, parent: Ints, sizes: Floats, totals: Floats, cores: Floats, sides: Floats) -> None:
+    """Join regions by `pairs` in turn. Where both hold `least` cases, `sides` gets the count in the thinner core."""
+    for edge in range(len(pairs)):
+        a, b = pairs[edge, 0], pairs[edge, 1]
         while parent[a] != a:
             a = parent[a]
         while parent[b] != b:
             b = parent[b]
-        if a != b:
-            if sizes[a] < sizes[b]:
-                a, b = b, a
-            if sizes[b] >= least:
-                joins.append((level, min(cores[a], cores[b])))
-            parent[b], sizes[a], totals[a] = a, sizes[a] + sizes[b], totals[a] + totals[b]
-            cores[a] = max(cores[a], cores[b], totals[a] / sizes[a] * (1 - CAUTION / sizes[a] ** 0.5))
-    return joins
+        if a == b:
+            continue
+        if sizes[a] < sizes[b]:
+            a, b = b, a
+        if sizes[b] >= least:
+            sides[edge] = min(cores[a], cores[b])
+        parent[b], sizes[a], totals[a] = a, sizes[a] + sizes[b], totals[a] + totals[b]
+        cores[a] = max(cores[a], cores[b], totals[a] / sizes[a] * (1 - CAUTION / np.sqrt(sizes[a])))
+
+
+def _greatest_surprise(pairs: Ints, at_cases: Ints, at_edges: Ints) -> float:
+    """As the level falls, regions join at their saddles. The most surprising of those between large regions."""
+    n, falling = len(at_cases), np.argsort(-at_edges, kind="stable")[: (at_edges >= 0).sum()]
+    least, sides = max(LEAST_REGION, LEAST_SHARE * n), np.zeros(len(falling))
+    _join(pairs[falling], least, np.arange(n), np.ones(n), at_cases.astype(float), np.zeros(n), sides)
+    return float(surprise(at_edges[falling], sides).max())
 
 
 def deepest_valley(table: Floats) -> float:
     """The greatest surprise of any valley in the leading components of `table`, beyond what chance gives."""
-    table = table[:, :MOST_CASES]
-    found, surprises = densities(principal_axes(table)[:DIRECTIONS] @ table), []
-    for counts in zip(found.at_cases, found.at_edges, strict=True):
-        surprises.append(surprise(*np.transpose(_joins(found.pairs, *counts))).max())
-    return float((surprises - found.allowances).max())
+    found = densities(principal_axes(table)[:DIRECTIONS] @ table)
+    surprises = [
+        _greatest_surprise(found.pairs, *counts) for counts in zip(found.at_cases, found.at_edges, strict=True)
+    ]
+    return float(np.max(surprises - found.allowances))

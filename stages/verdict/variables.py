@@ -6,8 +6,9 @@ import numpy as np
 import xarray as xr
 
 from partita.schemas.arrays import Floats, Ints
+from partita.stages.verdict.cleaning import LARGEST_HEAP, normal_scores
 
-LEAST_CASES, MOST_CASES = 20, 1500
+LEAST_CASES, MOST_CASES = 20, 2000
 FEW_VALUES, FEW_EVEN_VALUES = 7, 11
 """A variable with so few values is no evidence on its own: its peaks may come from how its levels were worded."""
 WIDE_GAP = 0.6
@@ -27,7 +28,7 @@ class Variables:
     measured
         The variables with many values.
     rated
-        Those with few values, in order.
+        Those with few values in order, or with a heap at a floor or ceiling.
     nominal
         Flags, and those with levels in no order, coded from 0. A set of dummy columns is one variable.
     """
@@ -64,6 +65,14 @@ def _is_rating(levels: Floats) -> bool:
     return len(levels) <= FEW_VALUES or (len(levels) <= FEW_EVEN_VALUES and steps.max() < 1.5 * steps.min())
 
 
+def _is_censored(levels: Floats, counts: Ints) -> bool:
+    """Whether many cases heap up at one end, with no gap between them and the rest."""
+    if counts[-1] > counts[0]:
+        levels, counts = levels[::-1], counts[::-1]
+    gap, rest = abs(levels[1] - levels[0]), abs(levels[len(levels) // 2] - levels[1])
+    return bool(counts[0] > LARGEST_HEAP * counts.sum() and gap <= rest / 2)
+
+
 def _by_frequency(values: Floats) -> Floats:
     """The levels coded from 0 by falling frequency, with the rare ones as one."""
     known = ~np.isnan(values)
@@ -87,18 +96,36 @@ def _dummies_joined(flags: list[Floats]) -> list[Floats]:
     return joined
 
 
+def _unnested(nominal: Floats) -> Floats:
+    """The variables that do not follow from another, as a region does from a town."""
+    codes, kept = np.nan_to_num(nominal, nan=-1), np.ones(len(nominal), dtype=bool)
+    for j in np.flatnonzero(codes.max(axis=1) > 1):
+        if kept[j]:
+            _, first, level = np.unique(codes[j], return_index=True, return_inverse=True)
+            kept &= (codes[:, first[level]] != codes).any(axis=1) | (np.arange(len(codes)) == j)
+    return nominal[kept]
+
+
 def variables_of(x: xr.DataArray, cases: Ints) -> Variables:
     """The variables of X that vary among these `cases`; of a huge table, an evenly spread choice of them."""
     x = x[cases, :: -(-len(cases) * x.shape[1] // MOST_VALUES)]
     types = x["type"].values if "type" in x.coords else ["numeric"] * x.shape[1]
     measured, rated, nominal, flags = [], [], [], []
     for values, kind in zip(np.ascontiguousarray(x.values.T), types, strict=True):
-        levels = np.unique(values[~np.isnan(values)])
+        levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+        if len(levels) < 2:
+            continue
+        shares = (values - levels[0]) / (levels[-1] - levels[0])
         if len(levels) == 2:
-            flags.append((values - levels[0]) / (levels[1] - levels[0]))
-        elif len(levels) > 2 and kind == "nominal":
+            flags.append(shares)
+        elif kind == "nominal":
             nominal.append(values)
-        elif len(levels) > 2:
-            (rated if kind == "ordinal" or _is_rating(levels) else measured).append(values)
+        elif kind == "ordinal" or _is_rating(levels):
+            rated.append(shares)
+        elif _is_censored(levels, counts) and x.shape[1] > 1:
+            rated.extend(normal_scores(values[None]))
+        else:
+            measured.append(shares)
     nominal = [codes for codes in map(_by_frequency, nominal + _dummies_joined(flags)) if np.nanmean(codes > 0) >= RARE]
-    return Variables(*(np.reshape(rows, (-1, len(cases))) for rows in (measured, rated, nominal)))
+    tables = [np.reshape(rows, (-1, len(cases))) for rows in (measured, rated, nominal)]
+    return Variables(tables[0], tables[1], _unnested(tables[2]))

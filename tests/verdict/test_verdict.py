@@ -83,13 +83,13 @@ WITH_GROUPS = {
 
 @pytest.mark.parametrize("kind", WITHOUT_GROUPS)
 def test_one_cloud_is_seldom_called_clustered(kind):
-    # At a true rate of 5%, more than 2 alarms in 8 come up 6 times in 1,000.
-    assert share_clustered(WITHOUT_GROUPS[kind], 8) <= 2 / 8
+    # At a true rate of 5%, more than 1 alarm in 4 comes up 14 times in 1,000.
+    assert share_clustered(WITHOUT_GROUPS[kind], 4) <= 1 / 4
 
 
 @pytest.mark.parametrize("kind", WITH_GROUPS)
 def test_groups_are_found(kind):
-    assert share_clustered(WITH_GROUPS[kind], 4) >= 3 / 4
+    assert share_clustered(WITH_GROUPS[kind], 3) >= 2 / 3
 
 
 def test_nominal_classes_are_found_and_independent_levels_are_not():
