@@ -22,7 +22,7 @@ FINITE = px.Check(_no_infinity, name="finite")
 class Array:
     """An array on `dims` whose dtype is of `kind`. Its values are not read."""
 
-    def __init__(self, *dims: str, kind: type[np.generic], required: bool = True) -> None:
+    def __init__(self, *dims: str, kind: type, required: bool = True) -> None:
         self.dims, self.kind, self.required = dims, kind, required
 
     def __str__(self) -> str:

@@ -28,7 +28,7 @@ from partita.stages.fingerprint import fingerprint
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Options that are left out are inherited from whichever kernel happens to call first, so all are given.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": False,
@@ -46,7 +46,7 @@ def kernel(**options: Any) -> Callable[[F], F]:
     """Compile on first call, unless the same code has been compiled before. `options` go to `numba.njit`."""
 
     def compiled(function: F) -> F:
-        dispatcher = numba.njit(**_OPTIONS | options)(function)
+        dispatcher: Any = numba.njit(**_OPTIONS | options)(function)
         dispatcher._cache = _DiskCache(dispatcher)
         return cast(F, dispatcher)
 

@@ -54,6 +54,12 @@ class Batch(Result):
         """The groups that have a result."""
         return (group for group, status in self._statuses().items() if status == "ok")
 
+    def __contains__(self, group: object) -> bool:
+        return self._statuses().get(str(group)) == "ok"
+
+    def __len__(self) -> int:
+        return int((self.groups["status"] == "ok").sum())
+
     def __getitem__(self, group: object) -> Result:
         """A group's result, by its value as text. One that has none is refused with the reason."""
         group, statuses = str(group), self._statuses()
@@ -118,7 +124,8 @@ def run_batch(analysis: Analysis) -> Batch:
 
 def write_batch(analysis: Analysis, folder: Path) -> tuple[Result, list[str]]:
     """Run every group, and write each one's subfolder as it finishes. Also returns the notes of `Batch.write`."""
-    groups, lines, notes = Groups(analysis), [], []
+    groups, lines = Groups(analysis), []
+    notes: list[str] = []
 
     def write_first(line: GroupLine, result: Result) -> list[str]:
         check_destination(folder / line.folder, inputs_of(result.manifest["settings"]))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from partita.pipeline.api.batch import load_result
 from partita.pipeline.api.result import Result
+from partita.pipeline.files.succession import content_of
 from partita.pipeline.prediction.predictor import Predictor
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.changes import changes
@@ -113,7 +114,7 @@ def _paired_rows(a: Result, b: Result) -> tuple[pd.DataFrame, list[str]]:
     """B's rows with their clusters in both runs, and whether A's model found them unusual."""
     of_cases = a.summary["kind"] == b.summary["kind"] == "cases"
     by_id = of_cases and all(each.manifest["settings"]["data"]["id"] for each in (a, b))
-    digests = [each.manifest["input"]["sha256"] or each.manifest["input"].get("token") for each in (a, b)]
+    digests = [content_of(each.manifest["input"]) for each in (a, b)]
     earlier, later = (_clusters_by_key(each, by_id) for each in (a, b))
     has_keys = by_id or (digests[0] is not None and digests[0] == digests[1] if of_cases else True)
     known = earlier.reindex(later.index).to_numpy(float, copy=True) if has_keys else np.full(len(later), np.nan)

@@ -157,7 +157,8 @@ class Groups:
         settings = self._analysis.settings
         if not self._earlier:
             return settings
-        changes = {"match": self._earlier[group]} if group in self._earlier else {"match": None, "names": {}}
+        match = self._earlier.get(group)
+        changes = {"match": match, "names": settings.output.names if match else {}}
         return settings.model_copy(update={"output": settings.output.model_copy(update=changes)})
 
     def plan(self) -> Plan:

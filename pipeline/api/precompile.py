@@ -50,7 +50,7 @@ def compiling_ahead(settings: Settings, resources: Resources, shape: tuple[int, 
         yield
 
 
-class _Starter(event.Listener):  # type: ignore[misc]
+class _Starter(event.Listener):
     def __init__(self, arguments: list[int]) -> None:
         self._arguments = arguments
         self._process: subprocess.Popen[bytes] | None = None

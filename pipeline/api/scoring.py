@@ -33,6 +33,8 @@ def score_labels(source: Any, labels: Any, keywords: dict[str, Any]) -> Result:
     settings, data = analysis.settings, analysis.source()
     if settings.study != "cluster":
         raise Refusal(f"score judges clusters, and these settings ask for a {settings.study} study.")
+    if analysis.is_batch:
+        raise Refusal("score judges one set of labels, and has no use for data.by. Score each group's rows alone.")
     table = read_table(data, settings.data, analysis.resources.memory)
     changes: dict[str, Any] = {"checks": {"bootstrap": 0, "gap": 0}, "output": {"match": None}}
     if isinstance(labels, str):

@@ -14,8 +14,10 @@ def _earlier_input(folder: Path) -> dict[str, Any] | None:
     return given if isinstance(given, dict) else {}
 
 
-def _content(given: dict[str, Any]) -> object:
-    return given.get("sha256") or given.get("token")
+def content_of(given: dict[str, Any]) -> object:
+    """What is equal for two runs on the same rows, given their input records. None if it is not known."""
+    digest = given.get("sha256") or given.get("token")
+    return digest and (digest, given.get("group"))
 
 
 def check_same_input(folder: Path, given: dict[str, Any]) -> None:
@@ -23,7 +25,7 @@ def check_same_input(folder: Path, given: dict[str, Any]) -> None:
     earlier = _earlier_input(folder)
     if earlier is None or (path := earlier.get("path")) == given["path"]:
         return
-    has_moved = path and not Path(path).exists() and _content(earlier) == _content(given)
+    has_moved = path and not Path(path).exists() and content_of(earlier) == content_of(given)
     if not has_moved:
         raise Refusal(
             f"{folder} holds the run of another input, {path or 'a table in memory'}. Name a new folder with "
@@ -35,7 +37,7 @@ def check_names_fit(folder: Path, output: dict[str, Any], given: dict[str, Any])
     """Refuse names that go by size in the place of a run on other data. `output` is a record of those settings."""
     if not output["names"] or output["match"]:
         return
-    if (earlier := _earlier_input(folder)) is not None and _content(earlier) != _content(given):
+    if (earlier := _earlier_input(folder)) is not None and content_of(earlier) != content_of(given):
         raise Refusal(
             f"{folder} holds a run on other data. Clusters are numbered by size, so output.names could now land "
             f"on the wrong ones. To carry the names over, set output.match to {folder} and write to another "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from partita import load, plan, run, verify
+from partita import compare, load, plan, run, verify
 from partita.pipeline.api import groups as driver
 from partita.pipeline.api.analysis import Analysis
 from partita.pipeline.files.subfolders import subfolder_names
@@ -95,6 +95,13 @@ def test_labels_align_with_a_frames_own_index(stores, study):
     assert labels.index.equals(stores.index)
     assert labels[north.index].equals(study(north, method="kmeans", k=3).labels)
     assert labels.isna().tolist() == (stores["store"] == "tiny").tolist()
+
+
+def test_two_groups_of_one_file_share_no_rows(toml):
+    batch = run(toml, id=None, quiet=True)
+    assert ("North" in batch, "tiny" in batch, len(batch)) == (True, False, 2)
+    assert "rows that both have" in repr(compare(batch["North"], batch["North"]))
+    assert "rows that both have" not in repr(compare(batch["North"], batch["../007"]))
 
 
 def test_a_failure_stops_no_other_group(toml, partita, monkeypatch):
