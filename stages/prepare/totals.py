@@ -8,7 +8,7 @@ import pandas as pd
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
-from partita.stages.prepare.entries import arrow_text, entries_of
+from partita.stages.prepare.entries import Entries, arrow_text, entries_of
 from partita.stages.prepare.spelling import matching
 from partita.stages.prepare.variables import Variable
 
@@ -33,9 +33,10 @@ def refuse_total_rows(cells: pd.DataFrame, variables: Collection[Variable], foot
         return
     summed = [each.numbers for each in variables if each.column.keeps_numbers][:_SUMMED_COLUMNS]
     block, rows = np.array(summed).reshape(-1, len(cells)), len(cells)
-    numeric = {each.column.name for each in variables if each.entries is None}
+    examined = {each.column.name: each.entries for each in variables}
     for name in cells.columns[:_LABEL_COLUMNS]:
-        if name not in numeric and len(hinted := _hinted_rows(cells[name])):
+        is_numeric = name in examined and examined[name] is None
+        if not is_numeric and len(hinted := _hinted_rows(cells[name], examined.get(name))):
             position = _labelled_row(cells[name], hinted, block) if footer_rows is None else None
             if (position := _first_subtotal(block, hinted) if position is None else position) is not None:
                 raise _refusal(position, rows, f"is labelled {str(cells[name].iat[position]).strip()!r}", footer_rows)
@@ -43,13 +44,13 @@ def refuse_total_rows(cells: pd.DataFrame, variables: Collection[Variable], foot
         raise _refusal(position, rows, "holds the sums of the other rows", footer_rows)
 
 
-def _hinted_rows(cells: pd.Series) -> Ints:
+def _hinted_rows(cells: pd.Series, entries: Entries | None) -> Ints:
     """The rows whose cell mentions a total or a mean."""
     if cells.dtype.kind not in "OU":
         return np.empty(0, dtype=np.int64)
-    if (text := arrow_text(cells)) is not None:
+    if entries is None and (text := arrow_text(cells)) is not None:
         return np.flatnonzero(matching(text, _HINT))
-    entries = entries_of(cells)
+    entries = entries or entries_of(cells)
     return np.flatnonzero(matching(entries.text, _HINT)[entries.of_row])
 
 
