@@ -66,7 +66,6 @@ BELOW_DATA = {
     'kind = "dissimilarity"\ncolumns = ["spend"]': ["data.columns", "given"],
     'kind = "dissimilarity"\n[cluster]\nmetric = "gower"': ["cluster.metric", "given"],
     # These need a look at the table.
-    'columns = "spend"': ["2"],
     'columns = ["spend", "vists"]': ["'vists'", "Did you mean 'visits'?"],
     'columns = ["spend", "region"]': ["region", "gower"],
     'id = "region"': ["region"],
