@@ -24,10 +24,11 @@ _PLAIN = (type(None), type(...), int, float, complex, str, bytes, slice, np.gene
 def fingerprint(kernel: Any, signature: Any) -> str:
     """32 hexadecimal digits for a kernel, the kernels and constants that it uses, the compiler and the CPU.
 
-    Raises an error if it uses something whose changes could go unnoticed, such as a user's extension of Numba.
+    Raises `TypeError` if it uses something whose changes could go unnoticed, such as a user's extension of Numba.
     """
     machine = kernel.targetctx.codegen().magic_tuple()
-    options = int(numba.config.OPT), numba.config.BOUNDSCHECK
+    config: Any = numba.config
+    options = int(config.OPT), config.BOUNDSCHECK
     return _digest((kernel, signature, machine, options, _COMPILER))
 
 
@@ -59,7 +60,7 @@ def _parts(value: Any) -> object:
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()
     if isinstance(value, numba.types.Type):
-        members = value.types if isinstance(value, numba.types.BaseTuple) else ()
+        members = getattr(value, "types", ()) if isinstance(value, numba.types.BaseTuple) else ()
         return value.name, members, getattr(value, "instance_class", None), getattr(value, "dispatcher", None)
     if isinstance(value, Enum):
         return type(value), value.name
@@ -72,12 +73,13 @@ def _parts(value: Any) -> object:
     if module == vectors.__name__:
         function = getattr(value, "__wrapped__", value)
         return name, function.__code__, _closure(function)
-    if module.partition(".")[0] in _LIBRARIES and getattr(sys.modules[module], value.__name__, None) is value:
-        return module, value.__name__
+    own_name = getattr(value, "__name__", "")
+    if module.partition(".")[0] in _LIBRARIES and getattr(sys.modules[module], own_name, None) is value:
+        return module, own_name
     raise TypeError(f"{value!r} has no fingerprint.")
 
 
-def _function_parts(function: FunctionType) -> object:
+def _function_parts(function: Any) -> object:
     names, scope = _names(function.__code__), function.__globals__
     used = [_used(value, names) for value in (*(scope[name] for name in names if name in scope), *_closure(function))]
     return function.__module__, function.__qualname__, function.__code__, function.__defaults__, used
