@@ -24,6 +24,7 @@ LEAST_CONTACT = 0.3
 WINDOWS = (0.25, 0.1)
 """The reach of the windows in which cases are counted, as shares of the distance between two clusters' medians."""
 LEAST_DEPTH, LEAST_Z = 0.2, 2.2
+RIDGE = 0.01
 WILD = 8
 """Measured values are held to so many times the width of their variable's middle nine tenths."""
 
@@ -78,7 +79,7 @@ def _lines(table: _Table, members: Bools, upper: Bools, rng: np.random.Generator
     x, sides = centred(table.values[:, members]), upper - upper.mean()
     duals = [x]
     if len(x) <= 2 * MOST_COMPONENTS:
-        duals.append(np.linalg.solve(x @ x.T + 0.01 * len(x) * np.eye(len(x)), x))
+        duals.append(np.linalg.inv(x @ x.T + RIDGE * len(x) * np.eye(len(x))) @ x)
     for dual in duals:
         direction = dual @ sides
         # Each case is left out of its own direction, or many variables would pull any two halves apart.

@@ -30,7 +30,7 @@ def whitened(x: Floats) -> Floats:
 
 def stacked(spaces: Sequence[Floats]) -> Floats:
     """The `spaces`, each whitened, as one array of single precision. The smaller ones end in rows of zeros."""
-    stack = np.zeros((len(spaces), max(map(len, spaces)), spaces[0].shape[1]), dtype=np.float32)
+    stack: Floats = np.zeros((len(spaces), max(map(len, spaces)), spaces[0].shape[1]), dtype="float32")
     for layer, space in zip(stack, spaces, strict=True):
         layer[: len(space)] = whitened(space)
     return stack

@@ -63,8 +63,8 @@ def _counts(centres: Floats, n: int) -> tuple[Floats, Ints, Floats]:
     squares += norms[:n]
     squares += norms[:, None]
     some = np.sort(squares[: min(n, 100)], axis=None)
-    ends = np.quantile(some, [min(LEAST_COUNT / n, 0.1), min(MOST_COUNT / n, MOST_SHARE)])
-    radii = np.geomspace(*np.maximum(ends, 1e-5), RADII, dtype=np.float32)
+    least, most = np.quantile(some, [min(LEAST_COUNT / n, 0.1), min(MOST_COUNT / n, MOST_SHARE)])
+    radii = np.geomspace(max(least, 1e-5), max(most, 1e-5), RADII, dtype="float32")
     within = np.flatnonzero(squares < radii[-1])
     shells = np.searchsorted(radii, squares.ravel()[within]) * len(centres) + within // n
     counts = np.bincount(shells, minlength=RADII * len(centres)).reshape(RADII, -1).cumsum(axis=0)
@@ -72,9 +72,9 @@ def _counts(centres: Floats, n: int) -> tuple[Floats, Ints, Floats]:
 
 
 def densities(table: Floats) -> Densities:
-    """The densities of a centred `table`, no two of whose cases are equal."""
+    """The densities of a centred `table` whose ties have been jittered."""
     points, n = np.ascontiguousarray(table.T), table.shape[1]
-    near = nearest_neighbours(Dissimilarity.between(points, EUCLIDEAN), k=min(NEIGHBOURS, n - 1))
+    near = nearest_neighbours(Dissimilarity(EUCLIDEAN, points, np.arange(n), points), k=min(NEIGHBOURS, n - 1))
     tree = spanning_tree(near).pairs
     links = np.c_[np.arange(n).repeat(near.indices.shape[1]), near.indices.ravel()]
     pairs = np.vstack([tree, np.c_[np.divmod(np.unique(np.sort(links) @ [n, 1]), n)]])

@@ -67,7 +67,7 @@ def _grouped() -> Iterator[tuple[Floats, float]]:
         yield _normal_groups(np.array([1 - share, share]), centres, spreads), (ratio != 1) + 0.5 * (share < 0.1)
     for k in (3, 4, 5):
         for sizes, apart in product(product((2, 3), repeat=k), (3.4, 4.2, 5.5)):
-            yield _normal_groups(np.divide(sizes, sum(sizes)), apart * np.arange(k), np.ones(k)), 0.5
+            yield _normal_groups(np.divide(sizes, sum(sizes)), apart * np.arange(k, dtype=float), np.ones(k)), 0.5
 
 
 def _logs(densities: Floats) -> Floats:

@@ -58,6 +58,12 @@ def indicators(codes: Floats) -> Floats:
     return (codes == np.arange(np.nanmax(codes) + 1)[:, None]).astype(float)
 
 
+def _rounded(values: Floats) -> Floats:
+    """In units of their usual size, and to ten places, so that values which differ by rounding error are tied."""
+    sizes = np.abs(values[~np.isnan(values)])
+    return np.round(values / (np.quantile(sizes, 0.9) or sizes.max() or 1), 10) if len(sizes) else values
+
+
 def _is_rating(levels: Floats) -> bool:
     steps = np.diff(levels)
     if steps[1:-1].max(initial=0) > WIDE_GAP * steps.sum():
@@ -111,7 +117,7 @@ def variables_of(x: xr.DataArray, cases: Ints) -> Variables:
     x = x[cases, :: -(-len(cases) * x.shape[1] // MOST_VALUES)]
     types = x["type"].values if "type" in x.coords else ["numeric"] * x.shape[1]
     measured, rated, nominal, flags = [], [], [], []
-    for values, kind in zip(np.ascontiguousarray(x.values.T), types, strict=True):
+    for values, kind in zip(map(_rounded, np.ascontiguousarray(x.values.T)), types, strict=True):
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         if len(levels) < 2:
             continue

@@ -182,3 +182,16 @@ def test_a_missing_verdict_has_its_reason(table, keywords, reason):
     summary = run(table, **ONLY_THE_VERDICT, **keywords).summary
     assert summary["verdict"]["clustered"] is None
     assert reason in summary["withheld"]["verdict"]
+
+
+@pytest.mark.parametrize("kind", ["floors", "rounding error", "nested"])
+def test_the_making_of_a_column_is_no_evidence(kind):
+    rng = np.random.default_rng(0)
+    cloud, town = rng.normal(size=(400, 3)) + rng.normal(size=(400, 1)), rng.choice(6, 400)
+    offsets = rng.random(cloud.shape)
+    x = {
+        "floors": matrix(np.maximum(cloud, 0)),
+        "rounding error": matrix(cloud.round() + offsets - offsets),
+        "nested": matrix(np.c_[town, town // 2, rng.choice(3, (400, 2))], "nominal"),
+    }[kind]
+    assert verdict(x, 19).clustered is False
