@@ -1,10 +1,11 @@
 """Euclidean distances between rows of many variables from a matrix product, which is several times quicker.
 
-They are good to about 1e-13, but a pair's last bits may depend on the block that it is asked for in. So they
-serve passes whose blocks are fixed, and screens.
+They are good to about 1e-13, or 1e-6 in float32, but a pair's last bits may depend on the block that it is asked
+for in. So they serve only passes whose blocks are fixed.
 """
 
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
@@ -14,19 +15,29 @@ from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.kernel import kernel
 
 LEAST_VARIABLES = 64
-CANCELS = 2.0**-9
+CANCELS = {np.float64: 2.0**-9, np.float32: 2.0**-4}
 """A squared distance below this share of the two squared norms is summed again from the differences."""
+UNDERFLOWS = 1e-30
 
 
 @kernel(_nrt=False, fastmath={"reassoc", "contract"})
-def _finish(out: Floats, rows: Floats, others: Floats, norms: Floats, other_norms: Floats, squared: bool) -> None:
+def _finish(
+    products: Floats,
+    norms: tuple[Floats, Floats],
+    features: tuple[Floats, Floats],
+    cancels: float,
+    squared: bool,
+    out: Floats,
+) -> None:
+    (rows, others), (row_norms, other_norms) = features, norms
     for i in range(len(rows)):
-        norm, doubtful = norms[i], 0
+        norm, doubtful = np.float64(row_norms[i]), 0
         for o in range(len(others)):
-            out[i, o] = norm + other_norms[o] - 2 * out[i, o]
-            doubtful += not out[i, o] > CANCELS * (norm + other_norms[o])
+            square = norm + other_norms[o] - 2.0 * products[i, o]
+            is_sound = (cancels * (norm + other_norms[o]) + UNDERFLOWS < square) & (square < np.inf)
+            out[i, o], doubtful = square if is_sound else -1.0, doubtful + (not is_sound)
         for o in range(len(others) if doubtful else 0):
-            if not out[i, o] > CANCELS * (norm + other_norms[o]):
+            if out[i, o] < 0:
                 total = 0.0
                 for j in range(rows.shape[1]):
                     total += (rows[i, j] - others[o, j]) ** 2
@@ -36,22 +47,29 @@ def _finish(out: Floats, rows: Floats, others: Floats, norms: Floats, other_norm
 
 
 class Products:
-    """Blocks of a dissimilarity that they `suit`."""
+    """Blocks of a dissimilarity that they `suit`, from products in the given `precision`."""
 
-    def __init__(self, d: Dissimilarity) -> None:
-        self.features, self.squared, self.origin = d.features, d.metric.squared, middle(d.features)
-        self.centred = d.features - self.origin
-        self.norms = np.einsum("ij,ij->i", self.centred, self.centred)
+    def __init__(self, d: Dissimilarity, precision: type[np.floating[Any]] = np.float64) -> None:
+        self.features, self.squared, self.precision = d.features, d.metric.squared, precision
+        self.origin = middle(d.features)
+        self.centred, self.norms = self._centred(d.features)
 
     @staticmethod
     def suit(d: Dissimilarity) -> bool:
         """Whether d is a Euclidean distance, or half its square, that takes long to measure."""
         return d.matrix is None and d.metric.block is EUCLIDEAN.block and d.features.shape[1] >= LEAST_VARIABLES
 
+    # What overflows is summed again.
+    @np.errstate(over="ignore", invalid="ignore")
     def block(self, features: Floats, columns: Objects) -> Floats:
         """A new array of d from rows of `features`, which may be d's own, to the objects in `columns`."""
-        centred = features - self.origin
-        out: Floats = centred @ self.centred[columns].T
-        norms = np.einsum("ij,ij->i", centred, centred)
-        _finish(out, features, self.features[columns], norms, self.norms[columns], self.squared)
+        centred, norms = self._centred(features)
+        products = centred @ self.centred[columns].T
+        out, both = np.empty(products.shape), (features, self.features[columns])
+        _finish(products, (norms, self.norms[columns]), both, CANCELS[self.precision], self.squared, out)
         return out
+
+    @np.errstate(over="ignore")
+    def _centred(self, features: Floats) -> tuple[Floats, Floats]:
+        centred = np.subtract(features, self.origin, out=np.empty(features.shape, self.precision))
+        return centred, np.einsum("ij,ij->i", centred, centred)

@@ -11,8 +11,8 @@ from partita.stages.neighbours.search import nearest_to, tree_pays
 
 FEW = 32
 """Up to this many objects are too few for the block loops to run along."""
-PRODUCTS_FROM = 1 << 22
-"""The pairs from which the set-up of a matrix product pays."""
+PRODUCTS_FROM = 1 << 26
+"""The multiplications from which the set-up of a matrix product pays."""
 
 
 def nearest_objects(d: Dissimilarity, points: Floats) -> tuple[Ints, Floats]:
@@ -43,9 +43,10 @@ def nearest_other(d: Dissimilarity, objects: Ints) -> Floats:
 
 def _strips(d: Dissimilarity, features: Floats) -> Iterator[tuple[slice, Floats]]:
     """d from a few rows of `features` at a time to every object."""
-    products = Products(d) if Products.suit(d) and len(d) * len(features) >= PRODUCTS_FROM else None
+    pays = Products.suit(d) and len(features) > FEW and len(d) * features.size >= PRODUCTS_FROM
+    products = Products(d) if pays else None
     # Wide features are read once for many rows.
-    height = max(STRIP // len(d), min(d.features.shape[1], 64), 1)
+    height = max(STRIP // len(d), min(d.features.shape[1], 128 if products else 32), 1)
     for start in range(0, len(features), height):
         rows = slice(start, start + height)
         yield rows, products.block(features[rows], ALL) if products else d.from_features(features[rows])

@@ -26,6 +26,8 @@ LEAST, MOST, PARTS = range(3)
 TARGETS_AT_ONCE = 512
 ROWS_AT_ONCE = 4096
 """Of a matrix product. They are taken as they stand, and only then put in the order of the cells."""
+SINGLE_FROM = 2e10
+"""Multiplications from which that product is taken in float32. Its errors average out to about 1e-8 in a width."""
 PROBES = 8
 """Objects whose rows of d show the range that the sums must cover."""
 LEAST_BITS = 24
@@ -138,7 +140,8 @@ def silhouette_widths(d: Distances, fits: Sequence[Fit], targets: Ints | None = 
     offsets = np.cumsum([0, *map(len, sizes)])
     cells, first = _refinement(partitions)
     slots = np.column_stack([labels[first] for labels in partitions]) + offsets[:-1]
-    products = Products(d) if Products.suit(d) else None
+    precision = np.float32 if len(d) * d.features.size > SINGLE_FROM else np.float64
+    products = Products(d, precision) if Products.suit(d) else None
     order = np.lexsort((cells, np.arange(len(d)) // (ROWS_AT_ONCE if products else len(d))))
     cells, weights, rounders, unit = cells[order], weights[order], _rounders(d, weights), weights.min()
 

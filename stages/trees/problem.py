@@ -11,6 +11,7 @@ from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.prepared import Column
 from partita.schemas.trees import TreeNode
 
+_SORTED_AT_ONCE = 1 << 16
 TOLERANCE = 1e-10
 """Scores that differ by less than this share are tied: rounding must not decide between them."""
 
@@ -102,8 +103,9 @@ class Problem:
     def sorted_rows(self, rows: Ints) -> Ints:
         """For each variable, `rows` in the order of its values, blanks last."""
         order = np.empty((len(self.values), len(rows)), np.int32)
-        for variable, values in enumerate(self.values):
-            order[variable] = rows[values[rows].argsort()]
+        step = max(_SORTED_AT_ONCE // len(rows), 1)
+        for first in range(0, len(order), step):
+            order[first : first + step] = rows[self.values[first : first + step].take(rows, axis=1).argsort()]
         return order
 
 

@@ -47,3 +47,11 @@ def test_matrix_products_lose_no_digits_on_a_wide_table(between, as_fit, monkeyp
     expected = silhouette_samples(matrix, clusters, metric="precomputed")
     np.testing.assert_allclose(together["width"].values, expected, atol=1e-12 if metric == "euclidean" else 1e-9)
     assert together.identical(silhouette_widths(between(x, metric), [as_fit(clusters)])[0])
+
+
+@pytest.mark.parametrize("unit", [1, 1e-22, 1e19, 1e60])
+def test_single_precision_products_keep_six_digits_in_any_unit(between, as_fit, monkeypatch, unit):
+    monkeypatch.setattr(widths, "SINGLE_FROM", 0)
+    x = np.random.default_rng(3).normal(size=(150, 70)) + 3 * CLUSTERS[:, None]
+    (found,) = silhouette_widths(between(x * unit), [as_fit(CLUSTERS)])
+    np.testing.assert_allclose(found["width"].values, silhouette_samples(x, CLUSTERS), atol=1e-6)
