@@ -133,6 +133,7 @@ TABLES = {
             "variable": _other("One of its variables."),
             "mean": _real("The mean over its cases, in the table's own units."),
             "overall_mean": _real("The mean over all analysed cases."),
+            "z": _real("How far the block's mean lies from that, in standard deviations.", required=False),
         }
     ),
     "overlap": pa.DataFrameSchema(

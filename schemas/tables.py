@@ -72,6 +72,7 @@ TABLES = {
                 "How much nearer the row is to its own cluster than to the next.", SIGNED_SHARE
             ),
             "cluster_confidence": _figure("The share of resamples that keep the row with its cluster.", SHARE),
+            "reversed": _always(bool, "Under `abscorrelation`, the variable runs against its cluster.", required=False),
         },
     ),
     "solutions": _table(

@@ -1,6 +1,5 @@
 """The one result of a run. The terminal, the files and the report are views of it."""
 
-import html
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,7 +25,7 @@ from partita.pipeline.prediction import new_rows
 from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
 from partita.pipeline.readers.numbers import with_numbers
-from partita.pipeline.report import document_of, views_of
+from partita.pipeline.report import document_of, fragment_of, views_of
 from partita.pipeline.report.figure import Figure
 from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
@@ -207,4 +206,4 @@ class Result(TableAttributes):
         return text
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        return fragment_of(self.findings, self.manifest)

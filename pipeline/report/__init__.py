@@ -31,6 +31,13 @@ def views_of(findings: Findings, manifest: dict[str, Any]) -> dict[str, Callable
     return views
 
 
+def fragment_of(findings: Findings, manifest: dict[str, Any]) -> str:
+    """The report's first section as HTML for a notebook: its sentences, cards and tables, without a script."""
+    from partita.pipeline.report.page import render_answer
+
+    return render_answer(document_of(findings, manifest))
+
+
 def page_of(findings: Findings, manifest: dict[str, Any]) -> str:
     """report.html. The same result always gives the same text."""
     from partita.pipeline.report.page import render

@@ -118,7 +118,7 @@ def _answer(findings: Findings) -> Iterator[Block | None]:
     if summary["blocks"]:
         yield Cards(list(_cards(findings)))
         note = parts.thinned(MOST_CARDS, summary["blocks"], "blocks", "biclusters.csv")
-        yield Text(parts.sentences("Each variable has its mean in the block, in the original units.", note), "note")
+        yield Text(parts.sentences("The variables that stand out most have their means in the block.", note), "note")
     yield parts.left_out(Excluded(**summary["excluded"]))
 
 
@@ -137,6 +137,7 @@ def _cards(findings: Findings) -> Iterator[Card]:
     profiles = findings.tables["profiles"]
     for block in findings.tables["biclusters"].head(MOST_CARDS).itertuples():
         own = profiles[profiles["bicluster"] == block.bicluster]
+        own = own.sort_values("z", key=abs, ascending=False, kind="stable") if "z" in own else own
         traits = [
             f"{line.variable}: {value(line.mean)} (all: {value(line.overall_mean)})"
             for line in own.head(MOST_TRAITS).itertuples()

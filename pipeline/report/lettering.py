@@ -1,7 +1,9 @@
 """Fitting the user's names, in any script, into a line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+from operator import eq
 from unicodedata import east_asian_width
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -29,6 +31,25 @@ def clipped(name: object, most: int = 120) -> str:
     """At most `most` letters. The middle gives way, since long names tend to differ at their ends."""
     text = str(name)
     return text if letters(text) <= most else f"{start_of(text, most - 1 - most // 3)}…{end_of(text, most // 3)}"
+
+
+def clipped_apart(names: Sequence[str], most: int) -> list[str]:
+    """Each name `clipped`. Of names that would then look alike, the part in which they differ is shown."""
+    short = [clipped(name, most) for name in names]
+    alike: dict[str, set[str]] = {}
+    for name, text in zip(names, short, strict=True):
+        alike.setdefault(text, set()).add(name)
+
+    def telling(name: str, others: set[str]) -> str:
+        differs_at = max(sum(takewhile(bool, map(eq, name, other))) for other in others)
+        start = max(name.rfind(" ", 0, differs_at) + 1, differs_at - most // 6)
+        head = start_of(name, most // 4)
+        rest = start_of(name[start:], most - letters(head) - 2)
+        return f"{head}…{rest}{'…' * (start + len(rest) < len(name))}"
+
+    return [
+        telling(n, alike[text] - {n}) if len(alike[text]) > 1 else text for n, text in zip(names, short, strict=True)
+    ]
 
 
 def widest(texts: Iterable[str]) -> int:

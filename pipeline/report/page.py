@@ -4,12 +4,13 @@ from base64 import b64encode
 from functools import cache
 from hashlib import sha256
 
-from jinja2 import Environment, StrictUndefined, Template
+from jinja2 import Environment, FunctionLoader, StrictUndefined, Template
 
 from partita.pipeline.report.charts.colours import colour, ink_on
 from partita.pipeline.report.document import Document
 from partita.pipeline.report.lettering import numbers_apart
-from partita.pipeline.report.parts import asset, joined
+from partita.pipeline.report.parts import asset
+from partita.pipeline.text.formatting import joined
 
 SCRIPTS = ("vendor/vega.min.js", "vendor/vega-lite.min.js", "vendor/vega-embed.min.js", "page.js")
 
@@ -21,9 +22,11 @@ def _policy(script: str) -> str:
 
 
 @cache
-def _template() -> Template:
-    """The page, with all that is the same for every document."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+def _environment() -> Environment:
+    loader = FunctionLoader(asset)
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     environment.policies["json.dumps_kwargs"] = {
         "ensure_ascii": False,
         "allow_nan": False,
@@ -31,11 +34,24 @@ def _template() -> Template:
     }
     environment.globals |= {helper.__name__: helper for helper in (colour, ink_on, joined, numbers_apart)}
     environment.globals["kind_of"] = lambda part: type(part).__name__
+    return environment
+
+
+@cache
+def _template() -> Template:
+    """The page, with all that is the same for every document."""
     # The builds end in a pointer to a source map, which a browser's developer tools would try to fetch.
     script = "\n".join(asset(name).partition("//# sourceMappingURL=")[0] for name in SCRIPTS)
-    environment.globals |= {"style": asset("page.css"), "licences": asset("vendor/licences.txt")}
-    return environment.from_string(asset("page.html.jinja"), {"script": script, "policy": _policy(script)})
+    assets = {"style": asset("blocks.css") + asset("page.css"), "licences": asset("vendor/licences.txt")}
+    return _environment().get_template(
+        "page.html.jinja", globals={"script": script, "policy": _policy(script), **assets}
+    )
 
 
 def render(document: Document) -> str:
     return _template().render(document=document)
+
+
+def render_answer(document: Document) -> str:
+    """The first section alone. Its style is nested, so that it leaves the rest of a notebook as it is."""
+    return _environment().get_template("answer.html.jinja").render(document=document, style=asset("blocks.css"))

@@ -10,7 +10,6 @@ import pandas as pd
 
 from partita.pipeline.report.document import Cell, Listing, TableBlock
 from partita.pipeline.text.formatting import amount, counted, number
-from partita.pipeline.text.formatting import joined as joined
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.schemas.summary import Excluded
@@ -88,7 +87,7 @@ def table(
         title,
         [Cell(heading) for heading, _ in shown.values()],
         list(zip(*cells, strict=True)),
-        [form not in (str, badge) for _, form in shown.values()],
+        [form is not str and own[0].group is None for (_, form), own in zip(shown.values(), cells, strict=True)],
         sentences(caption, thinned(len(lines), len(frame), "rows", file)),
         None if chosen is None else chosen - first,
         folded,

@@ -146,7 +146,9 @@ def traits(answer: Answer) -> dict[int, list[str]]:
     """What sets each chosen cluster apart, most telling first; or its members, where objects have names."""
     if answer.summary.kind != "cases":
         clustered = answer.findings.tables["clustered"]
-        return {int(c): group.iloc[:, 0].tolist() for c, group in clustered.groupby("cluster")}
+        names = clustered.iloc[:, 0].astype(str).map(answer.label)
+        names = names.mask(clustered["reversed"], names + " (reversed)") if "reversed" in clustered else names
+        return {int(cluster): own.tolist() for cluster, own in names.groupby(clustered["cluster"])}
     lines = answer.profiles
     found: dict[int, list[str]] = {int(cluster): [] for cluster in lines["cluster"].unique()}
     # A level is named where it is common, not where it is rare.

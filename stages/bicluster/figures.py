@@ -153,18 +153,20 @@ def profile_blocks(cases: Coded, solution: Solution) -> BlockProfiles:
     >>> import xarray as xr
     >>> cases = pd.DataFrame({"x": [1.0, 3, 8], "y": [0.0, 0, 3]}, pd.Index([1, 2, 3], name="row"))
     >>> a = xr.DataArray(cases.to_numpy(), {"object": cases.index.values, "variable": ["x", "y"]})
-    >>> profile_blocks(cases, Blocks.of([([0, 1], [0])], a.shape).labelled(a, k=1))
-       bicluster variable  mean  overall_mean
-    0          1        x   2.0           4.0
+    >>> profile_blocks(cases, Blocks.of([([0, 1], [0])], a.shape).labelled(a, k=1)).round(2)
+       bicluster variable  mean  overall_mean     z
+    0          1        x   2.0           4.0 -0.55
     """
     values, blocks = cases.to_numpy(), Blocks.bare(solution)
     numbers, columns = np.nonzero(blocks.columns)
+    overall, spread = values.mean(axis=0)[columns], values.std(axis=0, ddof=1)[columns]
     means = [mean for block in blocks for mean in values[np.ix_(*block)].mean(axis=0)]
     return pd.DataFrame(
         {
             "bicluster": numbers + 1,
             "variable": cases.columns[columns],
             "mean": np.array(means, dtype=np.float64),
-            "overall_mean": values.mean(axis=0)[columns],
+            "overall_mean": overall,
+            "z": (np.array(means) - overall) / np.where(spread > 0, spread, np.nan),
         }
     )

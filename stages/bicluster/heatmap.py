@@ -11,12 +11,11 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.fit.linkage.grow import grow
 from partita.stages.fit.linkage.leaf_order import leaf_order
-from partita.stages.fit.linkage.merges import children
 from partita.stages.fit.linkage.records import LINKAGES, tree_bytes
+from partita.stages.ordination.heatmap import CORNERS, brackets
 from partita.stages.streams import sample
 
 MOST_ROWS = 320
-CORNERS = ["left", "left_height", "right", "right_height", "height"]
 
 
 @checked
@@ -54,13 +53,13 @@ def arrange_heatmap(
     trees = {}
     if row_tree:
         rows = sample(len(rows), _tree_rows(len(rows), sample_size), seed)
-        order, brackets = _ward(values[rows])
+        order, corners = _ward(values[rows])
         rows = rows[order]
         if len(values) <= MOST_ROWS:
-            trees["row_tree"] = (("row_merge", "corner"), brackets)
+            trees["row_tree"] = (("row_merge", "corner"), corners)
     if column_tree:
-        columns, brackets = _ward(values.T)
-        trees["column_tree"] = (("column_merge", "corner"), brackets)
+        columns, corners = _ward(values.T)
+        trees["column_tree"] = (("column_merge", "corner"), corners)
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).round().astype(np.intp)]
     low, high = float(values.min()), float(values.max())
     ends = {"low": min(low, -high), "high": max(high, -low)} if standardized else {"low": low, "high": high}
@@ -82,9 +81,5 @@ def _ward(points: Floats) -> tuple[Ints, Floats]:
     """The leaves in order, and a bracket for each merge."""
     d = Dissimilarity.between(points, EUCLIDEAN)
     merges = grow(d, LINKAGES["ward"])
-    order, nodes = leaf_order(d, merges), children(merges)
-    places = np.argsort(order).astype(np.float64).tolist()
-    for left, right in nodes.tolist():
-        places.append((places[left] + places[right]) / 2)
-    tops = np.column_stack([places, np.concatenate([np.zeros(len(points)), merges[:, 2]])])
-    return order, np.column_stack([tops[nodes[:, 0]], tops[nodes[:, 1]], merges[:, 2]])
+    order = leaf_order(d, merges)
+    return order, brackets(merges, order)

@@ -16,6 +16,7 @@ from partita.schemas.notices import Notice
 from partita.schemas.prepared import Coded, Column
 from partita.stages.fit.partition import labels_of
 from partita.stages.fit.record import NOISE
+from partita.stages.indices.groups import members
 
 ERRORS_REMOVED = 0.8
 # Pairs are tried among this many categories, those that say most alone, so the search stays linear.
@@ -83,6 +84,17 @@ def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice 
         "errors in guessing a row's cluster. To find anything new, move it to data.describe, or, under Gower, "
         "lower its weight in gower.weights.",
     )
+
+
+@checked
+def reversed_items(x: Matrix, fit: Fit) -> Bools:
+    """In variable mode, the variables that run against most of their cluster, by its first principal component."""
+    against = np.zeros(len(x), dtype=bool)
+    for group in members(labels_of(fit, len(x))):
+        loadings = np.linalg.svd(x.values[group], full_matrices=False)[0][:, 0]
+        # If as many run each way, the first variable sets the direction.
+        against[group] = loadings * (np.sign(loadings).sum() or loadings[0]) < 0
+    return against
 
 
 @checked

@@ -35,6 +35,10 @@ def _runs(examples):
     return {
         "kmeans": measured | {"k": "2..5", "describe": ["species"], "gap": 10, "verdict": 19},
         "ward": measured | {"linkage": "ward", "k": "2..6", "choose": 3},
+        "named": measured
+        | {"method": "kmeans", "k": "2..4", "choose": 3, "truth": "species", "describe": ["sex"], "verdict": 19}
+        | {"names": {1: "Adelie", 2: "Gentoo", 3: "Chinstrap"}},
+        "resampled": measured | {"method": "kmeans", "k": "1..3", "choose": "pac"},
         "centroid": measured | {"linkage": "centroid", "k": [2, 5], "mds": "nonmetric"},
         "grid": measured | {"method": ["kmeans", "pam"], "metric": ["euclidean", "manhattan"], "k": "2..3"},
         "gower": {"source": penguins, "metric": "gower", "incomplete": "keep", "k": "2..3", **QUICK},
@@ -99,7 +103,7 @@ def repeated():
     """Makes a clustering result larger by repeating each of its rows."""
 
     def repeat(result, times):
-        tables = dict(result.tables)
+        tables = dict(result.findings.tables)
         for name in ("clustered", "labels", "ordination"):
             tables[name] = tables[name].iloc[np.arange(len(tables[name])).repeat(times)].reset_index(drop=True)
         summary = result.summary | {"objects": times * result.summary["objects"]}

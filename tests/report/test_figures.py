@@ -41,7 +41,7 @@ def test_figures_in_one_notebook_keep_their_own_gradients(result_of):
 
 def test_what_cannot_be_had_is_refused(result_of, tmp_path):
     result = result_of("gower")
-    with pytest.raises(ValueError, match="no means under Gower"):
+    with pytest.raises(ValueError, match="none under Gower"):
         result.figure("biplot")
     with pytest.raises(ValueError, match="Did you mean 'stability'"):
         result.figure("stabilty")

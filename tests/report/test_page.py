@@ -8,6 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from partita.pipeline import load, run
 from partita.pipeline.report import document_of, page_of
+from partita.pipeline.report.charts.colours import colour
+from partita.pipeline.report.lettering import clipped_apart
 from partita.pipeline.report.references import references
 from partita.stages.fit.methods import METHOD_NAMES, as_method
 
@@ -78,7 +80,7 @@ def test_a_grid_lists_its_finalists_and_what_was_skipped(result_of):
 
 
 def test_a_withheld_figure_gives_its_reason(result_of):
-    assert "The biplot is not shown: there are no means under Gower's coefficient." in prose(result_of("gower"))
+    assert "The biplot is not shown: it needs the clusters' centres" in prose(result_of("gower"))
     assert "Elbow, Gap, Calinski–Harabasz and Hartigan are not shown" in prose(result_of("gower"))
     assert "Stability is not shown: switched off." in prose(result_of("off"))
 
@@ -144,9 +146,37 @@ def test_survival_is_counted_over_the_other_finalists(result_of):
     labels, chosen = result.tables["labels"].dropna(), result.summary["chosen"]
     others = [name for name in result.solutions.query("finalist")["solution"] if name != chosen]
     assert all(adjusted_rand_score(labels[chosen], labels[name]) > 0.9 for name in others)
-    assert "of the 2 other finalists, 2 match clusters 1 and 2." in prose(result)
+    assert "2 of the 2 other finalists find clusters 1 and 2 again." in prose(result)
 
 
 def test_a_tree_names_the_variables_that_it_splits_on(examples):
     result = run(examples / "penguins-tree.toml", cache=False, quiet=True)
     assert "The tree splits on flipper_length_mm, bill_length_mm." in prose(result)
+
+
+def test_a_notebook_gets_the_answer_as_cards_and_no_script(result_of, typed):
+    shown = result_of("typed")._repr_html_()
+    assert shown.count("<article>") == 3
+    assert "<pre>" not in shown
+    assert "<script" not in shown
+    assert "<img" not in shown
+
+
+def test_the_clusters_come_before_the_choice_of_k(result_of):
+    result = result_of("named")
+    titles = [section.title for section in document_of(result.findings, result.manifest).sections]
+    assert titles[:3] == ["Answer", "The clusters", "Choosing k"]
+    assert {"truth", "heatmap"} <= result.figures.keys()
+    assert {"consensus_distribution", "consensus_k2", "consensus_k3"} <= result_of("resampled").figures.keys()
+
+
+def test_names_that_differ_in_the_middle_are_shortened_apart():
+    names = [
+        f"How satisfied were you with the {what} at our shop in the last twelve months" for what in ("staff", "stock")
+    ]
+    first, second = clipped_apart(names, 24)
+    assert ("staff" in first, "stock" in second, max(len(first), len(second))) == (True, True, 24)
+
+
+def test_forty_clusters_have_forty_colours():
+    assert len({colour(group) for group in range(41)}) == 41

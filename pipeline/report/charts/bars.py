@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from partita.pipeline.report.charts.colours import INK, SOFT, WASH, colour
-from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot
+from partita.pipeline.report.charts.marks import WIDTH, Axis, Names, badges, headings, marks, names, plot
 from partita.pipeline.report.figure import Spec
 from partita.schemas.arrays import Floats
 from partita.schemas.bands import Bands
@@ -35,7 +35,7 @@ def share_bars(
     return plot(layers, across, Axis(len(y) - 0.4, -0.6), (480, 23 * len(y)), 150)
 
 
-def banded_bars(values: pd.Series, bands: Bands, tips: Sequence[str], title: str) -> Spec:
+def banded_bars(values: pd.Series, bands: Bands, tips: Sequence[str], title: str, titles: Names) -> Spec:
     """A bar for each cluster in the index of `values`, before the named bands."""
     x, count = np.arange(len(values)), len(values)
     edges = np.array([1, *(bound for bound, _ in bands.steps), 0])
@@ -48,7 +48,7 @@ def banded_bars(values: pd.Series, bands: Bands, tips: Sequence[str], title: str
         marks("text", word, x=count - 0.4, y=(edges[:-1] + edges[1:]) / 2, text=words),
         marks("rect", x=x - 0.28, x2=x + 0.28, y=0, y2=values, color=colours, tooltip=tips),
         marks("text", {"dy": -8, "fontSize": 11}, x=x[written], y=values.iloc[written], text=texts[written]),
-        *badges(values.index, x, 0, dy=14, size=20 if count <= 30 else 16),
+        *headings(values.index.tolist(), titles, x, 0, count, 14, 20 if count <= 30 else 16),
     ]
     up = Axis(0, 1, title, {"values": edges.tolist(), "format": ".2f", **_PLAIN})
     return plot(layers, Axis(-0.6, count - 0.4), up, (min(WIDTH, 240 + 80 * count), 230), max(150, 15 * count))

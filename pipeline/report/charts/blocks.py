@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from partita.pipeline.report.charts.colours import SOFT, Shades, colour
-from partita.pipeline.report.charts.marks import Axis, key, marks, names, plot
+from partita.pipeline.report.charts.marks import Axis, marks, names, plot, with_key
 from partita.pipeline.report.charts.matrices import raster, runs
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.report.lettering import clipped, widest
@@ -58,12 +59,12 @@ def _outlines(rows: Side, columns: Side, count: int, width: float) -> list[Spec]
     return under + over
 
 
-def _tree(tree: pd.DataFrame | None, along: str, across: str, depth: float) -> list[Spec]:
-    """Brackets on the negative side of the axis `across`, the highest of them at `depth`."""
+def _tree(tree: pd.DataFrame | None, along: str, across: str, depth: float, foot: float = 0) -> list[Spec]:
+    """Brackets on the negative side of the axis `across`, from `foot` to the highest at `depth` beyond."""
     if tree is None:
         return []
     places = tree[["left", "right"]].to_numpy() + 0.5
-    heights = tree[["left_height", "right_height", "height"]].to_numpy() * depth / (tree["height"].max() or 1)
+    heights = foot + tree[["left_height", "right_height", "height"]].to_numpy() * depth / (tree["height"].max() or 1)
     legs = {along: places.ravel(), across: heights[:, :2].ravel(), f"{across}2": heights[:, 2].repeat(2)}
     bars = {along: places[:, 0], f"{along}2": places[:, 1], across: heights[:, 2]}
     return [marks("rule", {"color": SOFT, "strokeWidth": 0.8}, **part) for part in (legs, bars)]
@@ -93,8 +94,6 @@ def heatmap(values: Floats, rows: Side, columns: Side, shades: Shades, tooltips:
         *_tree(rows.tree, "y", "x", left),
         *_tree(columns.tree, "x", "y", top),
     ]
-    if count:
-        layers += key("Blocks", range(1, count + 1), 0, top)
     if p <= MOST_NAMED:
         layers.append(
             names(
@@ -112,4 +111,49 @@ def heatmap(values: Floats, rows: Side, columns: Side, shades: Shades, tooltips:
         layers.append(names(rows.names, p, np.arange(n) + 0.5, align="left", dx=6, fontSize=11, room=120))
     size = width * (1 - left / p), height * (1 - top / n)
     least = max(240, 14 * p * (p <= MOST_NAMED))
-    return plot(layers, Axis(left, p), Axis(n, top), size, least, dense=values.size > _MOST_VECTOR_CELLS)
+    spec = plot(layers, Axis(left, p), Axis(n, top), size, least, dense=values.size > _MOST_VECTOR_CELLS)
+    return with_key(spec, range(1, count + 1), {}) if count else spec
+
+
+class Bar(NamedTuple):
+    """A column of colours beside a heatmap, with the text of each row."""
+
+    title: str
+    colours: Sequence[str]
+    texts: Sequence[str]
+
+
+def annotated_heatmap(
+    values: Floats,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    bars: Sequence[Bar],
+    row_tree: pd.DataFrame | None,
+    column_tree: pd.DataFrame | None,
+    shades: Shades,
+) -> Spec:
+    """`values` with `bars` on their left, and the trees that there are. `rows` are the rows' tooltips."""
+    (n, p), height = values.shape, float(np.clip(13 * len(values), 200, 520))
+    step = float(np.clip(640 / (p + len(bars)), 12, 46))
+    thickness = min(1, 18 / step)
+    starts = -thickness * (np.arange(len(bars))[::-1] + 1.4)
+    left, top = starts[0] - (row_tree is not None) * _TREE_PIXELS / step, -(column_tree is not None) * 40 * n / height
+    titles, y = [*(bar.title for bar in bars), *columns], np.arange(n)
+    layers = []
+    for x, bar in zip(starts, bars, strict=True):
+        tips = [f"{row}\n{clipped(bar.title, 40)}: {text}" for row, text in zip(rows, bar.texts, strict=True)]
+        edges = {"x": x, "x2": x + 0.9 * thickness, "y": y, "y2": y + 1}
+        layers.append(
+            marks("rect", {"y2Offset": 0.6}, color=bar.colours, tooltip=rows if bar is bars[0] else tips, **edges)
+        )
+    if p:
+        layers.append(raster(values, shades, offset=18 + min(_LONGEST, 6 * widest(titles))))
+        layers.append(marks("rect", {"color": "transparent"}, x=0, x2=p, y=y, y2=y + 1, tooltip=list(rows)))
+    layers += [
+        *_tree(row_tree, "y", "x", left - starts[0], starts[0] - 0.1 * thickness),
+        *_tree(column_tree, "x", "y", top),
+    ]
+    middles = np.r_[starts + 0.45 * thickness, np.arange(p) + 0.5]
+    layers.append(names(titles, middles, n, _LONGEST, angle=270, align="right", dx=-6, fontSize=11))
+    size, least = (step * (p - left), height * (1 - top / n)), max(220, 11 * (p - left) / thickness if p > 12 else 0)
+    return plot(layers, Axis(left, p), Axis(n, top), size, least, dense=values.size > 2000)

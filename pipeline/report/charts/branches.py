@@ -18,6 +18,7 @@ from partita.pipeline.text.formatting import counted
 MOST_DEPTH = 6
 MOST_ENDS = 32
 _ROOM, _LETTER = 720, 5.7
+_NARROW, _INDENT = 300, 14
 
 
 def top_of(nodes: pd.DataFrame) -> pd.DataFrame:
@@ -92,4 +93,33 @@ def branches(nodes: pd.DataFrame, label: Callable[[Any], str], colour: Callable[
         names(ends["label"].tolist(), dy=-7, fontWeight="bold", **beside),
         names(ends["facts"].tolist(), room=_ROOM, dy=7, fontSize=11, color=SOFT, **beside),
     ]
-    return plot(layers, Axis(0, depth), Axis(len(ends) - 0.5, -0.7), (step * depth, 42 * len(ends)), step * depth)
+    down, size = Axis(len(ends) - 0.5, -0.7), (step * depth, 42 * len(ends))
+    return plot(layers, Axis(0, depth), down, size, step * depth, narrow=_outline(nodes, colours))
+
+
+def _outline(nodes: pd.DataFrame, colours: list[str]) -> Spec:
+    """The tree for a phone: a line for each condition, indented by its depth, and under it any leaf."""
+    edges, ends = nodes.iloc[1:], nodes["is_end"].to_numpy()[1:]
+    x = _INDENT * edges["depth"].to_numpy()
+    texts = [_wrapped(numbers_apart(text), _NARROW - at) for text, at in zip(edges["condition"], x, strict=True)]
+    lines = np.array(list(map(len, texts)))
+    bottoms = np.cumsum(13 * lines + 9 + 30 * ends)
+    y = np.r_[0, bottoms[:-1]] + 10
+    above = np.r_[0, y][pd.Index(nodes["node"]).get_indexer(edges["parent"])]
+    leaf = {"x": x[ends], "y": (y + 13 * lines + 3)[ends]}
+    line, beside = {"color": FAINT, "strokeWidth": 1.5}, {"align": "left", "dx": 20}
+    layers = [
+        marks("rule", line, x=x - _INDENT + 4, y=above + 7, y2=y),
+        marks("rule", line, x=x - _INDENT + 4, x2=x - 2, y=y),
+        marks("text", {"align": "left", "fontSize": 11, "lineHeight": 13}, x=x, y=y, text=texts, tooltip=edges["tip"]),
+        marks(
+            "circle",
+            {"opacity": 1, "size": 120, "xOffset": 8},
+            color=np.array(colours[1:])[ends],
+            tooltip=edges["tip"][ends],
+            **leaf,
+        ),
+        names(edges["label"][ends].tolist(), room=200, fontWeight="bold", **leaf, **beside),
+        names(edges["facts"][ends].tolist(), room=_ROOM, dy=13, fontSize=11, color=SOFT, **leaf, **beside),
+    ]
+    return plot(layers, Axis(0, _NARROW), Axis(bottoms[-1] + 5, 0), (_NARROW, bottoms[-1] + 5), _NARROW)

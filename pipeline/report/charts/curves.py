@@ -1,12 +1,13 @@
 """A figure against k, or against another count."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from partita.pipeline.report.charts.colours import ACCENT, ALERT, FAINT, INK, SOFT
-from partita.pipeline.report.charts.marks import Axis, marks, plot
+from partita.pipeline.report.charts.colours import ACCENT, ALERT, FAINT, INK, SOFT, colour
+from partita.pipeline.report.charts.marks import Axis, marks, plot, with_key
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.text.formatting import amount
 
@@ -60,6 +61,18 @@ def curve(
         ),
     ]
     return plot(layers, across, up, size, 130, mostWidth=max(size[0], 420))
+
+
+def distributions(curves: Mapping[int, pd.Series], chosen: int) -> Spec:
+    """A cumulative distribution over shares for each k, with a band from 10% to 90%. The chosen k's is heavier."""
+    layers = [marks("rect", {"color": ACCENT, "opacity": 0.05}, x=0.1, x2=0.9)]
+    for k, shares in curves.items():
+        style = {"interpolate": "step-after", "color": colour(k), "strokeWidth": 3 if k == chosen else 1.4}
+        tips = [f"k = {k}\n{share:.0%} of the pairs, up to {at:.0%}" for at, share in shares.items()]
+        layers.append(marks("line", style, x=shares.index, y=shares, tooltip=tips))
+    shown = {"format": ".0%", "tickCount": 5}
+    across, up = Axis(0, 1, "Share of resamples together", shown | {"grid": False}), Axis(0, 1, "Share of pairs", shown)
+    return with_key(plot(layers, across, up, (560, 280)), list(curves), {k: f"k = {k}" for k in curves})
 
 
 def rival_curves(

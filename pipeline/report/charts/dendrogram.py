@@ -1,5 +1,6 @@
-"""The top of a tree of merges, with a cut that the page lets the reader drag."""
+"""The top of a tree of merges, with a cut that the page lets the reader drag. Colours follow the cut."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -95,7 +96,7 @@ def _cut(x: Floats, sizes: Ints, appears: Ints, splits: Ints) -> list[Spec]:
     ]
 
 
-def _strip(groups: Ints, size: int, pixels: float) -> tuple[list[Spec], float]:
+def _strip(groups: Ints, k: int, size: int, pixels: float) -> tuple[list[Spec], float]:
     """The clusters as a band under the tips, with one or two rows of badges; and its depth."""
     numbers, starts, ends = runs(groups)
     middles, last, rows = (starts + ends - 1) / 2, [-np.inf, -np.inf], np.full(len(numbers), -1)
@@ -104,32 +105,44 @@ def _strip(groups: Ints, size: int, pixels: float) -> tuple[list[Spec], float]:
             if (middle - last[row]) * pixels >= size:
                 rows[i], last[row] = row, middle
                 break
-    colours, placed = [colour(number) for number in numbers], rows >= 0
-    band = marks("rect", {"yOffset": 4, "y2Offset": 10}, x=starts - 0.45, x2=ends - 0.55, y=0, y2=0, color=colours)
+    tips, placed = np.arange(len(groups)), rows >= 0
+    style = {"yOffset": 4, "y2Offset": 10, "x2Offset": 0.5, "color": {"expr": "colours[datum.tip]"}}
+    band = marks("rect", style, x=tips - 0.5, x2=tips + 0.5, y=0, y2=0, tip=tips)
     discs = badges(numbers[placed], middles[placed], 0, dy=22 + size * rows[placed], size=size)
-    return [band, *discs], 36 + size * int(rows.max())
+    # The numbers are those of the chosen cut alone.
+    shown = {"opacity": {"expr": f"k == {k} ? 1 : 0"}}
+    return [band, *(each | {"mark": each["mark"] | shown} for each in discs)], 36 + size * int(rows.max())
 
 
-def _branches(crown: Crown, x: Floats, parent: Ints, colours: list[str], labels: list[str]) -> list[Spec]:
+def _branches(
+    crown: Crown, x: Floats, parent: Ints, first: Ints, splits: Ints, labels: list[str], clusters: list[str]
+) -> list[Spec]:
     m, (left, right) = crown.tips, crown.children.T
     y, inverted = np.r_[np.zeros(m), crown.heights], m + 1 + np.flatnonzero(np.diff(crown.heights) < 0)
-    tips = [name if size == 1 else f"{size:,} members" for name, size in zip(labels, crown.sizes[:m], strict=True)]
+    tips = [
+        f"{label if size == 1 else f'{size:,} members'}\n{cluster}"
+        for label, size, cluster in zip(labels, crown.sizes[:m], clusters, strict=True)
+    ]
     joins = [f"{size:,} members\njoined at {amount(h)}" for size, h in zip(crown.sizes[m:], crown.heights, strict=True)]
-    stroke = {"strokeWidth": 1.5 if m <= 150 else 1, "strokeCap": "square"}
+    stroke = {
+        "strokeWidth": 1.5 if m <= 150 else 1,
+        "strokeCap": "square",
+        "color": {"expr": f"datum.splits > k ? colours[datum.tip] : '{SOFT}'"},
+    }
     ring = {"color": ALERT, "size": 22, "strokeWidth": 1.2}
     return [
-        marks("rule", stroke, x=x, y=y, y2=y[parent], color=colours, tooltip=tips + joins),
-        marks("rule", stroke, x=x[left], x2=x[right], y=y[m:], color=colours[m:], tooltip=joins),
+        marks("rule", stroke, x=x, y=y, y2=y[parent], tip=first, splits=splits, tooltip=tips + joins),
+        marks("rule", stroke, x=x[left], x2=x[right], y=y[m:], tip=first[m:], splits=splits[m:], tooltip=joins),
         marks("point", ring, x=x[inverted], y=y[inverted], tooltip="Inversion"),
     ]
 
 
-def dendrogram(crown: Crown, clusters: Ints, k: int, labels: list[str], title: str) -> Spec:
+def dendrogram(crown: Crown, clusters: Ints, k: int, labels: list[str], title: str, name: Callable[[int], str]) -> Spec:
     """`clusters` are all objects' at the cut into `k`, and `labels` name the object under each tip."""
     m, groups = crown.tips, clusters[crown.leaves]
-    x, parent = np.arange(2 * m - 1.0), np.full(2 * m - 1, 2 * m - 2)
+    x, parent, first = np.arange(2 * m - 1.0), np.full(2 * m - 1, 2 * m - 2), np.arange(2 * m - 1)
     for node, pair in enumerate(crown.children, start=m):
-        x[node], parent[pair] = x[pair].mean(), node
+        x[node], parent[pair], first[node] = x[pair].mean(), node, first[pair].min()
     # Undoing the last k − 1 merges gives k clusters. A node is one of them while appears <= k < splits.
     splits = np.r_[np.full(m, m + 1), np.arange(m, 1, -1)]
     appears = np.r_[splits[parent[:-1]], 1]
@@ -139,18 +152,23 @@ def dendrogram(crown: Crown, clusters: Ints, k: int, labels: list[str], title: s
     heights = (np.r_[top, levels] + np.r_[levels, 0]) / 2
 
     width, is_named = min(WIDTH, 200 + 40 * m), m <= MOST_NAMED and crown.sizes[-1] == m
-    colours = [colour(group) if split > k else SOFT for group, split in zip(groups, splits, strict=True)]
-    strip, depth = _strip(groups[:m], 19 if k <= 20 else 15, width / m)
-    layers = [*_branches(crown, x, parent, colours, labels), *strip, *_cut(x, crown.sizes, appears, splits)]
+    strip, depth = _strip(groups[:m], k, 19 if k <= 20 else 15, width / m)
+    layers = [
+        *_branches(crown, x, parent, first, splits, labels, list(map(name, groups[:m].tolist()))),
+        *strip,
+        *_cut(x, crown.sizes, appears, splits),
+    ]
     if is_named:
         layers.append(names(labels, x[:m], 0, angle=270, align="right", dx=-depth, fontSize=11, room=150))
     cuts = {
         "levels": levels.tolist(),
         "heights": heights.tolist(),
-        "branches": np.column_stack([appears, splits, crown.sizes]).tolist(),
+        "branches": np.column_stack([appears, splits, crown.sizes, first]).tolist(),
+        "palette": [colour(rank + 1) for rank in range(40)],
     }
     up = Axis(0, top, title, {"grid": False, "tickCount": 5})
     least = max(220, 12 * (m if is_named else k))
     spec = plot(layers, Axis(-1, m - 0.5), up, (width, 330), least, cuts=cuts)
     spec["params"] += [{"name": "k", "value": k}, {"name": "cut", "value": float(heights[k - 1])}]
+    spec["params"].append({"name": "colours", "value": [colour(group) for group in groups[:m]]})
     return spec

@@ -1,23 +1,24 @@
 """Objects as points on equal axes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from partita.pipeline.report.charts.colours import INK, SOFT, colour, shape
-from partita.pipeline.report.charts.marks import Axis, badges, key, marks, plot
+from partita.pipeline.report.charts.marks import Axis, badges, marks, plot
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.lettering import clipped, letters
+from partita.pipeline.report.lettering import clipped_apart, letters
 from partita.schemas.arrays import Floats, Ints
 
 MOST_POINTS = 5000
 LEAST_OF_A_CLUSTER = 20
 MOST_LABELS = 40
-_MOST_NAMES = 15
+_MOST_BADGES = 60
+_NARROWER = (480, 290)
 _WIDTH, _HEIGHTS = 760, (300, 520)
 _LETTER, _LINE, _LONGEST = 6.3, 12, 24
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
@@ -56,7 +57,7 @@ class _Frame:
     @classmethod
     def around(cls, points: Floats, titles: Sequence[str]) -> "_Frame":
         low, high = points.min(axis=0), points.max(axis=0)
-        spans = 1.14 * np.maximum(high - low, (high - low).max() / 100 or 1)
+        spans = 1.2 * np.maximum(high - low, (high - low).max() / 100 or 1)
         unit = min(_WIDTH / spans[0], _HEIGHTS[1] / spans[1])
         size = np.maximum(spans * unit, (_WIDTH * 0.75, _HEIGHTS[0])).round()
         middle, half = (low + high) / 2, size / unit / 2
@@ -64,30 +65,46 @@ class _Frame:
         x, y = (Axis(middle[j] - half[j], middle[j] + half[j], titles[j], options) for j in range(2))
         return cls(x, y, (size[0], size[1]))
 
-    def labels(self, points: Floats, texts: Sequence[str], gap: float = 8, **style: object) -> list[Spec]:
-        """Labels on the outer side of their points if there is room, the furthest from the centre first."""
-        scale = self.size[0] / (self.x.end - self.x.start)
-        pixels = points * scale
-        short = np.array([clipped(text, _LONGEST) for text in texts], dtype=object)
-        # Boxes as a middle and half a size. The points come first, so that no label hides one.
-        taken = np.column_stack([pixels, np.full_like(pixels, 3)])
-        sides, y_axis = np.full(len(points), -1), self.x.start * scale
-        for i in np.argsort(-np.hypot(*points.T), kind="stable")[:MOST_LABELS]:
-            half = np.array([_LETTER * letters(short[i]), _LINE]) / 2
-            for side in np.argsort(-_SIDES @ pixels[i], kind="stable"):
-                middle = pixels[i] + _SIDES[side] * (half + gap)
-                is_free = (np.abs(taken[:, :2] - middle) > taken[:, 2:] + half).any(axis=1).all()
-                if is_free and middle[0] - half[0] > y_axis:
-                    taken, sides[i] = np.vstack([taken, [*middle, *half]]), side
-                    break
+    def at_widths(self, draw: Callable[[float], list[Spec]]) -> list[Spec]:
+        """The layers that `draw(pixels per unit)` lays out for each of a few widths. The largest that fits shows."""
+        widths = [self.size[0] - 1, *(width for width in _NARROWER if width < self.size[0] - 1)]
         layers = []
-        for halo, (side, (dx, dy)) in product((_HALO, {}), enumerate(_SIDES.tolist())):
-            place = {"dx": gap * dx, "dy": -(gap + _LINE / 2) * dy, "align": ("center", "left", "right")[dx]}
-            x, y = points[sides == side].T
-            layers.append(
-                marks("text", {"fontSize": 11, **place, **style, **halo}, x=x, y=y, text=short[sides == side])
-            )
+        for wider, width in pairwise([10**6, *widths]):
+            fits = {"filter": f"width < {wider} && width >= {0 if width == widths[-1] else width}"}
+            layers += [layer | {"transform": [fits]} for layer in draw(width / (self.x.end - self.x.start))]
         return layers
+
+    def place(self, wanted: Floats, halves: Floats, offsets: Floats, points: Floats, scale: float) -> Ints:
+        """For each box, the first of its `offsets` from `wanted` at which it is in the frame and covers nothing.
+
+        -1 if there is none. `halves` and `offsets` are in pixels, and the earlier boxes go first.
+        """
+        low, high = (scale * np.array(corner) for corner in ((self.x.start, self.y.start), (self.x.end, self.y.end)))
+        taken, chosen = np.column_stack([points * scale, np.full_like(points, 4)]), np.full(len(wanted), -1)
+        for i, half in enumerate(halves):
+            middles = wanted[i] * scale + offsets[i]
+            for choice in np.flatnonzero(((middles - half > low) & (middles + half < high)).all(axis=1)):
+                if (np.abs(taken[:, :2] - middles[choice]) > taken[:, 2:] + half).any(axis=1).all():
+                    taken, chosen[i] = np.vstack([taken, [*middles[choice], *half]]), choice
+                    break
+        return chosen
+
+    def labels(self, points: Floats, texts: Sequence[str], **style: object) -> list[Spec]:
+        """Labels on the outer side of their points if there is room, the furthest from the centre first."""
+        order = np.argsort(-np.hypot(*points.T), kind="stable")[:MOST_LABELS]
+        short = np.array(clipped_apart(texts, _LONGEST), dtype=object)[order]
+        halves = np.array([[_LETTER * letters(text), _LINE] for text in short]) / 2
+        sides = _SIDES[np.argsort(-points[order] @ _SIDES.T, axis=1, kind="stable")]
+        offsets = sides * (halves[:, None] + 8)
+
+        def draw(scale: float) -> list[Spec]:
+            chosen = self.place(points[order], halves, offsets, points, scale)
+            placed = np.flatnonzero(chosen >= 0)
+            (x, y), (dx, dy) = points[order[placed]].T, offsets[placed, chosen[placed]].round().T
+            moved = {"dx": {"expr": "datum.dx"}, "dy": {"expr": "-datum.dy"}, "fontSize": 11, **style}
+            return [marks("text", moved | halo, x=x, y=y, dx=dx, dy=dy, text=short[placed]) for halo in (_HALO, {})]
+
+        return self.at_widths(draw)
 
 
 def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
@@ -114,29 +131,30 @@ def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
     return layers
 
 
-def _middles(cloud: Cloud, names: Mapping[int, str], frame: _Frame) -> list[Spec]:
-    middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median().drop(0, errors="ignore")
-    is_roomy = len(middles) <= _MOST_NAMES
-    named = middles.loc[[group for group in middles.index if names.get(group) and is_roomy]]
-    return [
-        *frame.labels(named.to_numpy(), [names[group] for group in named.index], gap=14, fontWeight="bold"),
-        *badges(middles.index, middles[0], middles[1], size=24 if is_roomy else 17),
-    ]
+def _badges(cloud: Cloud, frame: _Frame) -> list[Spec]:
+    """Each cluster's badge on the free spot nearest to its middle, with a line to there."""
+    middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median().drop(0, errors="ignore").head(_MOST_BADGES)
+    size, wanted = 22 if len(middles) <= 15 else 17, middles.to_numpy()
+    angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    rings = (np.arange(0, 130, 12)[:, None, None] * np.column_stack([np.cos(angles), np.sin(angles)])).reshape(-1, 2)
+
+    def draw(scale: float) -> list[Spec]:
+        # Points that fall on the same few pixels are one obstacle.
+        obstacles = np.unique((cloud.points * scale / 4).round() @ [1, 1j]) * 4 / scale
+        halves, offsets = np.full((len(wanted), 2), size / 2 + 1), np.tile(rings, (len(wanted), 1, 1))
+        chosen = frame.place(wanted, halves, offsets, np.column_stack([obstacles.real, obstacles.imag]), scale)
+        (x, y), (x2, y2) = wanted[chosen >= 0].T, (wanted + rings[chosen] / scale)[chosen >= 0].T
+        line = marks("rule", {"color": INK, "opacity": 0.5}, x=x, y=y, x2=x2, y2=y2)
+        return [line, *badges(middles.index[chosen >= 0], x2, y2, size=size)]
+
+    return frame.at_widths(draw)
 
 
-def _key(cloud: Cloud, frame: _Frame) -> list[Spec]:
-    return key("Clusters", np.unique(cloud.clusters).tolist(), frame.x.start, frame.y.end)
-
-
-def scatter(cloud: Cloud, titles: Sequence[str], names: Mapping[int, str], labelled: bool) -> Spec:
-    """With the points' labels, or else with each cluster's badge and name in its midst."""
+def scatter(cloud: Cloud, titles: Sequence[str], labelled: bool) -> Spec:
+    """With the points' labels, or else with a badge beside each cluster."""
     frame = _Frame.around(cloud.points, titles)
-    layers = _dots(cloud, 0.9 if labelled else 0.7)
-    if labelled:
-        layers += [*frame.labels(cloud.points, cloud.labels, color=SOFT), *_key(cloud, frame)]
-    else:
-        layers += _middles(cloud, names, frame)
-    return plot(layers, frame.x, frame.y, frame.size, equalAxes=True)
+    written = frame.labels(cloud.points, cloud.labels, color=SOFT) if labelled else _badges(cloud, frame)
+    return plot([*_dots(cloud, 0.9 if labelled else 0.7), *written], frame.x, frame.y, frame.size, equalAxes=True)
 
 
 def biplot(cloud: Cloud, titles: Sequence[str], arrows: Mapping[str, Floats]) -> Spec:
@@ -148,6 +166,5 @@ def biplot(cloud: Cloud, titles: Sequence[str], arrows: Mapping[str, Floats]) ->
         marks("rule", {"color": INK, "strokeWidth": 1.2}, x=0, y=0, x2=x, y2=y, tooltip=texts),
         marks("point", head, x=x, y=y, angle=np.degrees(np.arctan2(x, y)).round(1), tooltip=texts),
         *frame.labels(ends, texts, fontWeight="bold"),
-        *_key(cloud, frame),
     ]
     return plot(layers, frame.x, frame.y, frame.size, equalAxes=True)

@@ -5,7 +5,7 @@ always named after its channels, and both scales are always numeric. So the user
 value of `text` or `tooltip`: never a field, a key, a scale's domain or an expression.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
@@ -15,11 +15,15 @@ from numpy.typing import ArrayLike
 
 from partita.pipeline.report.charts.colours import FAINT, GRID, INK, SOFT, Shades, colour, ink_on
 from partita.pipeline.report.figure import Spec
-from partita.pipeline.report.lettering import letters
+from partita.pipeline.report.lettering import clipped_apart, widest
+
+Names = Mapping[int, str]
+"""The user's names for the clusters that have one."""
 
 WIDTH = 860
 
-_KEY_ROW = 10
+_ROOMS = (280, 200, 140, 100, 70)
+"""The widths that a label is shortened for, of which it takes the largest that fits."""
 _POSITIONS = ("x", "y", "x2", "y2")
 _LITERAL = ("color", "shape", "angle", "opacity")
 _LETTERS = {"labelColor": SOFT, "titleColor": SOFT, "labelFontSize": 11, "titleFontSize": 12}
@@ -61,9 +65,9 @@ class Axis:
 def rounded(values: ArrayLike) -> Any:
     """Plain numbers with no more digits than a drawing can show, which keeps the page small."""
     array = np.asarray(values)
-    if array.dtype.kind == "f" and array.size and (span := np.ptp(array)) > 0:
+    if array.dtype.kind == "f" and array.size and (span := np.ptp(np.nan_to_num(array))) > 0:
         array = array.round(4 - int(np.floor(np.log10(span))))
-    return array.tolist()
+    return (np.where(np.isnan(array), None, array) if array.dtype.kind == "f" else array).tolist()  # type: ignore[call-overload]
 
 
 def _column(channel: str, values: Any) -> Any:
@@ -101,17 +105,34 @@ def shaded(layer: Spec, shades: Shades, offset: float = 18) -> Spec:
 
 
 def names(texts: Sequence[str], x: Any, y: Any, room: float | str = "labelWidth", **style: Any) -> Spec:
-    """Labels that lose their middles to fit in about `room` pixels, and are whole in their tooltips.
+    """Labels that are shortened to fit in about `room` pixels, and are whole in their tooltips.
 
-    The default is a parameter, which the page narrows on a phone.
+    `room` may be an expression. The default is a parameter, which the page narrows on a phone.
     """
-    letter = 0.48 * style.get("fontSize", 12)
-    pitch = [round(letter * letters(text) / len(text), 1) if text else letter for text in texts]
-    layer = marks(
-        "text", {"limit": {"expr": f"1.25 * {room}"}, **style}, x=x, y=y, text=texts, tooltip=texts, pitch=pitch
-    )
-    fitted = f"truncate(datum.text, floor({room} / datum.pitch), 'center', '…')"
-    return layer | {"transform": [{"calculate": fitted, "as": "text"}]}
+    letter, rooms = 0.5 * style.get("fontSize", 12), _ROOMS if isinstance(room, str) else (room,)
+    versions = [list(each) for each in zip(*(clipped_apart(texts, int(r / letter)) for r in rooms), strict=True)]
+    if all(each[-1] == text for each, text in zip(versions, texts, strict=True)):
+        return marks("text", style, x=x, y=y, text=list(texts), tooltip=list(texts))
+    layer = marks("text", style, x=x, y=y, text="", tooltip=list(texts), versions=versions)
+    narrower = " + ".join(f"({room} < {each})" for each in rooms[:-1]) or "0"
+    return layer | {"transform": [{"calculate": f"datum.versions[{narrower}]", "as": "text"}]}
+
+
+def headings(groups: Sequence[int], titles: Names, x: Any, y: float, columns: int, dy: int, size: int) -> list[Spec]:
+    """Each cluster's badge, `dy` pixels from `y`, and its name beyond. The names turn if `columns` leave no room."""
+    texts, up = [titles.get(group, "") for group in groups], dy < 0
+    level = f"(width / {columns} >= {min(6.5 * widest(texts) + 8, _ROOMS[-2])})"
+    style = {
+        "angle": {"expr": f"{level} ? 0 : 270"},
+        "align": {"expr": f"{level} ? 'center' : '{'left' if up else 'right'}'"},
+        "yOffset": {"expr": f"{dy} + {-1 if up else 1} * ({size / 2} + ({level} ? 10 : 4))"},
+        "fontSize": 11,
+        "fontWeight": "bold",
+    }
+    room = f"({level} ? max(width / {columns} - 8, {_ROOMS[-1] + 1}) : {_ROOMS[-3]})"
+    if 6.5 * widest(texts) <= _ROOMS[-2]:
+        room = str(_ROOMS[-2])
+    return [*badges(groups, x, y, dy=dy, size=size), *([names(texts, x, y, room, **style)] if any(texts) else [])]
 
 
 def badges(groups: Iterable[int], x: Any, y: Any, dx: Any = 0, dy: Any = 0, size: int = 20) -> list[Spec]:
@@ -128,14 +149,22 @@ def badges(groups: Iterable[int], x: Any, y: Any, dx: Any = 0, dy: Any = 0, size
     ]
 
 
-def key(title: str, groups: Sequence[int], x: float, y: float) -> list[Spec]:
-    """A legend of badges, in rows above the point at `x` and `y`."""
-    rows, places = np.divmod(np.arange(len(groups)), _KEY_ROW)
-    dy = 21 * (rows - rows[-1]) - 16
-    return [
-        marks("text", {"align": "left", "dy": int(dy[0]), "color": SOFT}, x=x, y=y, text=title),
-        *badges(groups, x, y, dx=62 + 21 * places, dy=dy, size=18),
-    ]
+def with_key(spec: Spec, groups: Sequence[int], titles: Names, above: float = 0) -> Spec:
+    """The chart under a legend of badges and names, in as many rows as its width needs, `above` pixels over it."""
+    texts = [titles.get(group, "" if group else "Noise") for group in groups]
+    pitch = 24 + bool(widest(texts)) * min(6.2 * widest(texts) + 10, _ROOMS[-3] + 10)
+    across = f"max(1, floor(width / {pitch}))"
+    place = {
+        "x": {"expr": f"9 + datum.place % {across} * {pitch}"},
+        "y": {"expr": f"{-16 - above} - 21 * (floor({len(groups) - 1} / {across}) - floor(datum.place / {across}))"},
+    }
+    layers = [*badges(groups, 0, 0, size=18), names(texts, 0, 0, _ROOMS[-3], align="left", dx=13, fontSize=11)]
+    for layer in layers:
+        layer["mark"] |= place
+        layer["encoding"] = {name: each for name, each in layer["encoding"].items() if name not in _POSITIONS}
+        for position, values in enumerate(layer["data"]["values"]):
+            values["place"] = position
+    return spec | {"layer": spec["layer"] + layers[: 2 + any(texts)]}
 
 
 def plot(
@@ -148,7 +177,7 @@ def plot(
 ) -> Spec:
     """Layers on shared axes. The page narrows it down to `least_width`, and then lets it scroll.
 
-    `page` goes to the page's script: `mostWidth`, `equalAxes`, `dense` or `cuts`.
+    `page` goes to the page's script: `mostWidth`, `equalAxes`, `dense`, `cuts`, or a `narrow` chart for phones.
     """
     width, height = map(round, size)
     drawn = [layer for layer in layers if layer["data"]["values"]]

@@ -7,7 +7,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from partita.pipeline.report.charts.colours import SOFT, WASH, Shades, colour
-from partita.pipeline.report.charts.marks import WIDTH, Axis, badges, marks, names, plot, rounded, shaded
+from partita.pipeline.report.charts.marks import (
+    WIDTH,
+    Axis,
+    Names,
+    badges,
+    headings,
+    marks,
+    names,
+    plot,
+    rounded,
+    shaded,
+)
 from partita.pipeline.report.figure import Spec
 from partita.schemas.arrays import Floats, Ints
 
@@ -17,19 +28,24 @@ Headings = Sequence[int] | Sequence[str]
 """Numbers are those of clusters, and are drawn as badges."""
 
 
-def _left(headings: Headings, y: ArrayLike, size: int) -> list[Spec]:
-    if isinstance(headings[0], str):
-        return [names([str(each) for each in headings], 0, y, align="right", dx=-8)]
-    return badges(map(int, headings), 0, y, dx=-14, size=size)
+def _left(rows: Headings, titles: Names, y: ArrayLike, size: int) -> list[Spec]:
+    if isinstance(rows[0], str):
+        return [names([str(each) for each in rows], 0, y, align="right", dx=-8)]
+    texts = [titles.get(int(group), "") for group in rows]
+    named = [names(texts, 0, y, align="right", dx=-18 - size / 2, fontSize=11, fontWeight="bold")] if any(texts) else []
+    return [*badges(map(int, rows), 0, y, dx=-14, size=size), *named]
 
 
-def _top(headings: Headings, x: ArrayLike, size: int) -> list[Spec]:
-    if isinstance(headings[0], str):
-        return [names([str(each) for each in headings], x, 0, dy=-10)]
-    return badges(map(int, headings), x, 0, dy=-14, size=size)
+def _top(columns: Headings, titles: Names, count: int, size: int) -> list[Spec]:
+    x = np.arange(len(columns)) + 0.5
+    if isinstance(columns[0], str):
+        return [names([str(each) for each in columns], x, 0, dy=-10)]
+    return headings([int(group) for group in columns], titles, x, 0, count, -14, size)
 
 
-def matrix(cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shades, margin: Sequence[str] = ()) -> Spec:
+def matrix(
+    cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shades, titles: Names, margin: Sequence[str] = ()
+) -> Spec:
     """`cells` has the positions `row` and `column`, and `fill`, `text` and `tooltip`.
 
     `margin` is a last column without shades, headed "All".
@@ -52,8 +68,8 @@ def matrix(cells: pd.DataFrame, rows: Headings, columns: Headings, shades: Shade
     layers = [
         marks("rect", {"color": WASH}, x=0, x2=len(columns), y=0, y2=len(rows)),
         shaded(boxes, shades),
-        *_left(rows, middles, size),
-        *_top(columns, np.arange(len(columns)) + 0.5, size),
+        *_left(rows, titles, middles, size),
+        *_top(columns, titles, count, size),
     ]
     if is_written:
         inks = [shades.ink(fill) for fill in cells["fill"]]
@@ -78,6 +94,7 @@ def raster(values: Floats, shades: Shades, tips: Sequence[Sequence[str]] | None 
         {"calculate": "sequence(length(datum.fill))", "as": "x"},
         {"flatten": ["x", "fill", *(["tooltip"] if tips else [])]},
         {"calculate": "datum.x + 1", "as": "x2"},
+        {"filter": "isValid(datum.fill)"},
     ]
     # Cells overlap a little, or hairlines would show between them.
     mark = {"type": "rect", "x2Offset": 0.6, "y2Offset": 0.6}
@@ -90,7 +107,7 @@ def runs(labels: Ints) -> tuple[Ints, Ints, Ints]:
     return labels[starts], starts, np.r_[starts[1:], len(labels)]
 
 
-def coassociation(together: Floats, clusters: Ints) -> Spec:
+def coassociation(together: Floats, clusters: Ints, size: int = 380) -> Spec:
     """A square of shares, with the objects' clusters along two edges."""
     n, (groups, starts, ends) = len(together), runs(clusters)
     colours, edge, is_roomy = [colour(group) for group in groups], -n / 50, (ends - starts) >= n / 25
@@ -102,4 +119,4 @@ def coassociation(together: Floats, clusters: Ints) -> Spec:
         *badges(groups[is_roomy], middles, edge, dy=-11, size=17),
         *badges(groups[is_roomy], edge, middles, dx=-11, size=17),
     ]
-    return plot(layers, Axis(edge, n), Axis(n, edge), (380, 380), equalAxes=True)
+    return plot(layers, Axis(edge, n), Axis(n, edge), (size, size), min(size - 50, 200), equalAxes=True)

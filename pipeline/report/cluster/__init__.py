@@ -15,8 +15,8 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
     view = View(findings, manifest["settings"])
     sections = [
         section("Answer", answer.blocks(view)),
-        section("Choosing k", choosing.blocks(view)),
         section("The clusters", profiles.blocks(view)),
+        section("Choosing k", choosing.blocks(view)),
         section("Trust", stability.blocks(view)),
         section("Pictures", pictures.blocks(view)),
     ]

@@ -28,15 +28,15 @@ def blocks(view: View) -> Iterator[Block | None]:
     summary = view.summary
     has_verdict = summary.verdict.clustered is not None
     yield Text(sentences.verdict(summary), "lead" if has_verdict else "")
+    yield _clusters(view)
+    if view.of_cases and view.count > 1:
+        yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
     using = ". Its silhouettes and map use" if view.is_mixture else ", using"
     method = f"The method was {view.account.method}{using} {view.units}."
     yield Text(parts.sentences(sentences.clustered(summary), method))
     yield Text(parts.sentences(sentences.choice(summary), sentences.boundaries(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(summary.own_warnings)
-    yield _clusters(view)
-    if view.of_cases and view.count > 1:
-        yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
     yield parts.left_out(summary.excluded)
     notes = filter(None, [sentences.sampling(summary), *summary.notes])
     yield parts.listing("Notes", (("", note) for note in notes))
@@ -70,7 +70,6 @@ def _clusters(view: View) -> Cards | TableBlock:
         return Cards([_card(view, line, traits[line["cluster"]]) for line in clusters.to_dict("records")])
     lines = clusters.assign(
         label=[view.cell(group) for group in view.groups],
-        share=clusters["size"] / view.summary.objects,
         traits=["; ".join(clipped(each, 60) for each in _first(view, traits[group], 3)) for group in view.groups],
     )
     columns: parts.Columns = {
@@ -80,7 +79,7 @@ def _clusters(view: View) -> Cards | TableBlock:
         **{figure: (figure.capitalize(), parts.short) for figure in _FACTS},
         "traits": ("What most sets it apart" if view.of_cases else "Members", str),
     }
-    caption = parts.sentences("Colours repeat after ten clusters, so go by the numbers.", view.only_some)
+    caption = view.only_some
     return parts.table("The clusters at a glance", lines, columns, "clusters.csv", caption)
 
 
@@ -92,7 +91,7 @@ def _first(view: View, traits: list[str], most: int) -> list[str]:
 
 def _card(view: View, line: dict[str, float], traits: list[str]) -> Card:
     cluster, size = int(line["cluster"]), int(line["size"])
-    share, shown = size / view.summary.objects, _first(view, traits, MOST_MEMBERS)
+    share, shown = line["share"], _first(view, traits, MOST_MEMBERS)
     facts = [
         (figure.capitalize(), f"{bands.figure(line[figure])}, {bands.word(line[figure])}")
         for figure, bands in _FACTS.items()

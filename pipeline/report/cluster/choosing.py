@@ -7,11 +7,12 @@ import pandas as pd
 from partita.pipeline.report import parts
 from partita.pipeline.report.charts.curves import course, curve
 from partita.pipeline.report.charts.flows import ribbons
+from partita.pipeline.report.cluster import resampled
 from partita.pipeline.report.cluster.mixtures import bic_figure
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Cell, Panels, TableBlock, Text, Withheld
 from partita.pipeline.report.figure import Figure
-from partita.pipeline.text.formatting import number
+from partita.pipeline.text.formatting import joined, number
 from partita.stages.indices.records import Index
 
 MOST_STEPS = 9
@@ -38,6 +39,7 @@ def blocks(view: View) -> Iterator[Block]:
         yield Panels([_curve(view, index) for index in view.indices if index.rule != "bic"])
     if len(view.sweep) > 1 and view.swept == "k":
         yield _flows(view)
+    yield from resampled.blocks(view)
 
 
 def _legend(view: View) -> str:
@@ -56,7 +58,7 @@ def _agreement(view: View) -> str:
             picks.setdefault(k, []).append(index.title)
     if len(picks) < 2:
         return f"Every rule that picks a k picks {next(iter(picks))}." if picks else "No rule picks a k."
-    votes = "; ".join(f"{parts.joined(rules)} pick{'s' * (len(rules) == 1)} {k}" for k, rules in sorted(picks.items()))
+    votes = "; ".join(f"{joined(rules)} pick{'s' * (len(rules) == 1)} {k}" for k, rules in sorted(picks.items()))
     return f"The rules disagree. {votes}."
 
 
@@ -113,4 +115,10 @@ def _flows(view: View) -> Figure | Withheld:
         "the chosen clusters. Clean splits suggest nested groups, and crossing ribbons arbitrary boundaries.",
         len(kept) < len(steps) and f"Only {span} is shown.",
     )
-    return Figure("flows", title, caption, f"A flow diagram of the clusters from {span}.", ribbons(shown, view.k))
+    return Figure(
+        "flows",
+        title,
+        caption,
+        f"A flow diagram of the clusters from {span}.",
+        view.with_key(ribbons(shown, view.k), above=16),
+    )

@@ -13,7 +13,7 @@ from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Listing, TableBlock, Text
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.text.formatting import counted
+from partita.pipeline.text.formatting import counted, joined
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 
@@ -76,7 +76,7 @@ def _agreement(finalists: pd.DataFrame, ari: dict[tuple[str, str], float]) -> Fi
         ],
         columns=["row", "column", "fill", "text", "tooltip"],
     )
-    spec = matrix(cells, _labels(finalists), finalists["letter"].tolist(), Shades("Adjusted Rand index", 0, 1))
+    spec = matrix(cells, _labels(finalists), finalists["letter"].tolist(), Shades("Adjusted Rand index", 0, 1), {})
     caption = "The adjusted Rand index of each pair: 1 for the same partition, 0 for chance, and good from 0.80."
     alt = f"A heatmap of agreement, which runs from {cells['fill'].min():.2f} to {cells['fill'].max():.2f}."
     return Figure("agreement", "Agreement between the finalists", caption, alt, spec)
@@ -84,12 +84,13 @@ def _agreement(finalists: pd.DataFrame, ari: dict[tuple[str, str], float]) -> Fi
 
 def _found_again(survival: pd.DataFrame) -> str:
     times = (survival["jaccard"] >= SURVIVES).groupby(survival["cluster"]).sum()
+    others = counted(survival["solution"].nunique(), "other finalist")
     phrases = [
-        f"{count or 'none'} match{'es' * (count < 2)} cluster{'s' * (len(own) > 1)} {parts.joined(own.index)}"
+        f"{count or 'None'} of the {others} find{'s' * (count < 2)} cluster{'s' * (len(own) > 1)} "
+        f"{joined(own.index)} again."
         for count, own in times.groupby(times)
     ]
-    others = counted(survival["solution"].nunique(), "other finalist")
-    return f"At {SURVIVES} or more, of the {others}, {'; '.join(reversed(phrases))}."
+    return parts.sentences(f"A cluster counts as found again at an overlap of {SURVIVES}.", *reversed(phrases))
 
 
 def _survival(view: View, others: pd.DataFrame) -> Figure:
@@ -106,7 +107,7 @@ def _survival(view: View, others: pd.DataFrame) -> Figure:
     caption = parts.sentences(
         "Each chosen cluster's overlap with its best match in another finalist.", found, view.only_some
     )
-    spec = matrix(cells, _labels(others), view.groups, Shades("Jaccard index", 0, 1))
+    spec = matrix(cells, _labels(others), view.groups, Shades("Jaccard index", 0, 1), view.titles)
     return Figure("survival", title, caption, f"A heatmap of recipes by clusters. {found}", spec)
 
 

@@ -2,9 +2,9 @@
 
 from partita.pipeline.report.cluster.pictures import has_optimal_order
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.parts import joined, sentences
+from partita.pipeline.report.parts import sentences
 from partita.pipeline.report.references import Citations
-from partita.pipeline.text.formatting import counted, value_range
+from partita.pipeline.text.formatting import counted, joined, value_range
 from partita.schemas.errors import listed
 from partita.stages.indices.records import RULES
 
@@ -48,7 +48,7 @@ _EVIDENCE: dict[str | None, str] = {
 
 
 def paragraph(view: View, cite: Citations) -> str:
-    steps = (_data, _fit, _choice, _grid, _tendency, _resampling, _pictures, _samples)
+    steps = (_data, _fit, _choice, _grid, _tendency, _resampling, _pictures, _weights, _samples)
     return sentences(*(step(view, cite) for step in steps))
 
 
@@ -87,15 +87,15 @@ def _dissimilarity(view: View, cite: Citations) -> str:
     text = view.account.metric + cite(*_METRIC_WORKS.get(name or "", view.account.metric_references))
     if name == "minkowski" and view.settings["cluster"]["minkowski_p"] != 2:
         text += f" of power {view.settings['cluster']['minkowski_p']:g}"
-    weights = listed(f"{column} {weight:g}" for column, weight in gower["weights"].items())
+    weights = listed(f"{weight:g} for {column}" for column, weight in gower["weights"].items())
     options = [
-        weights and f"the weights {weights}",
-        gower["log"] and f"{listed(gower['log'])} on a log scale",
-        gower["asymmetric"] and f"{listed(gower['asymmetric'])} as asymmetric binary",
+        gower["log"] and f"a log scale for {joined(gower['log'])}",
+        gower["asymmetric"] and f"shared absences ignored in {joined(gower['asymmetric'])}",
+        weights and f"weights of {weights}",
     ]
     if name == "gower" and gower["ordinal_scoring"] == "podani":
         options.append(f"tie-corrected ranks for ordinal variables{cite('Podani 1999')}")
-    return f"{text}, with {joined(filter(None, options))}" if name == "gower" and any(options) else text
+    return f"{text}, with {'; '.join(filter(None, options))}" if name == "gower" and any(options) else text
 
 
 def _fit(view: View, cite: Citations) -> str:
@@ -178,6 +178,18 @@ def _pictures(view: View, cite: Citations) -> str:
         view.count > 1
         and view.summary.rules.accuracy is not None
         and f"The clusters were described by a pruned classification tree{cite('Breiman et al. 1984')}.",
+    )
+
+
+def _weights(view: View, cite: Citations) -> str:
+    weights = view.summary.weights
+    return sentences(
+        weights
+        and f"The cases were weighted by {weights.column}{'' if weights.fitted else ', except in the fit itself'}, "
+        f"for an effective sample size of {weights.effective_size:,.0f}{cite('Kish 1965')}.",
+        "tests" in view.findings.tables
+        and f"The clusters were compared on the described variables by Welch's F{cite('Welch 1951')} or χ², with "
+        f"p-values adjusted for their number{cite('Holm 1979')}.",
     )
 
 

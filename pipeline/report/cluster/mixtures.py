@@ -7,6 +7,7 @@ from partita.pipeline.report.charts.bars import MOST_WIDTHS, sorted_by_cluster
 from partita.pipeline.report.charts.curves import rival_curves
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.figure import Figure
+from partita.pipeline.text.formatting import joined
 from partita.schemas.settings.mixture import COVARIANCES
 
 SURE = 0.8
@@ -28,7 +29,7 @@ def bic_figure(view: View) -> Figure:
         bics.isna().any(axis=None) and "A gap is a shape without a sound fit.",
     )
     title = "BIC by k" if by_shape.columns.empty else "BIC by k and shape"
-    alt = f"A curve for each of: {parts.joined(bics)}. BIC is lowest at k = {sweep['bic'].idxmin()}."
+    alt = f"A curve for each of: {joined(bics)}. BIC is lowest at k = {sweep['bic'].idxmin()}."
     return Figure("bic", title, caption, alt, rival_curves(bics, "k", "BIC", (view.k, chosen), baseline, "one class"))
 
 
@@ -52,4 +53,10 @@ def certainty_figure(view: View) -> Figure | None:
         view.only_some,
     )
     spec = sorted_by_cluster({c: own.to_numpy() for c, own in by_cluster.items()}, values.mean(), tips, "Probability")
-    return Figure("certainty", "How certain the rows are", caption, f"Sorted probabilities by cluster. {unsure}", spec)
+    return Figure(
+        "certainty",
+        "How certain the rows are",
+        caption,
+        f"Sorted probabilities by cluster. {unsure}",
+        view.with_key(spec),
+    )

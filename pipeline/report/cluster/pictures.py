@@ -9,6 +9,7 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.charts import maps
 from partita.pipeline.report.charts.curves import course, curve
 from partita.pipeline.report.charts.dendrogram import crown_of, dendrogram
+from partita.pipeline.report.cluster import heatmap
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Withheld
 from partita.pipeline.report.figure import Figure
@@ -25,6 +26,8 @@ def blocks(view: View) -> Iterator[Block]:
     if "merges" in view.findings.tables:
         yield _dendrogram(view)
     yield _map(view)
+    if view.of_cases:
+        yield heatmap.figure(view)
     yield _scree(view)
     yield _biplot(view)
 
@@ -54,9 +57,9 @@ def _dendrogram(view: View) -> Figure:
     )
     clusters = tables["labels"][view.summary.chosen].to_numpy()
     labels = view.object_names(crown.leaves[: crown.tips])
-    spec = dendrogram(crown, clusters, view.k, labels, f"Height ({account.metric})")
+    spec = dendrogram(crown, clusters, view.k, labels, f"Height ({account.metric})", view.name)
     alt = f"A dendrogram of {counted(n, view.noun)}, cut into {counted(view.k, 'cluster')}."
-    return Figure("dendrogram", "The dendrogram", caption, alt, spec)
+    return Figure("dendrogram", "The dendrogram", caption, alt, view.with_key(spec))
 
 
 def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
@@ -108,8 +111,7 @@ def _map(view: View) -> Figure | Withheld:
         view.sample_note("mds"),
         note,
     )
-    names = {group: view.given_name(group) for group in view.groups}
-    spec = maps.scatter(cloud, ("Axis 1", "Axis 2"), names, is_labelled)
+    spec = view.with_key(maps.scatter(cloud, ("Axis 1", "Axis 2"), is_labelled), always=True)
     return Figure("map", title, caption, f"A scatter plot of the {view.noun}s, coloured by cluster.", spec)
 
 
@@ -134,7 +136,7 @@ def _biplot(view: View) -> Figure | Withheld:
     cloud, note = _cloud(view, "pc")
     ends = loadings[["pc1", "pc2"]].to_numpy()
     longest = np.argsort(-np.hypot(*ends.T), kind="stable")[:MOST_ARROWS]
-    arrows = {loadings["variable"].iloc[j]: pca.arrow_scale * ends[j] for j in longest}
+    arrows = {view.label(loadings["variable"].iloc[j]): pca.arrow_scale * ends[j] for j in longest}
     titles = [f"Component {j + 1} ({parts.percent(pca.explained[j])})" for j in range(2)]
     caption = parts.sentences(
         "The rows on the first two principal components. An arrow points the way in which its variable "
@@ -148,5 +150,5 @@ def _biplot(view: View) -> Figure | Withheld:
         title,
         caption,
         alt,
-        maps.biplot(cloud, titles, arrows),
+        view.with_key(maps.biplot(cloud, titles, arrows), always=True),
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from partita.pipeline.report.decision_tree import tree_figure
 from partita.pipeline.report.document import Block, Cell, TableBlock, Withheld
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.lettering import clipped
+from partita.pipeline.text import sentences
 from partita.schemas.errors import listed
 
 MOST_LINES = 40
@@ -56,7 +56,7 @@ def _profiles(view: View) -> Iterator[Block]:
         what = "levels" if of_levels else "variables"
         caption = parts.sentences(
             "Colour is the distance from the whole sample, in standard deviations.",
-            ("Each number is " if view.count <= MOST_WRITTEN else "Point at a cell for ")
+            ("Each number is " if view.count <= MOST_WRITTEN else "Point at or tap a cell for ")
             + ("the cluster's share at that level." if of_levels else "the mean in the original units."),
             role == "described" and "These columns had no part in forming the clusters.",
             parts.thinned(
@@ -77,29 +77,39 @@ def _most_telling(lines: pd.DataFrame) -> pd.DataFrame:
     return lines[lines["line"].isin(strength.nlargest(MOST_LINES).index)]
 
 
-def _headings(lines: pd.DataFrame, most: int) -> tuple[list[str], list[str]]:
-    """Each line's label, with `most` letters before a level, and the whole sample's mean or share."""
-    first = lines.drop_duplicates("line")
-    if first["level"].isna().all():
-        return first["variable"].tolist(), [parts.value(mean) for mean in first["overall"]]
-    labels = [f"{clipped(line.variable, most)}: {line.level}" for line in first.itertuples()]
-    return labels, [parts.percent(share) for share in first["overall"]]
+def _headings(view: View, lines: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """Each line's label, and the whole sample's mean or share."""
+    first = list(lines.drop_duplicates("line").itertuples())
+    if lines["level"].isna().all():
+        return [view.label(line.variable) for line in first], [
+            _value(view, line.variable, line.overall) for line in first
+        ]
+    return [f"{view.label(line.variable)}: {line.level}" for line in first], [
+        parts.percent(line.overall) for line in first
+    ]
 
 
-def _entries(lines: pd.DataFrame) -> tuple[list[str], list[str]]:
+def _value(view: View, variable: str, value: float) -> str:
+    return "–" if pd.isna(value) else view.amount(variable, value, parts.value)
+
+
+def _entries(view: View, lines: pd.DataFrame) -> tuple[list[str], list[str]]:
     """Each cell in short, and with its spread or its count."""
     if lines["level"].isna().all():
-        texts = [parts.value(mean) for mean in lines["mean"].tolist()]
-        return texts, [f"{text} ± {parts.value(sd)}" for text, sd in zip(texts, lines["sd"].tolist(), strict=True)]
+        means, sds = (
+            [_value(view, *each) for each in zip(lines["variable"], lines[figure], strict=True)]
+            for figure in ("mean", "sd")
+        )
+        return means, [f"{mean} ± {sd}" for mean, sd in zip(means, sds, strict=True)]
     texts = [parts.percent(share) for share in lines["share"].tolist()]
     return texts, [f"{text} ({n:,})" for text, n in zip(texts, lines["n"].tolist(), strict=True)]
 
 
 def _heatmap(view: View, lines: pd.DataFrame, name: str, title: str, caption: str) -> Figure:
-    (labels, overall), (texts, details) = _headings(lines, 22), _entries(lines)
+    (labels, overall), (texts, details) = _headings(view, lines), _entries(view, lines)
     z = lines["z"].fillna(0)
     tips = [
-        f"Cluster {cluster}\n{clipped(labels[row], 48)}\n{detail}, z = {each:+.2f}"
+        f"{view.name(cluster)}\n{clipped(labels[row])}\n{detail}, z = {each:+.2f}"
         for cluster, row, detail, each in zip(lines["cluster"], lines["row"], details, z, strict=True)
     ]
     column = pd.Index(view.groups).get_indexer(lines["cluster"])
@@ -109,11 +119,11 @@ def _heatmap(view: View, lines: pd.DataFrame, name: str, title: str, caption: st
         f"A heatmap by cluster. Furthest from the whole sample is {labels[lines['row'].iloc[far]]} "
         f"in cluster {lines['cluster'].iloc[far]}, at {texts[far]}."
     )
-    return Figure(name, title, caption, alt, matrix(cells, labels, view.groups, _Z, overall))
+    return Figure(name, title, caption, alt, matrix(cells, labels, view.groups, _Z, view.titles, overall))
 
 
 def _as_table(view: View, lines: pd.DataFrame, title: str) -> TableBlock:
-    (labels, overall), (_, details) = _headings(lines, 200), _entries(lines)
+    (labels, overall), (_, details) = _headings(view, lines), _entries(view, lines)
     by_line = np.array(details, dtype=object).reshape(len(view.groups), -1).T
     return TableBlock(
         f"As a table, with {'standard deviations' if lines['level'].isna().all() else 'counts'}",
@@ -142,11 +152,12 @@ def _contributions(view: View) -> Figure | Withheld:
         measures["η²"] and "η² is the share of a variable's variance that lies between the clusters.",
         measures["Cramér's V"] and "Categories have Cramér's V, their association with the clusters.",
         is_described.any() and "Grey bars are columns that were only described.",
-        "There are no p-values, since the clusters were chosen to differ.",
+        "Clustered variables get no p-values, since the clusters were chosen to differ on them.",
+        "tests" in view.findings.tables and "The described ones are tested in tests.csv.",
         parts.thinned(MOST_BARS, len(variables), "variables", "variables.csv"),
     )
     spec = share_bars(
-        shown["variable"].tolist(),
+        [view.label(name) for name in shown["variable"]],
         shown["strength"].tolist(),
         np.where(is_described, FAINT, ACCENT).tolist(),
         tips,
@@ -156,10 +167,9 @@ def _contributions(view: View) -> Figure | Withheld:
 
 
 def _members(view: View) -> TableBlock:
-    clusters = view.clusters.assign(share=view.clusters["size"] / view.summary.objects)
+    clusters = view.clusters.copy()
     if not view.of_cases:
-        clustered = view.findings.tables["clustered"]
-        members = clustered.iloc[:, 0].groupby(clustered["cluster"]).agg(partial(listed, most=MOST_MEMBERS))
+        members = {cluster: listed(names, MOST_MEMBERS) for cluster, names in sentences.traits(view).items()}
         clusters["members"] = clusters["cluster"].map(members)
     columns: parts.Columns = {
         "label": ("Cluster", str),
@@ -191,9 +201,11 @@ def _rules(view: View) -> Iterator[Block]:
         yield tree
         return
     quality = f"In cross-validation the rules put {accuracy:.1%} of the rows in their own cluster."
-    yield replace(tree, caption=parts.sentences(quality, view.sample_note("rules"), tree.caption))
+    yield replace(
+        tree, caption=parts.sentences(quality, view.sample_note("rules"), tree.caption, view.questions_in_rules)
+    )
     columns: parts.Columns = {
-        "cluster": ("Cluster", parts.badge),
+        "cluster": ("Cluster", view.cell),
         "rule": ("Rule", str),
         "size": ("Rows", parts.whole),
         "purity": ("Right", parts.percent),

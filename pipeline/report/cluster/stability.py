@@ -16,8 +16,10 @@ from partita.pipeline.report.document import Block, Listing, Panels, TableBlock,
 from partita.pipeline.report.figure import Figure
 from partita.pipeline.text import sentences
 from partita.schemas.bands import AGREEMENT, STABILITY
+from partita.schemas.summary import Truth
 
 MOST_SIDE_BY_SIDE = 10
+MOST_GROUPS = 40
 
 
 def blocks(view: View) -> Iterator[Block]:
@@ -29,6 +31,8 @@ def blocks(view: View) -> Iterator[Block]:
         yield from filter(None, (certainty_figure(view), _silhouettes(view), _stability(view), _table(view)))
         pair = [_consensus(view), _coassociation(view)]
         yield from [Panels(pair)] if view.count <= MOST_SIDE_BY_SIDE else pair
+    if view.summary.truth:
+        yield _known_groups(view, view.summary.truth)
     if tendency := sentences.tendency(view.summary):
         yield Listing("Tests of tendency", [("", tendency)])
     else:
@@ -47,7 +51,7 @@ def _silhouettes(view: View) -> Figure | Withheld:
         for line in clusters.itertuples()
     ]
     widths = {group: values[members[group]] for group in clusters["cluster"]}
-    spec = sorted_by_cluster(widths, mean, tips, "Silhouette width")
+    spec = view.with_key(sorted_by_cluster(widths, mean, tips, "Silhouette width"))
     caption = parts.sentences(
         f"How much nearer each {view.noun} is to its own cluster than to the next: near 1 is well placed, "
         "and below 0 is nearer to another.",
@@ -77,7 +81,9 @@ def _stability(view: View) -> Figure | Withheld:
         view.only_some,
     )
     alt = f"A bar for each cluster. The least stable is cluster {values.idxmin()}, at {values.min():.2f}."
-    return Figure("stability", title, caption, alt, banded_bars(values, STABILITY, tips, "Mean Jaccard index"))
+    return Figure(
+        "stability", title, caption, alt, banded_bars(values, STABILITY, tips, "Mean Jaccard index", view.titles)
+    )
 
 
 def _table(view: View) -> TableBlock:
@@ -121,8 +127,35 @@ def _consensus(view: View) -> Figure | Withheld:
         view.sample_note("consensus"),
         view.only_some,
     )
-    spec = matrix(cells, view.groups, view.groups, Shades("Share of the row", 0, 1, format=".0%"))
+    spec = matrix(cells, view.groups, view.groups, Shades("Share of the row", 0, 1, format=".0%"), view.titles)
     return Figure("consensus", title, caption, f"A cross-table. {agreement}", spec)
+
+
+def _known_groups(view: View, truth: Truth) -> Figure:
+    counts = view.findings.details["truth"]
+    sizes = counts.groupby("group")["n"].sum()
+    groups, clusters = (
+        pd.Index(sorted(sizes.nlargest(MOST_GROUPS).index)),
+        pd.Index(view.groups + [0] * bool(view.summary.noise)),
+    )
+    counts = counts[counts["group"].isin(groups) & counts["cluster"].isin(clusters)]
+    cells = counts.assign(
+        row=groups.get_indexer(counts["group"]),
+        column=clusters.get_indexer(counts["cluster"]),
+        fill=counts["n"] / counts["group"].map(sizes),
+        text=[f"{n:,}" for n in counts["n"]],
+        tooltip=[f"{line.group}\n{view.name(line.cluster)}\n{line.n:,}" for line in counts.itertuples()],
+    )
+    agreement = f"Adjusted Rand index {AGREEMENT.rated(truth.ari)}, adjusted mutual information {truth.ami:.2f}."
+    caption = parts.sentences(
+        f"The known groups in {truth.column} (rows) against the clusters. They had no part in the choice.",
+        agreement,
+        len(groups) < len(sizes) and f"Shown are the largest {len(groups)} of {len(sizes):,} groups.",
+    )
+    spec = matrix(
+        cells, groups.tolist(), clusters.tolist(), Shades("Share of the group", 0, 1, format=".0%"), view.titles
+    )
+    return Figure("truth", "The clusters against the known groups", caption, f"A cross-table. {agreement}", spec)
 
 
 def _coassociation(view: View) -> Figure | Withheld:
@@ -137,4 +170,10 @@ def _coassociation(view: View) -> Figure | Withheld:
         n < view.summary.objects and f"Shown are {n} {view.noun}s, evenly spaced in cluster order.",
     )
     spec = coassociation(pairs["together"].to_numpy().reshape(n, n), np.asarray(pairs["cluster"])[::n])
-    return Figure("coassociation", title, caption, f"A heatmap of pairs, ordered by cluster. {ambiguous}", spec)
+    return Figure(
+        "coassociation",
+        title,
+        caption,
+        f"A heatmap of pairs, ordered by cluster. {ambiguous}",
+        view.with_key(spec, above=22),
+    )

@@ -8,8 +8,10 @@ from typing import Any
 import pandas as pd
 
 from partita.pipeline.config.recipe import account_of
+from partita.pipeline.report.charts.marks import with_key
 from partita.pipeline.report.document import Cell, Withheld
-from partita.pipeline.report.lettering import clipped
+from partita.pipeline.report.figure import Spec
+from partita.pipeline.report.lettering import clipped, clipped_apart
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.formatting import counted
 from partita.schemas.arrays import Ints
@@ -18,6 +20,7 @@ from partita.schemas.summary import Account
 from partita.stages.dissimilarity.metrics import metric_named
 from partita.stages.fit.methods import METHOD_NAMES, method_of
 from partita.stages.fit.record import Method
+from partita.stages.trees.rules import quoted
 
 MOST_CLUSTERS = 60
 """Of more, a figure with a place for each shows the first."""
@@ -79,7 +82,7 @@ class View(Answer):
         medoids = [f"row {medoid}" if self.of_cases else str(medoid) for medoid in clusters["medoid"]]
         if "medoid_id" in clusters:
             medoids = [f"{clipped(name)} ({row})" for name, row in zip(clusters["medoid_id"], medoids, strict=True)]
-        return clusters.assign(medoid=medoids)
+        return clusters.assign(medoid=medoids, share=clusters["cluster"].map(self.shares))
 
     @property
     def groups(self) -> list[int]:
@@ -98,6 +101,25 @@ class View(Answer):
         given = self.given_name(cluster)
         return f"Cluster {cluster}: {given}" if given else f"Cluster {cluster}" if cluster else "Noise"
 
+    @cached_property
+    def titles(self) -> dict[int, str]:
+        """The user's own names for the clusters that have one."""
+        return {cluster: name for cluster in self.summary.names if (name := self.given_name(cluster))}
+
+    def with_key(self, spec: Spec, always: bool = False, above: float = 0) -> Spec:
+        """A chart under a key to the clusters, if they have names or `always`."""
+        groups = [*self.groups, *[0] * bool(self.summary.noise)]
+        return with_key(spec, groups, self.titles, above) if always or self.titles else spec
+
+    @property
+    def questions_in_rules(self) -> str:
+        """The questions behind the variables that the rules name."""
+        conditions = self.findings.details["rule_nodes"]["condition"].tolist()
+        asked = (name for name, display in self.summary.display.items() if display.question)
+        return "; ".join(
+            self.label(name) for name in asked if any(c.startswith(f"{quoted(name)} ") for c in conditions)
+        )
+
     def cell(self, cluster: int) -> Cell:
         return Cell(self.given_name(cluster), cluster)
 
@@ -106,7 +128,7 @@ class View(Answer):
         labels = self.findings.tables["labels"]
         if self.of_cases and not self.settings["data"]["id"]:
             return [f"Row {row}" for row in labels["row"].iloc[positions].tolist()]
-        return [clipped(name, 48) for name in labels.iloc[positions, int(self.of_cases)].tolist()]
+        return clipped_apart([str(name) for name in labels.iloc[positions, int(self.of_cases)].tolist()], 48)
 
     def sample_note(self, figure: str) -> str:
         size = self.summary.sampled.get(figure)

@@ -66,6 +66,8 @@ def _rules(book: Workbook, view: View) -> None:
     for line in view.findings.details["rules"].sort_values(["cluster", "size"], ascending=[True, False]).itertuples():
         name = view.given_name(line.cluster) or view.name(line.cluster)
         sheet.line([name, line.rule, figure(line.size, "#,##0"), figure(line.purity, "0%")])
+    sheet.line()
+    sheet.text(view.questions_in_rules, 4, **NOTE)
 
 
 def workbook_of(findings: Findings, manifest: dict[str, Any]) -> bytes:

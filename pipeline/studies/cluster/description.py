@@ -7,7 +7,7 @@ from partita.pipeline.graph.nodes import Node, task
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.cluster.verdict import boundaries_task
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.fits import Fit
 from partita.schemas.geometry import Square
 from partita.schemas.indices import Indices
@@ -23,9 +23,11 @@ from partita.stages.dissimilarity.measure import draw_sample, for_all_objects, s
 from partita.stages.dissimilarity.weights import among
 from partita.stages.fit.partition import labels_of, renumbered
 from partita.stages.fit.tree import order_leaves
+from partita.stages.indices.artefacts import reversed_items
 from partita.stages.ordination import tsne
 from partita.stages.ordination.classical import classical_scaling, scaling_from_components
 from partita.stages.ordination.components import principal_axes, principal_components
+from partita.stages.ordination.heatmap import ClusteredHeatmap, clustered_heatmap
 from partita.stages.ordination.nonmetric import MOST_OBJECTS, nonmetric_scaling
 from partita.stages.ordination.reduction import with_reduction
 from partita.stages.placement.centres import find_centres
@@ -50,6 +52,9 @@ class Description:
     """Likewise the silhouette widths, if they were measured for a sample."""
     matrix: Square | None = None
     probabilities: Floats | None = None
+    heatmap: ClusteredHeatmap | None = None
+    reversed: Bools | None = None
+    """In variable mode, the variables that run against their cluster."""
 
 
 def _coordinates(d: Dissimilarity, positions: Ints, scaling: Map) -> Floats:
@@ -131,9 +136,23 @@ def description_tasks(sweep: Sweep, value: Value, numbers: Ints, settings: Setti
             nodes["centres"] = task("model", with_reduction, nodes["centres"], space.reduction)
         if settings.checks.verdict:
             nodes["boundaries"] = boundaries_task(space, fit, numbers, settings)
+        if settings.output.report and objects.prepared:
+            columns = objects.prepared.columns
+            tree = (sweep.precomputed, nodes["leaves"]) if "leaves" in nodes else ()
+            nodes["heatmap"] = task(
+                "ordination",
+                clustered_heatmap,
+                objects.profiled,
+                columns,
+                [column.name for column in space.columns],
+                fit,
+                *tree,
+            )
         if settings.output.rules:
             arguments = objects.cases, space.columns, fit, numbers, objects.weights, settings.seed
             nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if sweep.is_sampled else None)
+    if objects.kind == "variables" and not space.metric.signed:
+        nodes["reversed"] = task("indices", reversed_items, space.x, fit)
     if objects.measured is not None:
         nodes["widths"] = task("indices", _widths, space.on_demand, objects.measured, sweep.indices[value])
     if settings.output.dissimilarity:

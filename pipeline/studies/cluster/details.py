@@ -11,6 +11,7 @@ from partita.schemas.recipe import Value
 from partita.schemas.resampling import Consensus
 from partita.stages.fit.partition import labels_of
 from partita.stages.indices.groups import crosstab, jaccard
+from partita.stages.ordination.heatmap import CORNERS
 
 
 def _gap_curve(study: Study) -> pd.DataFrame | None:
@@ -96,6 +97,18 @@ def _scree(study: Study) -> pd.DataFrame | None:
     return pd.DataFrame({"component": np.arange(components.sizes["axis"]) + 1, **figures})
 
 
+def _heatmap(study: Study) -> dict[str, pd.DataFrame | None]:
+    if (drawn := study.description.heatmap) is None:
+        return {}
+    trees = {"row_tree": drawn.row_tree, "column_tree": drawn.column_tree}
+    return {
+        "heatmap_rows": pd.DataFrame({"line": study.objects.lines[drawn.positions]}),
+        "heatmap": None if drawn.values.empty else drawn.values,
+        "heatmap_bars": None if drawn.bars.empty else drawn.bars,
+        **{name: None if tree is None else pd.DataFrame(tree, columns=CORNERS) for name, tree in trees.items()},
+    }
+
+
 def details_of(study: Study) -> dict[str, pd.DataFrame | None]:
     chosen, description = study.chosen, study.description
     return {
@@ -107,6 +120,7 @@ def details_of(study: Study) -> dict[str, pd.DataFrame | None]:
         "consensus_distribution": _by_solution(study, _distribution) if chosen.resampled else None,
         "resampled_labels": _by_solution(study, _resampled_labels),
         "truth": _known_groups(study),
+        **_heatmap(study),
         "scree": _scree(study),
         "leaf_order": None
         if description.leaves is None

@@ -29,7 +29,9 @@ def withheld(study: Study) -> dict[str, str]:
         for name in names if applies else ():
             reasons.setdefault(name, reason)
 
-    withhold(not metric.has_means, f"there are no means under {metric.title}", *NEED_MEANS)
+    withhold(
+        not metric.has_means, f"it needs the clusters' centres, and there are none under {metric.title}", *NEED_MEANS
+    )
     withhold(study.objects.kind != "cases", "it needs a table whose cases are clustered", *NEED_CASES)
     withhold(not checks.tendency, SWITCHED_OFF, "tendency")
     withhold(not checks.gap, SWITCHED_OFF, "gap")

@@ -39,6 +39,8 @@ def clustered_table(study: Study, unfitted: pd.DataFrame | None) -> pd.DataFrame
         added["cluster_probability"] = np.where(labels == NOISE, np.nan, probabilities[np.arange(len(labels)), labels])
     added["cluster_silhouette"] = study.widths
     added["cluster_confidence"] = np.full(len(objects), np.nan) if stability is None else stability["confidence"].values
+    if study.description.reversed is not None:
+        added["reversed"] = study.description.reversed
     if objects.kind != "cases":
         return _with_keys(study, added)
     by_row = pd.DataFrame(added, index=objects.names - 1, copy=False)
