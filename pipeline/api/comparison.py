@@ -168,7 +168,7 @@ def compare_runs(earlier: Any, later: Any) -> Comparison:
         basis = rows[rows["shared"]] if rows["shared"].sum() > 1 else rows
         ari = adjusted_rand(crosstab(basis["a"].to_numpy(), basis["b"].to_numpy()))
         found = transitions(
-            *(rows[run].to_numpy() for run in "ab"), first.shares.index.tolist(), rows["unusual"].to_numpy()
+            rows["a"].to_numpy(), rows["b"].to_numpy(), first.shares.index.tolist(), rows["unusual"].to_numpy()
         )
     shares, profiles = _shares(first, second, found), _profiles(first, second, found)
     return Comparison(_differing_settings(a, b), rows.drop(columns="unusual"), ari, found, shares, profiles, notes)

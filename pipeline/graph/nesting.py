@@ -21,7 +21,8 @@ def _children(value: Any) -> Iterable[tuple[Any, Any]]:
         return enumerate(value)
     if isinstance(value, dict):
         return value.items()
-    return [(name, getattr(value, name, None)) for name in names] if (names := _field_names(type(value))) else ()
+    kind: Any = type(value)
+    return [(name, getattr(value, name, None)) for name in names] if (names := _field_names(kind)) else ()
 
 
 def find(nested: object, kind: type[L]) -> list[L]:

@@ -60,6 +60,11 @@ def effective_size(weights: Floats | None, n: int) -> float:
     return n if weights is None else float(weights.sum() ** 2 / np.square(weights).sum())
 
 
+def totals_by(labels: Ints, weights: Floats, count: int = 0) -> Floats:
+    """The total weight of each label from 0, for `count` labels at least."""
+    return np.asarray(np.bincount(labels, weights, count), dtype=np.float64)
+
+
 def among(weights: Floats | None, objects: Ints | Bools) -> Floats | None:
     """The weights of some of the objects, if there are weights."""
     return None if weights is None else weights[objects]

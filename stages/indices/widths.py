@@ -17,7 +17,7 @@ from partita.schemas.indices import Widths
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.dissimilarity.products import Products
-from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.partition import labels_of
 from partita.stages.kernel import kernel
 
@@ -113,14 +113,16 @@ def _read(totals: Floats, own: Ints, sizes: Floats, unit: float) -> Floats:
     Cluster 0 is noise. `unit` is the weight of the target itself, which its own cluster's mean d leaves out.
     """
     targets, clusters, is_noise = np.arange(len(own)), np.arange(len(sizes))[:, None], own == 0
-    sums = sum(totals[:, part] for part in range(PARTS, totals.shape[1]))
+    sums = totals[:, PARTS:].sum(axis=1)
     within, others = sums[own, targets], sizes[own] - unit
     elsewhere = (clusters != own) & (clusters > 0) & ~is_noise
     with np.errstate(invalid="ignore", divide="ignore"):
         a, b = within / others, np.min(sums / sizes[:, None], axis=0, where=elsewhere, initial=np.inf)
         width = np.where((others == 0) | (a == b), 0.0, (b - a) / np.maximum(a, b))
     least = np.min(totals[:, LEAST], axis=0, where=elsewhere, initial=np.inf)
-    return np.where(is_noise, [[np.nan], [0], [np.inf], [0]], [width, within, least, totals[own, MOST, targets]])
+    return np.where(
+        is_noise, np.array([[np.nan], [0], [np.inf], [0]]), np.array([width, within, least, totals[own, MOST, targets]])
+    )
 
 
 @checked
@@ -136,7 +138,7 @@ def silhouette_widths(d: Distances, fits: Sequence[Fit], targets: Ints | None = 
     """
     targets, weights = np.arange(len(d)) if targets is None else targets, exact_weights(d.weights, len(d))
     partitions = [labels_of(fit, len(d)) + 1 for fit in fits]
-    sizes = [np.bincount(labels, weights) for labels in partitions]
+    sizes = [totals_by(labels, weights) for labels in partitions]
     offsets = np.cumsum([0, *map(len, sizes)])
     cells, first = _refinement(partitions)
     slots = np.column_stack([labels[first] for labels in partitions]) + offsets[:-1]

@@ -7,7 +7,7 @@ import numpy as np
 from partita.schemas.arrays import Bools, Ints
 from partita.schemas.trees import Tree
 from partita.stages.trees.branch import Rows, best_split, branch
-from partita.stages.trees.problem import Problem
+from partita.stages.trees.problem import Classification, Problem
 from partita.stages.trees.prune import cut
 from partita.stages.trees.route import visits
 
@@ -15,7 +15,8 @@ from partita.stages.trees.route import visits
 def _sought_against_rest(problem: Problem, sought: Bools) -> Problem:
     """The problem of telling the `sought` classes from each other and from all the rest as one."""
     merged = (sought.cumsum() * sought)[problem.target.values]
-    return replace(problem, target=replace(problem.target, values=merged, weights=np.ones(sought.sum() + 1)))  # type: ignore[call-arg]
+    assert isinstance(problem.target, Classification)
+    return replace(problem, target=replace(problem.target, values=merged, weights=np.ones(sought.sum() + 1)))
 
 
 def _without_idle_splits(tree: Tree) -> Tree:

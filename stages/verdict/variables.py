@@ -61,7 +61,7 @@ def indicators(codes: Floats) -> Floats:
 def _rounded(values: Floats) -> Floats:
     """In units of their usual size, and to ten places, so that values which differ by rounding error are tied."""
     sizes = np.abs(values[~np.isnan(values)])
-    return np.round(values / (np.quantile(sizes, 0.9) or sizes.max() or 1), 10) if len(sizes) else values
+    return np.round(values / float(np.quantile(sizes, 0.9) or sizes.max() or 1), 10) if len(sizes) else values
 
 
 def _is_rating(levels: Floats) -> bool:

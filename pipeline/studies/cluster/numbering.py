@@ -63,7 +63,7 @@ def own_numbers(fit: Fit) -> list[int]:
 
 
 def _matched(fit: Fit, rows: Ints, placed: tuple[Ints, Bools], known: list[int]) -> Numbering:
-    earlier, unusual = (each[rows - 1] for each in placed)
+    earlier, unusual = placed[0][rows - 1], placed[1][rows - 1]
     pairings = match_clusters(fit, earlier, known)
     numbers = np.array([pairing.cluster for pairing in pairings])
     return Numbering(numbers, pairings, transitions(earlier, renumbered(labels_of(fit), numbers), known, unusual))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import middle
-from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.kmeans.cases import LANES, STRIDE, Cases
 from partita.stages.fit.kmeans.gram import Gram, gram_of
 from partita.stages.fit.kmeans.memory import aligned, chunks
@@ -74,7 +74,7 @@ def pack(x: Floats, duplicate_of: Ints | None = None, weights: Floats | None = N
     if duplicate_of is None or len(chosen) == len(x):
         return pack_weighted(x, chosen, weights, weights.mean())
     case_of_row = (np.cumsum(duplicate_of == np.arange(len(x))) - 1)[duplicate_of]
-    return pack_weighted(x, chosen, np.bincount(case_of_row, weights), weights.mean(), case_of_row)
+    return pack_weighted(x, chosen, totals_by(case_of_row, weights), weights.mean(), case_of_row)
 
 
 def first_rows(n: int, duplicate_of: Ints | None) -> Ints:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.kmeans.gaps import resolved
 from partita.stages.fit.kmeans.memory import SECOND_LOOK
 from partita.stages.fit.kmeans.packing import KMeansFit, Packed, pack, pack_weighted
@@ -63,7 +63,7 @@ def _pack_sample(x: Floats, duplicate_of: Ints | None, weights: Floats | None, s
         sample = np.append(sample, np.setdiff1d(firsts, firsts[sample])[:lacking])
     rows, cases = np.unique(firsts[sample], return_inverse=True)
     exact = exact_weights(None if weights is None else weights[sample], len(sample))
-    return pack_weighted(x, rows, np.bincount(cases, exact), exact.mean())
+    return pack_weighted(x, rows, totals_by(cases, exact), exact.mean())
 
 
 def _coreset(packed: Packed, means: Floats, size: int, rng: np.random.Generator) -> Packed:

@@ -6,7 +6,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.recipe import FitOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.linkage.genie import genie
 from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join_by_matrix
 from partita.stages.fit.linkage.merges import Joins, assemble
@@ -32,7 +32,7 @@ def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini) -> F
     objects, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     copies = copies[np.argsort(d.duplicate_of[copies], kind="stable")]
     weights = exact_weights(d.weights, len(d))
-    pairs, heights = _join(d, objects, np.bincount(d.duplicate_of, weights)[objects], linkage)
+    pairs, heights = _join(d, objects, totals_by(d.duplicate_of, weights)[objects], linkage)
     if linkage.update == Update.WARD:
         heights /= weights.mean() if d.metric.squared else np.sqrt(weights.mean())
     if not np.isfinite(heights).all():

@@ -158,7 +158,9 @@ def _agglomerate(
         if not between < np.inf:
             return
         pairs[step, 0], pairs[step, 1], heights[step] = a, b, between
-        to_a, to_b, at_a, at_b = room[0, :count], room[1, :count], np.int64(0), np.int64(0)
+        to_a, to_b = room[0, :count], room[1, :count]
+        at_a: Any = np.int64(0)
+        at_b: Any = np.int64(0)
         for k in range(count):
             at_a += live[k] < a
             at_b += live[k] < b

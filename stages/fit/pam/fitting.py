@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.dissimilarity.weights import exact_weights
+from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.pam.exact import BLOCK, Judge, assign
 from partita.stages.fit.pam.screening import Screen, padded, screen_of
 from partita.stages.fit.pam.search import Search
@@ -109,7 +109,7 @@ def _samples(
 
 def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
     """BUILD is nested in k, so one run serves all of `ks`. Identical objects count as one heavier one."""
-    weights = np.bincount(d.duplicate_of[among], weights[among], len(d))
+    weights = totals_by(d.duplicate_of[among], weights[among], len(d))
     _check(ks, int(np.count_nonzero(weights)))
     if not len(ks):
         return []

@@ -130,4 +130,4 @@ def apply_to_codes(planes: Bytes, shift: int, changes: Words, weights: Words, su
             code = np.uint16(np.uint16(planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
             sums[h] += weight * np.uint16(min(max(code, floor), ceiling) - floor)
         if c == len(changes) - 1 or changes[c + 1, KIND] != kind:
-            _post(kind, np.int32(1), np.int64(0), sums, table)
+            _post(kind, np.int32(1), np.int64(0), sums, table)  # type: ignore[arg-type]
