@@ -24,6 +24,12 @@ def test_pac_is_read_off_the_distribution_of_the_consensus(study, shops):
     assert curve[17] - curve[2] == pytest.approx(result.solutions["pac"].iloc[1])
 
 
+def test_a_sweep_of_another_parameter_is_resampled_too(study, shops):
+    result = study(shops, method="hdbscan", min_cluster_size=[5, 8], choose="stability", bootstrap=10)
+    assert result.solutions["stability"].notna().tolist() == [True, True]
+    assert "stability" in result.figures
+
+
 def test_such_a_rule_without_resamples_falls_back_and_says_so(study, shops):
     result = study(shops, method="kmeans", k="2..4", choose="stability")
     assert result.summary["k_rule"] == "silhouette"

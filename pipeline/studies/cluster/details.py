@@ -111,13 +111,14 @@ def _heatmap(study: Study) -> dict[str, pd.DataFrame | None]:
 
 def details_of(study: Study) -> dict[str, pd.DataFrame | None]:
     chosen, description = study.chosen, study.description
+    by_k = chosen.resampled and chosen.recipe.method.sweeps_k
     return {
         "gap_curve": _gap_curve(study),
         "flows": _flows(study),
         "survival": _survival(study),
         "coassociation": None if chosen.consensus is None else _pairs_shown(study, chosen.pick.value, chosen.consensus),
-        "coassociation_by_k": _by_solution(study, _pairs_shown) if chosen.resampled else None,
-        "consensus_distribution": _by_solution(study, _distribution) if chosen.resampled else None,
+        "coassociation_by_k": _by_solution(study, _pairs_shown) if by_k else None,
+        "consensus_distribution": _by_solution(study, _distribution) if by_k else None,
         "resampled_labels": _by_solution(study, _resampled_labels),
         "truth": _known_groups(study),
         **_heatmap(study),
