@@ -54,7 +54,7 @@ def fits(name: str, rows: int, value: int, options: FitOptions, peer: str, estim
     def ours(x: Floats) -> Any:
         return labels_of(fit(between(x), [value], options)[0])
 
-    labels = side_by_side(name, blobs(rows).to_numpy(), ours, peer, estimator.fit_predict)
+    labels = side_by_side(name, np.ascontiguousarray(blobs(rows)), ours, peer, estimator.fit_predict)
     print(f"  adjusted Rand index between them: {adjusted_rand_score(*labels):.4f}")
 
 
