@@ -1,7 +1,7 @@
 """HDBSCAN: the most stable clusters of the tree of mutual reachability.
 
-scikit-learn's takes time in n², and fast_hdbscan knows only Euclidean distance and compiles for most of a minute.
-Where equally long edges offer an object to two clusters, those let the order of the rows decide. Here the nearer wins.
+scikit-learn's takes time in n², and fast_hdbscan takes twice as long as this and cannot read a `Dissimilarity`.
+Where equally long edges offer an object to two clusters, scikit-learn lets row order decide. Here the nearer wins.
 
 References
 ----------

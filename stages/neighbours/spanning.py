@@ -50,7 +50,8 @@ def spanning_tree(near: Neighbours, core: Floats | None = None) -> Edges:
     n = len(near)
     core = np.zeros(n) if core is None else core
     listed = np.maximum(np.maximum(near.distances, core[near.indices]), core[:, None])
-    groups, taken = np.arange(n), [Edges(np.empty((0, 2), dtype=np.int64), np.empty(0), np.empty(0))]
+    groups: Ints = np.arange(n)
+    taken = [Edges(np.empty((0, 2), dtype=np.int64), np.empty(0), np.empty(0))]
     while groups.any():
         listed[groups[near.indices] == groups[:, None]] = np.inf
         leaving, edges = _shortest_edges(near, core, groups, listed)

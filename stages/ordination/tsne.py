@@ -1,7 +1,7 @@
 """t-SNE: a map that keeps each object among its neighbours, and says little about longer distances.
 
 On the few thousand objects of a map, summing every pair in one vector loop is exact, and several times quicker than
-the approximations of scikit-learn and openTSNE.
+the Barnes–Hut approximation of scikit-learn.
 """
 
 import numpy as np
@@ -39,7 +39,7 @@ def _forces(points: Singles, starts: Ints, others: Ints, affinities: Singles, pu
             similarities += similarity
             along_x += similarity * similarity * dx
             along_y += similarity * similarity * dy
-        push[0, i], push[1, i], total = along_x, along_y, total + similarities - 1
+        push[0, i], push[1, i], total = along_x, along_y, total + float(similarities) - 1
         along_x = along_y = np.float32(0)
         listed, strengths = others[starts[i] : starts[i + 1]], affinities[starts[i] : starts[i + 1]]
         for j in range(len(listed)):

@@ -63,7 +63,7 @@ def _cascade(affinity: csr_array, volumes: Floats, count: int) -> tuple[Floats, 
     upper = csr_array(
         (edges.data[rows < columns], (rows[rows < columns], columns[rows < columns])), (groups.max() + 1,) * 2
     )
-    totals = np.bincount(groups, volumes)
+    totals = np.bincount(groups, volumes).astype(np.float64)
     values, vectors = _cascade(upper + upper.T, totals, count)
     vectors = vectors[groups] * (root / np.sqrt(totals)[groups])[:, None]
     for _ in range(MOST_ROUNDS):
