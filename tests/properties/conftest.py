@@ -42,8 +42,10 @@ def assert_same_but_for_order():
         assert shuffled.summary == result.summary
         # These name rows, and of identical rows the first.
         for name in shuffled.tables.keys() - {"merges"}:
-            ours, theirs = (r.tables[name].drop(columns=["row", "medoid"], errors="ignore") for r in (result, shuffled))
-            if name in ("clustered", "labels", "ordination"):
+            ours, theirs = (
+                r.findings.tables[name].drop(columns=["row", "medoid"], errors="ignore") for r in (result, shuffled)
+            )
+            if name in ("clustered", "labels", "ordination", "probabilities"):
                 ours = ours.take(order).reset_index(drop=True)
             pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=name)
 
