@@ -1,14 +1,17 @@
 """How often the verdict sees clusters, in simulated tables without and with groups.
 
     python benchmarks/verdict.py [--tables 4] [--seed 0] [--kind Arc]
+    python benchmarks/verdict.py FOLDER...
 
 It prints the tables of docs/verdict.md. Each kind is drawn `tables` times at each size. The first of those without
-groups is also cut in three by k-means, to see how many of the boundaries are taken for valleys.
+groups is also cut in three by k-means, to see how many of the boundaries are taken for valleys. Given folders
+of CSV files with known groups in columns truth1, truth2, ..., it names those that are not called clustered.
 """
 
 import argparse
 from functools import cache
 from itertools import product
+from pathlib import Path
 from zlib import crc32
 
 import numpy as np
@@ -59,6 +62,14 @@ def trial(kind: str, rows: int, variables: int, number: int, seed: int) -> dict[
     return found | ({"Valleys": share_of_valleys(x)} if kind in WITHOUT_GROUPS and number == 0 else {})
 
 
+def read(path: Path) -> xr.DataArray:
+    table = pd.read_csv(path)
+    table = table.drop(columns=table.filter(regex=r"^truth\d").columns)
+    words = table.select_dtypes(exclude="number").columns
+    coded = table.assign(**{name: table[name].astype("category").cat.codes.replace(-1, np.nan) for name in words})
+    return matrix(coded).assign_coords(type=("variable", np.where(table.columns.isin(words), "nominal", "numeric")))
+
+
 def show(shares: pd.DataFrame, corner: str) -> None:
     print(f"| {corner} | {' | '.join(map(str, shares))} |\n{'|---' * (shares.shape[1] + 1)}|")
     for name, line in shares.iterrows():
@@ -68,10 +79,17 @@ def show(shares: pd.DataFrame, corner: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="*")
     parser.add_argument("--tables", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--kind", choices=KINDS, action="append", help="only this kind; may be repeated")
     arguments = parser.parse_args()
+    for folder in arguments.folders:
+        paths = sorted(folder.glob("*.csv*"))
+        missed = [path.name for path in paths if not is_clustered(read(path))]
+        print(f"{folder.name}: {len(paths) - len(missed)} of {len(paths)} are clustered. Missed: {missed}")
+    if arguments.folders:
+        return
     for title, kinds in (("No groups", WITHOUT_GROUPS), ("Normal groups", MIXTURES), ("Other groups", OTHER_GROUPS)):
         wanted = [kind for kind in kinds if kind in (arguments.kind or kinds)]
         if cases := list(product(wanted, ROWS, VARIABLES, range(arguments.tables))):

@@ -23,7 +23,7 @@ LEAST_CONTACT = 0.3
 """Two clusters are neighbours if they have this share of the links that either has with its closest neighbour."""
 WINDOWS = (0.25, 0.1)
 """The reach of the windows in which cases are counted, as shares of the distance between two clusters' medians."""
-LEAST_DEPTH, LEAST_Z = 0.2, 2.2
+LEAST_DEPTH, LEAST_Z = 0.25, 2.5
 RIDGE = 0.01
 WILD = 8
 """Measured values are held to so many times the width of their variable's middle nine tenths."""

@@ -94,5 +94,6 @@ def copula_of(measured: Floats, answers: Floats, follows: Bools, rng: np.random.
         drawn = copula.table(noise)
         shortfall = target - drawn @ drawn.T / drawn.shape[1]
         copula = replace(copula, loadings=_loadings(copula.loadings @ copula.loadings.T + CALIBRATION_RATE * shortfall))
-    flags = np.r_[np.zeros(len(measured), dtype=bool), np.count_nonzero(np.diff(cuts), axis=1) == 1]
+    is_whole = ~(follows | np.roll(follows, -1))
+    flags = np.r_[np.zeros(len(measured), dtype=bool), (np.count_nonzero(np.diff(cuts), axis=1) == 1) & is_whole]
     return replace(copula, loadings=_weakened(copula.loadings, flags))

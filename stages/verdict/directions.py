@@ -67,9 +67,12 @@ def _oddness(skewness: Floats, kurtosis: Floats) -> Floats:
 
 
 def symmetrised(x: Floats) -> Floats:
-    """Standardised `x`, with each skewed variable as the shifted logarithm that is most symmetric."""
-    x, skewness = x.copy(), _shape(x)[0]
-    for j in np.flatnonzero(np.abs(skewness) > SKEWED):
+    """Standardised `x` with each skewed variable as its most symmetric shifted logarithm; `x` itself if none is."""
+    skewness = _shape(x)[0]
+    if not len(skewed := np.flatnonzero(np.abs(skewness) > SKEWED)):
+        return x
+    x = x.copy()
+    for j in skewed:
         rising = np.sign(skewness[j]) * x[j]
         logs = np.log(rising - rising.min() + np.vstack(SHIFTS))
         x[j] = logs[np.abs(_shape(logs)[0]).argmin()]

@@ -11,13 +11,13 @@ import numpy as np
 
 from partita.schemas.arrays import Floats
 from partita.stages.verdict.cleaning import standardised
-from partita.stages.verdict.directions import components, families, is_flat, stacked, symmetrised, whitened
+from partita.stages.verdict.directions import families, is_flat, stacked, symmetrised, whitened
 from partita.stages.verdict.mixtures import Mixtures, fit_mixtures, refined
 from partita.stages.verdict.peaks import group_gain
 
 LINES = {"variable": 3.6, "component": 4, "blend": 6, "split": 4, "split of logs": 5, "wide split of logs": 7.5}
 """The views along one line. Each has an allowance: about the most by which one cloud of any shape outdoes the null."""
-SPACES = {(0, 2, 3): 6.5, (0, 3, 4): 5.5, (0, 4, 5): 5.5, (1, 2, 3): 5.5, (1, 4, 5): 7, (2, 2, 3): 7}
+SPACES = {(0, 2, 3): 6.5, (0, 3, 4): 5.5, (0, 4, 5): 6, (1, 2, 3): 5.5, (1, 4, 5): 7, (2, 2, 3): 7}
 """The views across several directions, as a family of them and numbers of directions and groups, with allowances."""
 PLANES = {0: 8, 1: 8}
 """The views within sectors of a plane, as the family whose first two directions span it, with allowances."""
@@ -96,7 +96,10 @@ def _sector_gain(plane: Floats) -> float:
 def search(table: Floats, rng: np.random.Generator) -> Floats:
     """The best gain in each view of the standardised `table`, and never less than 0."""
     scores, _, blends = directions = families(table)
-    logs, wide = components(symmetrised(table)), np.clip(table.shape[1] // CASES_PER_COMPONENT, 4, 10)
+    # Skewed variables bend a cloud, and parts of a bent cloud look like groups, so parts are judged on logarithms.
+    if (symmetric := symmetrised(table)) is not table:
+        directions = families(symmetric)
+    logs, wide = directions[0], np.clip(table.shape[1] // CASES_PER_COMPONENT, 4, 10)
     lines = [table, scores[:1], blends[:2], *_splits(scores[:4], logs[:4], logs[:wide])]
     along = np.maximum.reduceat(group_gain(np.vstack(lines)), np.cumsum([0, *map(len, lines[:-1])]))
     # The best of more variables than a null table has is better by chance alone.
