@@ -20,6 +20,8 @@ from pathlib import Path
 
 from comparisons import PARTS, Job, Sizes
 
+from partita.schemas.errors import Refusal
+
 ENOUGH = 0.3
 """Seconds. A job is repeated until it has taken as long, and its best time counts."""
 LONG = 10.0
@@ -60,8 +62,14 @@ def main() -> int:
         sizes = Sizes(Path(folder), arguments.scale, arguments.release)
         for part in arguments.parts or PARTS:
             for row in PARTS[part](sizes):
-                if re.search(arguments.only, row.name):
+                if not re.search(arguments.only, row.name):
+                    continue
+                try:
                     ours, theirs = (seconds(job, clock) for job in row.jobs())
+                except Refusal as refusal:
+                    print(f"| {row.name} | refused: {refusal} |")
+                    missed += row.floor is not None
+                else:
                     is_missed = row.floor is not None and ours / theirs > row.floor
                     floor = "" if row.floor is None else f"{row.floor:.2g}×{', missed' * is_missed}"
                     cells = row.name, f"{ours:.3g} s", row.beside, f"{theirs:.3g} s", f"{ours / theirs:.2f}×", floor

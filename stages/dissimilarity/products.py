@@ -46,6 +46,12 @@ def _finish(
             out[i, o] = out[i, o] / 2 if squared else sqrt(out[i, o])
 
 
+def products_bytes(n: int, p: int, rows: int, columns: int) -> int:
+    """The memory that blocks of so many `rows` and `columns` take, among n objects of p variables."""
+    # One block is still alive while the next is made.
+    return 8 * p * (n + rows + 2 * columns) + 24 * rows * columns if p >= LEAST_VARIABLES else 0
+
+
 class Products:
     """Blocks of a dissimilarity that they `suit`, from products in the given `precision`."""
 

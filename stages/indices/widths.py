@@ -16,7 +16,7 @@ from partita.schemas.fits import Fit
 from partita.schemas.indices import Widths
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
-from partita.stages.dissimilarity.products import Products
+from partita.stages.dissimilarity.products import Products, products_bytes
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.partition import labels_of
 from partita.stages.kernel import kernel
@@ -69,6 +69,12 @@ def _accumulate(
                     least, most = totals[slot, LEAST, t], totals[slot, MOST, t]
                     totals[slot, LEAST, t] = cell[LEAST, t] if cell[LEAST, t] < least else least
                     totals[slot, MOST, t] = cell[MOST, t] if cell[MOST, t] > most else most
+
+
+def widths_bytes(n: int, p: int, clusters: int) -> int:
+    """The working memory of the pass over n objects of p variables, for partitions with so many `clusters` in all."""
+    targets = min(n, TARGETS_AT_ONCE)
+    return 48 * (n + TARGETS_AT_ONCE * clusters) + products_bytes(n, p, min(n, ROWS_AT_ONCE), targets)
 
 
 def _rounders(d: Dissimilarity, weights: Floats) -> Floats:

@@ -14,6 +14,7 @@ from partita.schemas.errors import Refusal
 from partita.schemas.settings import Settings
 from partita.schemas.table import Table
 from partita.stages.fit.record import Shape
+from partita.stages.indices.widths import widths_bytes
 from partita.stages.ordination.spectrum import spectrum_bytes
 
 WAVE_BYTES = 100 * 2**20
@@ -24,8 +25,6 @@ TSNE_BYTES_PER_OBJECT = 10_000
 MODEL_BYTES_PER_VALUE = 130
 UNRETURNED_BYTES = 1200
 """For each object, the most of a fit's working memory that the allocator keeps after it is freed."""
-PASS_BYTES = 48
-"""What the pass over all pairs takes for each object, and for each cluster and object that it has in hand."""
 SAMPLE_REMEDY = "Lower sample_size"
 
 
@@ -131,9 +130,9 @@ def _sweep_needs(sweep: Sweep, settings: Settings, memory: int) -> Iterator[Need
     name, method, m = sweep.recipe.name, sweep.recipe.method, sweep.space.objects.sample_size
     size, count = _working_bytes(sweep, sweep.census.distinct), 1 if method.precompute else len(_ks(sweep))
     yield Need(size, count, f"{name} on {len(sweep.space.objects):,} objects", _fit_remedy(sweep, memory))
-    yield Need(
-        PASS_BYTES * (len(sweep.space.objects) + 512 * sum(_ks(sweep))), 2, f"The indices of {name}", "Use fewer k"
-    )
+    width = 0 if sweep.space.held_bytes or sweep.space.x is None else sweep.space.width
+    size = widths_bytes(len(sweep.space.objects), width, sum(_ks(sweep)))
+    yield Need(size, 2, f"The indices of {name}", "Use fewer k")
     if sweep.space.reduction:
         yield Need(_components_bytes(sweep.space), 1, "The reduction to principal components", "Use fewer columns")
     if settings.checks.gap and sweep.space.metric.has_means:

@@ -47,7 +47,7 @@ def kmeans_bytes(n: int, p: int, k: int, sample_size: int | None = None) -> int:
     second = min(n, SECOND_LOOK * sample_size) if sample_size is not None and n > sample_size else 0
     # Starts and swaps see only the sample and the second look. Those may be wide though the table is not.
     searched = (sample_size, second) if sample_size and second else (n,)
-    products = max(is_wide(m, p) * (12 * m * m + 8 * m * (width + k)) for m in searched)
+    products = max(is_wide(m, p) * ((4 if m >= LONG else 12) * m * m + 8 * m * (width + k)) for m in searched)
     # A sweep keeps a projection for every 16 values of k, beside the copy of the table that one is taken from.
     axes = {projected_axes(max(searched), p, each) for each in range(1, k + 1)}
     projections = max(searched) * (4 * width + 24 * max(axes) + 12 * sum(axes) + 200) * any(axes)

@@ -101,6 +101,11 @@ def dispersions(d: Dissimilarity, merges: Floats) -> Floats:
     return np.append(np.cumsum(rises)[::-1], 0.0) / weights.mean()
 
 
+def ward_dispersions(merges: Floats) -> Floats:
+    """`dispersions` of Ward's tree on the squares of any d, in which a merge adds half its squared height to V."""
+    return np.append(np.cumsum(merges[:, 2] ** 2 / 2)[::-1], 0.0)
+
+
 def _node_weights(merges: Floats, weights: Floats) -> Floats:
     """The sum of the exact `weights` under each node."""
     running, starts = np.append(0.0, np.cumsum(weights[plain_order(merges)])), node_starts(merges)

@@ -80,7 +80,7 @@ def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int) -> int
     strips = 16 * min(n * n, max(1 << 16, n * min(p // 8, 32)))
     return {
         "matrix": 4 * n * n + 2 * table + strips,
-        "wide": 4 * n * n + table + 100 * n,
+        "wide": 4 * n * n + table + 150 * n + 512 * p,
         "boxes": 7 * table // 2 + 100 * n,
-        "stream": table + max(table, strips) + 60 * n,
+        "stream": 2 * table + strips + 60 * n,
     }[linkage.route(metric, n, p)]

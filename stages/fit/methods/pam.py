@@ -43,7 +43,9 @@ def _working_bytes(shape: Shape, options: FitOptions) -> int:
     from partita.stages.fit.pam import pam_bytes, screen_bytes
 
     fitted = min(shape.objects, options.sample_size or shape.objects)
-    return screen_bytes(fitted) + pam_bytes(fitted, shape.k)
+    # The block loops keep a copy of the features by variable, and make up to two more of those that are fitted.
+    copies = 8 * (shape.objects + 2 * fitted) * shape.variables if shape.metric.block else 0
+    return screen_bytes(fitted) + pam_bytes(fitted, shape.k) + copies
 
 
 _REFERENCES = {
