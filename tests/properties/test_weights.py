@@ -28,7 +28,15 @@ def run(study, table, **settings):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"method": "kmeans"}, {"method": "pam"}, {"linkage": "ward"}, {"metric": "mahalanobis"}], ids=str
+    "settings",
+    [
+        {"method": "kmeans"},
+        {"method": "pam"},
+        {"linkage": "ward"},
+        {"metric": "mahalanobis"},
+        {"method": "mixture", "covariance": "diagonal"},
+    ],
+    ids=str,
 )
 def test_whole_weights_give_the_study_of_repeated_rows(study, settings):
     table = respondents()
@@ -42,7 +50,7 @@ def test_whole_weights_give_the_study_of_repeated_rows(study, settings):
         "solutions": ["silhouette", "explained", "davies_bouldin"],
     }.items():
         np.testing.assert_allclose(weighted.tables[name][figures], repeated.tables[name][figures], rtol=1e-9)
-    assert weighted.clusters["size"].sum() == 90
+    assert (weighted.clusters.groupby("solution")["size"].sum() == 90).all()
 
 
 @pytest.mark.parametrize("method", WEIGHING)
