@@ -1,7 +1,10 @@
-"""groups.csv: what became of each group of a batch."""
+"""groups.csv and summary.json: what became of each group of a batch."""
 
 from dataclasses import dataclass
 from typing import Literal
+
+from partita.schemas.notices import Notice
+from partita.schemas.summary import Part
 
 MAX_GROUPS = 10_000
 
@@ -24,6 +27,17 @@ class GroupLine:
     rows: int = 0
     folder: str = ""
     reason: str | None = None
+
+
+class BatchSummary(Part):
+    """summary.json of a batch as a whole."""
+
+    format: int
+    kind: Literal["groups"]
+    by: str
+    statuses: dict[str, int]
+    """How many groups have each status."""
+    warnings: list[Notice]
 
 
 DTYPES = {

@@ -4,7 +4,7 @@ import gc
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ from partita.pipeline.graph.progress import progress_for
 from partita.pipeline.graph.upkeep import store_for_run
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.findings import Findings
-from partita.schemas.groups import DTYPES, MAX_GROUPS, GroupLine
+from partita.schemas.groups import DTYPES, MAX_GROUPS, BatchSummary, GroupLine
 from partita.schemas.notices import Notice
 from partita.schemas.settings import Settings
 
@@ -179,18 +179,20 @@ class Groups:
         for line in lines:
             for code in ["group_refused"] if line.status == "refused" else (line.warnings or "").split():
                 warned[code].append(line.group)
-        summary = {
-            "format": FORMAT,
-            "kind": "groups",
-            "by": self.by,
-            "statuses": dict(Counter(line.status for line in lines)),
-            "warnings": [asdict(Notice(code, f"In {listed(map(repr, groups))}.")) for code, groups in warned.items()],
-        }
+        summary = BatchSummary(
+            format=FORMAT,
+            kind="groups",
+            by=self.by,
+            statuses=dict(Counter(line.status for line in lines)),
+            warnings=[Notice(code, f"In {listed(map(repr, groups))}.") for code, groups in warned.items()],
+        )
         line_of_row = np.empty(len(self._given.table.cells), np.int32)
         for position, rows in enumerate(self._rows.values()):
             line_of_row[rows] = position
         findings = Findings(
-            {"groups": pd.DataFrame(lines).astype(DTYPES)}, summary, {"rows": pd.DataFrame({"line": line_of_row})}
+            {"groups": pd.DataFrame(lines).astype(DTYPES)},
+            summary.model_dump(),
+            {"rows": pd.DataFrame({"line": line_of_row})},
         )
         manifest = manifest_of(self._analysis.settings, self._given.recorded(findings), {})
         del manifest["stages"]

@@ -26,21 +26,13 @@ from partita.pipeline.report.figure import Figure
 from partita.pipeline.report.parts import badge, percent, short, value, whole
 from partita.pipeline.report.references import Citations, methods_section
 from partita.pipeline.text.formatting import counted, number
+from partita.schemas.bicluster_summary import BiclusterSummary
 from partita.schemas.findings import Findings
-from partita.schemas.notices import Notice
-from partita.schemas.summary import Excluded
+from partita.stages.bicluster.fit import ALGORITHMS
 
-Summary = Mapping[str, Any]
 MOST_COLUMNS = 320
 MOST_CARDS = 24
 MOST_TRAITS = 6
-_WORKS = {
-    "plaid": ("Lazzeroni & Owen 2002", "Turner et al. 2005"),
-    "bimax": ("Prelić et al. 2006",),
-    "cheng_church": ("Cheng & Church 2000",),
-    "fabia": ("Hochreiter et al. 2010",),
-    "spectral": ("Kluger et al. 2003",),
-}
 _BLOCKS: parts.Columns = {
     "bicluster": ("Block", badge),
     "rows": ("Cases", whole),
@@ -86,54 +78,57 @@ _GUIDES = {"significant_row": 0.8, "significant_column": 0.8}
 
 
 def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
-    summary, count = findings.summary, int(findings.summary["blocks"])
-    sections = [section("Answer", _answer(findings)), section("Heatmap", [_heatmap(findings)])]
+    summary = BiclusterSummary.model_validate(findings.summary)
+    count = summary.blocks
+    sections = [section("Answer", _answer(findings, summary)), section("Heatmap", [_heatmap(findings, summary)])]
     if count:
-        sections.append(section("The blocks", _blocks(findings)))
+        sections.append(section("The blocks", _blocks(findings, summary)))
     if "sweep" in findings.tables:
         sections.append(section("Choosing k", _sweep(findings.tables["sweep"], summary)))
-    sections.append(methods_section(partial(_methods, findings, manifest["settings"]["bicluster"]), manifest))
+    sections.append(methods_section(partial(_methods, findings, summary, manifest["settings"]["bicluster"]), manifest))
     title = f"{counted(count, 'block') if count else 'No blocks'} in {_size(summary)}"
     return Document("Biclustering", parts.source_name(manifest), title, sections)
 
 
-def _size(summary: Summary) -> str:
-    return f"{counted(summary['objects'], 'case')} × {counted(summary['variables'], 'variable')}"
+def _size(summary: BiclusterSummary) -> str:
+    return f"{counted(summary.objects, 'case')} × {counted(summary.variables, 'variable')}"
 
 
-def _units(summary: Summary) -> str:
-    return "z-scores" if summary["scale"] == "zscore" else "unscaled values"
+def _units(summary: BiclusterSummary) -> str:
+    return "z-scores" if summary.scale == "zscore" else "unscaled values"
 
 
-def _answer(findings: Findings) -> Iterator[Block | None]:
-    summary = findings.summary
+def _answer(findings: Findings, summary: BiclusterSummary) -> Iterator[Block | None]:
     yield Text(
-        f"A block is a set of cases that are alike on some of the variables. {summary['title']} found "
-        f"{summary['blocks'] or 'none'}.",
+        f"A block is a set of cases that are alike on some of the variables. {summary.title} found "
+        f"{summary.blocks or 'none'}.",
         "lead",
     )
-    if summary["blocks"]:
+    if summary.blocks:
         yield Tiles(list(_tiles(summary)))
-    yield parts.warnings(Notice(**each) for each in summary["warnings"])
-    if summary["blocks"]:
-        yield Cards(list(_cards(findings)))
-        note = parts.thinned(MOST_CARDS, summary["blocks"], "blocks", "biclusters.csv")
+    yield parts.warnings(summary.warnings)
+    if summary.blocks:
+        yield Cards(list(_cards(findings, summary)))
+        note = parts.thinned(MOST_CARDS, summary.blocks, "blocks", "biclusters.csv")
         yield Text(parts.sentences("The variables that stand out most have their means in the block.", note), "note")
-    yield parts.left_out(Excluded(**summary["excluded"]))
+    yield parts.left_out(summary.excluded)
 
 
-def _tiles(summary: Summary) -> Iterator[Tile]:
-    by = "by the model; not comparable with other methods" if summary["explained_by"] == "model" else "by the blocks"
-    covered = f"{percent(summary['row_coverage'])} of cases, {percent(summary['column_coverage'])} of variables"
-    yield Tile("Variance explained", percent(summary["explained"]), by)
-    yield Tile("Cells covered", percent(summary["cell_coverage"]), covered)
-    remarks = {"overlap": "of two blocks' cells, on average", "consensus": "of runs under other seeds"}
-    for figure, remark in (remarks | {"stability": summary["stability_label"]}).items():
-        if summary.get(figure) is not None:
-            yield Tile(figure.capitalize(), short(summary[figure]), remark)
+def _tiles(summary: BiclusterSummary) -> Iterator[Tile]:
+    by = "by the model; not comparable with other methods" if summary.explained_by == "model" else "by the blocks"
+    covered = f"{percent(summary.row_coverage)} of cases, {percent(summary.column_coverage)} of variables"
+    yield Tile("Variance explained", percent(summary.explained), by)
+    yield Tile("Cells covered", percent(summary.cell_coverage), covered)
+    for title, figure, remark in (
+        ("Overlap", summary.overlap, "of two blocks' cells, on average"),
+        ("Consensus", summary.consensus, "of runs under other seeds"),
+        ("Stability", summary.stability, summary.stability_label or ""),
+    ):
+        if figure is not None:
+            yield Tile(title, short(figure), remark)
 
 
-def _cards(findings: Findings) -> Iterator[Card]:
+def _cards(findings: Findings, summary: BiclusterSummary) -> Iterator[Card]:
     profiles = findings.tables["profiles"]
     for block in findings.tables["biclusters"].head(MOST_CARDS).itertuples():
         own = profiles[profiles["bicluster"] == block.bicluster]
@@ -147,7 +142,7 @@ def _cards(findings: Findings) -> Iterator[Card]:
         if pd.notna(block.stability):
             facts.append(("Stability", f"{block.stability:.2f}, {block.stability_label}"))
         size = f"{counted(block.rows, 'case')} × {counted(block.columns, 'variable')}"
-        share = block.rows / findings.summary["objects"]
+        share = block.rows / summary.objects
         yield Card(block.bicluster, f"Block {block.bicluster}", size, share, traits + rest, facts)
 
 
@@ -155,9 +150,9 @@ def _side(lines: pd.DataFrame, names: list[str], tree: pd.DataFrame | None) -> S
     return Side(names, lines.filter(regex=r"^BC\d+_k\d+$").to_numpy(bool), tree)
 
 
-def _heatmap(findings: Findings) -> Figure:
-    summary, details, title = findings.summary, findings.details, "The table and its blocks"
-    drawn, p = summary["heatmap"], summary["variables"]
+def _heatmap(findings: Findings, summary: BiclusterSummary) -> Figure:
+    details, title = findings.details, "The table and its blocks"
+    drawn, p = summary.heatmap, summary.variables
     kept = np.linspace(0, p - 1, min(p, MOST_COLUMNS)).round().astype(int)
     cases, variables = details["heatmap_rows"], details["heatmap_columns"].iloc[kept]
     names = [str(name) for name in cases["id"]] if "id" in cases else [f"Row {row}" for row in cases["row"]]
@@ -166,27 +161,27 @@ def _heatmap(findings: Findings) -> Figure:
     count = outlined(rows, columns)
     caption = parts.sentences(
         count and "Each block is outlined in its colour, in pieces where its members are not neighbours.",
-        count < summary["blocks"] and f"Only the first {count} are outlined; the rest would hide the cells.",
+        count < summary.blocks and f"Only the first {count} are outlined; the rest would hide the cells.",
         (rows.tree is not None or columns.tree is not None) and "Trees are by Ward's linkage.",
-        len(cases) < summary["objects"] and f"{len(cases)} evenly spaced cases of {summary['objects']:,} are shown.",
+        len(cases) < summary.objects and f"{len(cases)} evenly spaced cases of {summary.objects:,} are shown.",
         len(kept) < p and f"{len(kept)} evenly spaced variables of {p:,} are shown.",
         len(kept) > MOST_NAMED and "There are too many variables to name.",
-        not drawn["tooltips"] and "There are too many cells for tooltips.",
+        not drawn.tooltips and "There are too many cells for tooltips.",
     )
-    shades = Shades(_units(summary).capitalize(), drawn["low"], drawn["high"], DIVERGING)
-    spec = heatmap(details["heatmap"].to_numpy()[:, kept], rows, columns, shades, drawn["tooltips"])
+    shades = Shades(_units(summary).capitalize(), drawn.low, drawn.high, DIVERGING)
+    spec = heatmap(details["heatmap"].to_numpy()[:, kept], rows, columns, shades, drawn.tooltips)
     alt = f"A heatmap of {_size(summary)}, with {counted(count, 'block')} outlined."
     return Figure("heatmap", title, caption, alt, spec)
 
 
-def _blocks(findings: Findings) -> Iterator[Block]:
+def _blocks(findings: Findings, summary: BiclusterSummary) -> Iterator[Block]:
     tables, blocks = findings.tables, findings.tables["biclusters"]
     caption = parts.sentences(
-        f"Means are of the {_units(findings.summary)}. MSR is the mean squared residue from an additive fit, "
+        f"Means are of the {_units(summary)}. MSR is the mean squared residue from an additive fit, "
         "and its ratio is to that of the whole table: lower is more coherent. r is the correlation between "
         "the block's cases.",
         not blocks["r_informative"].all() and "With two variables every correlation is ±1, so it says little there.",
-        *findings.summary["notes"],
+        *summary.notes,
     )
     yield parts.table("Size and coherence", blocks, _BLOCKS, "biclusters.csv", caption)
     if "overlap" in tables:
@@ -195,10 +190,10 @@ def _blocks(findings: Findings) -> Iterator[Block]:
     yield parts.table("Each block's variables", tables["profiles"], _PROFILES, "profiles.csv", folded=True)
 
 
-def _sweep(sweep: pd.DataFrame, summary: Summary) -> Iterator[Block]:
-    k = summary["suggested"]
+def _sweep(sweep: pd.DataFrame, summary: BiclusterSummary) -> Iterator[Block]:
+    k = summary.suggested
     if k:
-        yield Text(f"Suggested k = {k}: {summary['suggested_reason']}.", "lead")
+        yield Text(f"Suggested k = {k}: {summary.suggested_reason}.", "lead")
     columns = {"k": ("k", whole), "blocks": ("Found", whole), "gain": ("Gain", percent), **_CURVES}
     yield parts.table(
         "Each k", sweep.assign(chosen=sweep["suggested"]), columns | {"reason": ("Failed", str)}, "sweep.csv"
@@ -225,17 +220,17 @@ def _sweep(sweep: pd.DataFrame, summary: Summary) -> Iterator[Block]:
     yield Panels(figures)
 
 
-def _methods(findings: Findings, options: Mapping[str, Any], cite: Citations) -> str:
-    summary, sweep, times = findings.summary, findings.tables.get("sweep"), findings.summary["replications"]
-    settings = ", ".join(f"{key} = {str(setting).lower()}" for key, setting in summary["settings"].items())
+def _methods(findings: Findings, summary: BiclusterSummary, options: Mapping[str, Any], cite: Citations) -> str:
+    sweep, times = findings.tables.get("sweep"), summary.replications
+    settings = ", ".join(f"{key} = {str(setting).lower()}" for key, setting in summary.settings.items())
     return parts.sentences(
-        f"The {_units(summary)} of {_size(summary)} were biclustered by the {summary['title']} algorithm"
-        f"{cite(*_WORKS[summary['method']])}, with {settings}.",
+        f"The {_units(summary)} of {_size(summary)} were biclustered by the {summary.title} algorithm"
+        f"{cite(*ALGORITHMS[summary.method].cited)}, with {settings}.",
         sweep is not None
-        and summary["suggested"]
-        and f"Of k = {sweep['k'].min()} to {sweep['k'].max()}, {summary['suggested']} was taken: "
-        f"{summary['suggested_reason']}.",
-        summary["blocks"] and f"Coherence was measured by the mean squared residue{cite('Cheng & Church 2000')}.",
+        and summary.suggested
+        and f"Of k = {sweep['k'].min()} to {sweep['k'].max()}, {summary.suggested} was taken: "
+        f"{summary.suggested_reason}.",
+        summary.blocks and f"Coherence was measured by the mean squared residue{cite('Cheng & Church 2000')}.",
         options["stability"]
         and f"A block's stability is its mean best Jaccard index over {times} resamples of the cases"
         f"{cite('Hennig 2007')}.",

@@ -16,10 +16,8 @@ from partita.pipeline.report.references import Citations, methods_section
 from partita.pipeline.text.formatting import counted, number
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
-from partita.schemas.notices import Notice
-from partita.schemas.summary import Excluded
+from partita.schemas.tree_summary import TreeSummary
 
-Summary = Mapping[str, Any]
 MOST_CLASSES = 8
 _PRUNED = {
     "1se": "pruned to the smallest subtree within one standard error of the least cross-validated error",
@@ -37,16 +35,16 @@ _SUBTREES: parts.Columns = {
 
 
 def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
-    summary, pruning = findings.summary, findings.tables["pruning"]
-    subject = (
-        f"A {summary['tree']} tree from {counted(summary['objects'], 'row')} and "
-        f"{counted(summary['variables'], 'variable')}, {_PRUNED[summary['prune']]}."
+    summary, pruning = TreeSummary.model_validate(findings.summary), findings.tables["pruning"]
+    grown = (
+        f"A {summary.tree} tree from {counted(summary.objects, 'row')} and "
+        f"{counted(summary.variables, 'variable')}, {_PRUNED[summary.prune]}."
     )
     answer: list[Block | None] = [
         Text(_predictors(findings), "lead"),
-        Text(subject),
+        Text(grown),
         _tiles(summary),
-        parts.warnings(Notice(**each) for each in summary["warnings"]),
+        parts.warnings(summary.warnings),
     ]
     subtrees = parts.table("Subtrees", pruning, _SUBTREES, "pruning.csv", "Errors are relative to the root's.")
     sections = [
@@ -54,17 +52,15 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
             "Answer",
             [
                 *answer,
-                parts.left_out(
-                    Excluded(**summary["excluded"]), f"no {summary['target']}, or nothing to predict it from"
-                ),
-                parts.listing("Notes", (("", note) for note in summary.get("notes", ()))),
+                parts.left_out(summary.excluded, f"no {summary.target}, or nothing to predict it from"),
+                parts.listing("Notes", (("", note) for note in summary.notes)),
             ],
         ),
-        section("The tree", [_tree(findings), _leaves(findings)]),
+        section("The tree", [_tree(findings, summary), _leaves(findings, summary)]),
         section("Pruning", [_pruning(pruning, summary), subtrees]),
         methods_section(partial(_methods, summary, manifest["settings"]["decision_tree"]), manifest),
     ]
-    return Document("Decision tree", parts.source_name(manifest), f"What predicts {summary['target']}", sections)
+    return Document("Decision tree", parts.source_name(manifest), f"What predicts {summary.target}", sections)
 
 
 def _predictors(findings: Findings) -> str:
@@ -74,14 +70,13 @@ def _predictors(findings: Findings) -> str:
     return f"The tree splits on {listed(used, 8)}." if used else "The tree has no split."
 
 
-def _tiles(summary: Summary) -> Tiles:
-    tiles = [Tile("Leaves", f"{summary['splits'] + 1:,}", f"at most {counted(summary['depth'], 'split')} deep")]
-    if summary["accuracy"] is not None:
-        guess = max(summary["classes"].values()) / summary["objects"]
-        tiles.append(Tile("Accuracy", f"{summary['accuracy']:.1%}", "cross-validated"))
-        tiles.append(Tile("Guessing", f"{guess:.1%}", "always the commonest class"))
-    elif summary["cv_error"] is not None:
-        tiles.append(Tile("Variance explained", f"{1 - summary['cv_error']:.1%}", "cross-validated"))
+def _tiles(summary: TreeSummary) -> Tiles:
+    tiles = [Tile("Leaves", f"{summary.splits + 1:,}", f"at most {counted(summary.depth, 'split')} deep")]
+    if summary.accuracy is not None:
+        tiles.append(Tile("Accuracy", f"{summary.accuracy:.1%}", "cross-validated"))
+        tiles.append(Tile("Guessing", f"{summary.commonest_share:.1%}", "always the commonest class"))
+    elif summary.cv_error is not None:
+        tiles.append(Tile("Variance explained", f"{1 - summary.cv_error:.1%}", "cross-validated"))
     return Tiles(tiles)
 
 
@@ -106,16 +101,16 @@ def tree_figure(
     return Figure(name, title, caption, alt, branches(top, label, colour_of))
 
 
-def _tree(findings: Findings) -> Figure | Withheld:
+def _tree(findings: Findings, summary: TreeSummary) -> Figure | Withheld:
     nodes = findings.details["nodes"]
-    colours = {name: colour(place) for place, name in enumerate(findings.summary["classes"], start=1)}
+    colours = {name: colour(place) for place, name in enumerate(summary.classes, start=1)}
     if colours:
         return tree_figure("tree", nodes, str, colours.__getitem__, "leaves.csv")
     return tree_figure("tree", nodes, lambda mean: f"mean {parts.value(mean)}", lambda _: ACCENT, "leaves.csv")
 
 
-def _leaves(findings: Findings) -> TableBlock:
-    classes = findings.summary["classes"]
+def _leaves(findings: Findings, summary: TreeSummary) -> TableBlock:
+    classes = summary.classes
     columns: dict[str, tuple[str, parts.Format]] = {
         "rule": ("Rule", str),
         "prediction": ("Prediction", str) if classes else ("Mean", parts.value),
@@ -127,9 +122,9 @@ def _leaves(findings: Findings) -> TableBlock:
     return parts.table("Leaves", findings.tables["leaves"], columns, "leaves.csv")
 
 
-def _pruning(pruning: pd.DataFrame, summary: Summary) -> Figure | Withheld:
+def _pruning(pruning: pd.DataFrame, summary: TreeSummary) -> Figure | Withheld:
     title, lines = "The pruning curve", pruning.set_index("splits")
-    if len(lines) < 2 or summary["cv_error"] is None:
+    if len(lines) < 2 or summary.cv_error is None:
         return Withheld("pruning", title, "no split was found" if len(lines) < 2 else "cross-validation is off")
     best = lines.loc[lines["cv_error"].idxmin()]
     spec = curve(
@@ -137,7 +132,7 @@ def _pruning(pruning: pd.DataFrame, summary: Summary) -> Figure | Withheld:
         "Splits",
         "Error relative to the root's",
         errors=lines["cv_se"],
-        picked=summary["splits"],
+        picked=summary.splits,
         guide=best["cv_error"] + best["cv_se"],
         beside=lines["error"],
         size=(620, 240),
@@ -150,11 +145,11 @@ def _pruning(pruning: pd.DataFrame, summary: Summary) -> Figure | Withheld:
     return Figure("pruning", title, caption, course(lines["cv_error"], "Cross-validated error", "splits"), spec)
 
 
-def _methods(summary: Summary, tree: Mapping[str, Any], cite: Citations) -> str:
-    impurity = _IMPURITIES[tree["split"]] if summary["classes"] else "the squared error"
+def _methods(summary: TreeSummary, tree: Mapping[str, Any], cite: Citations) -> str:
+    impurity = _IMPURITIES[tree["split"]] if summary.classes else "the squared error"
     return parts.sentences(
-        f"A {summary['tree']} tree{cite('Breiman et al. 1984')} for {summary['target']} was grown on "
-        f"{counted(summary['objects'], 'case')} and {counted(summary['variables'], 'predictor')}, choosing "
+        f"A {summary.tree} tree{cite('Breiman et al. 1984')} for {summary.target} was grown on "
+        f"{counted(summary.objects, 'case')} and {counted(summary.variables, 'predictor')}, choosing "
         f"splits by {impurity}, with at least {tree['min_split']} cases in a node to split and "
         f"{tree['min_leaf']} in a leaf, a depth of at most {tree['max_depth']} and a complexity parameter of "
         f"{tree['cp']:g}.",
@@ -162,5 +157,5 @@ def _methods(summary: Summary, tree: Mapping[str, Any], cite: Citations) -> str:
         tree["loss"] and "Mistakes were weighted by a loss matrix.",
         tree["surrogates"] and f"Blanks were routed by up to {counted(tree['surrogates'], 'surrogate split')}.",
         tree["folds"] and f"Errors were estimated by {tree['folds']}-fold cross-validation.",
-        f"The tree was {_PRUNED[tree['prune']]}, which left {counted(summary['splits'], 'split')}.",
+        f"The tree was {_PRUNED[tree['prune']]}, which left {counted(summary.splits, 'split')}.",
     )

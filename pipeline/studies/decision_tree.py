@@ -1,8 +1,5 @@
 """The `[decision_tree]` study: a classification or regression tree for one column."""
 
-from dataclasses import asdict
-from typing import Any
-
 import pandas as pd
 
 from partita.pipeline.files.manifest import FORMAT
@@ -16,7 +13,9 @@ from partita.schemas.notices import Notice
 from partita.schemas.prepared import Prepared
 from partita.schemas.settings.analysis import Settings
 from partita.schemas.settings.decision_tree import TreeSettings
+from partita.schemas.summary import Excluded
 from partita.schemas.table import Table
+from partita.schemas.tree_summary import TreeSummary
 from partita.schemas.trees import FittedTree
 from partita.stages.prepare.cases import prepare
 from partita.stages.trees.fit import Design, design, grow_tree, prune_tree
@@ -37,7 +36,7 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
     added = predict(fitted.model, every_row).assign(cv_predicted=fitted.cv_predicted)
     return Findings(
         {"pruning": fitted.pruning, "leaves": fitted.leaves, "predicted": annotated(table, added)},
-        _summary(prepared, fitted, _tree_settings(settings)),
+        _summary(prepared, fitted, _tree_settings(settings)).model_dump(exclude_unset=True),
         {"nodes": fitted.nodes},
         fitted.model.model_dump(mode="json"),
         tree_text(fitted) if settings.output.rules else None,
@@ -93,26 +92,26 @@ def _design(prepared: Prepared, tree: TreeSettings, seed: int) -> Design:
     return design(prepared.cases, prepared.columns, tree, seed)
 
 
-def _summary(prepared: Prepared, fitted: FittedTree, tree: TreeSettings) -> dict[str, Any]:
+def _summary(prepared: Prepared, fitted: FittedTree, tree: TreeSettings) -> TreeSummary:
     model = fitted.model
     (chosen,) = fitted.pruning[fitted.pruning["chosen"]].drop(columns="chosen").to_dict("records")
-    return {
-        "format": FORMAT,
-        "kind": "decision_tree",
-        "objects": model.nodes[0].size,
-        "variables": len(model.columns),
-        "excluded": {"rows": prepared.total_rows - model.nodes[0].size, "columns": prepared.excluded_columns},
-        "target": model.target,
-        "tree": "classification" if model.classes else "regression",
-        "classes": dict(zip(model.classes, model.nodes[0].counts, strict=True)),
-        "folds": tree.folds,
-        "prune": tree.prune,
+    return TreeSummary(
+        format=FORMAT,
+        kind="decision_tree",
+        objects=model.nodes[0].size,
+        variables=len(model.columns),
+        excluded=Excluded(rows=prepared.total_rows - model.nodes[0].size, columns=prepared.excluded_columns),
+        target=model.target,
+        tree="classification" if model.classes else "regression",
+        classes=dict(zip(model.classes, model.nodes[0].counts, strict=True)),
+        folds=tree.folds,
+        prune=tree.prune,
         **{name: None if pd.isna(value) else value for name, value in chosen.items()},
-        "depth": int(fitted.nodes["depth"].max()),
-        "accuracy": fitted.accuracy,
-        "notes": list(prepared.notes),
-        "warnings": [asdict(notice) for notice in _notices(prepared, fitted, tree)],
-    }
+        depth=int(fitted.nodes["depth"].max()),
+        accuracy=fitted.accuracy,
+        notes=list(prepared.notes),
+        warnings=_notices(prepared, fitted, tree),
+    )
 
 
 def _notices(prepared: Prepared, fitted: FittedTree, tree: TreeSettings) -> list[Notice]:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from partita.pipeline.text import formatting
 from partita.pipeline.text.formatting import counted, number, paragraph
+from partita.schemas.bicluster_summary import BiclusterSummary
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
-from partita.schemas.notices import Notice
-from partita.schemas.summary import Excluded
 
 MOST_BLOCKS = 12
 MOST_KS = 15
@@ -63,23 +62,23 @@ _SWEEP_COLUMNS: Columns = {
 
 def render(findings: Findings) -> str:
     """What was analysed, the sweep if there was one, the blocks, and the warnings."""
-    summary, tables = findings.summary, findings.tables
+    summary, tables = BiclusterSummary.model_validate(findings.summary), findings.tables
     return formatting.page(
-        "\n".join([_heading(summary), formatting.left_out(Excluded(**summary["excluded"]))]),
+        "\n".join([_heading(summary), formatting.left_out(summary.excluded)]),
         _sweep(tables["sweep"], summary) if "sweep" in tables else "",
-        _blocks(tables["biclusters"], tables["profiles"], summary) if summary["blocks"] else "",
-        formatting.warnings(Notice(**each) for each in summary["warnings"]),
+        _blocks(tables["biclusters"], tables["profiles"], summary) if summary.blocks else "",
+        formatting.warnings(summary.warnings),
     )
 
 
-def _heading(summary: dict[str, Any]) -> str:
-    size = f"{counted(summary['objects'], 'case')} × {counted(summary['variables'], 'variable')}"
-    scale = "as z-scores" if summary["scale"] == "zscore" else "unscaled"
-    values = summary["settings"] | {"seed": summary["seed"]}
-    if summary["replications"]:
-        values |= {"bootstrap": summary["replications"], "bootstrap_seed": summary["bootstrap_seed"]}
+def _heading(summary: BiclusterSummary) -> str:
+    size = f"{counted(summary.objects, 'case')} × {counted(summary.variables, 'variable')}"
+    scale = "as z-scores" if summary.scale == "zscore" else "unscaled"
+    values = summary.settings | {"seed": summary.seed}
+    if summary.replications:
+        values |= {"bootstrap": summary.replications, "bootstrap_seed": summary.bootstrap_seed}
     settings = ", ".join(f"{key}={str(value).lower()}" for key, value in values.items())
-    return "\n".join([f"{summary['title']} on {size}, {scale}", paragraph(f"Settings: {settings}")])
+    return "\n".join([f"{summary.title} on {size}, {scale}", paragraph(f"Settings: {settings}")])
 
 
 def _grid(table: pd.DataFrame, columns: Columns, heading: str, remarks: list[str]) -> str:
@@ -90,7 +89,7 @@ def _grid(table: pd.DataFrame, columns: Columns, heading: str, remarks: list[str
     return formatting.grid(header, zip(*cells, remarks, strict=True), left=[len(shown)])
 
 
-def _sweep(sweep: pd.DataFrame, summary: dict[str, Any]) -> str:
+def _sweep(sweep: pd.DataFrame, summary: BiclusterSummary) -> str:
     failed = sweep["status"] == "failed"
     shown = sweep[(sweep.index < MOST_KS) | sweep["suggested"]]
     remarks = ["← suggested" if line.suggested else "" for line in shown.itertuples()]
@@ -99,12 +98,12 @@ def _sweep(sweep: pd.DataFrame, summary: dict[str, Any]) -> str:
         lines.append(f"  and {len(sweep) - len(shown):,} more in sweep.csv")
     if failed.any():
         lines.append(paragraph(f"Failed at k = {listed(sweep['k'][failed])}: {sweep['reason'][failed].iloc[0]}"))
-    if summary["suggested"]:
-        lines.append(paragraph(f"Suggested k = {summary['suggested']}: {summary['suggested_reason']}."))
+    if summary.suggested:
+        lines.append(paragraph(f"Suggested k = {summary.suggested}: {summary.suggested_reason}."))
     return "\n".join(lines)
 
 
-def _blocks(blocks: pd.DataFrame, profiles: pd.DataFrame, summary: dict[str, Any]) -> str:
+def _blocks(blocks: pd.DataFrame, profiles: pd.DataFrame, summary: BiclusterSummary) -> str:
     shown = blocks.head(MOST_BLOCKS)
     room = formatting.WIDTH - max(map(len, _grid(shown, _BLOCK_COLUMNS, "", [""] * len(shown)).splitlines())) - 2
     variables = profiles.groupby("bicluster")["variable"].agg(list)
@@ -114,7 +113,7 @@ def _blocks(blocks: pd.DataFrame, profiles: pd.DataFrame, summary: dict[str, Any
         lines.append(f"  and {len(blocks) - len(shown):,} more in biclusters.csv")
     if (shown["average_r"].notna() & ~shown["r_informative"]).any():
         lines.append("With two variables every correlation is ±1, so mean r says little there.")
-    return "\n".join([*lines, *map(paragraph, summary["notes"])])
+    return "\n".join([*lines, *map(paragraph, summary.notes)])
 
 
 def _fitted(names: list[str], room: int) -> str:
@@ -123,18 +122,18 @@ def _fitted(names: list[str], room: int) -> str:
     return next((text for text in attempts if len(text) <= room), listed(names, 1))
 
 
-def _overall(summary: dict[str, Any]) -> str:
-    cases, variables, cells = (_percent(summary[f"{axis}_coverage"]) for axis in ("row", "column", "cell"))
-    by_model = " by the model, which is not comparable with other methods" * (summary["explained_by"] == "model")
+def _overall(summary: BiclusterSummary) -> str:
+    cases, variables, cells = map(_percent, (summary.row_coverage, summary.column_coverage, summary.cell_coverage))
+    by_model = " by the model, which is not comparable with other methods" * (summary.explained_by == "model")
     sentences = [
-        f"{counted(summary['blocks'], 'block')}, covering {cases} of the cases, {variables} of the variables "
+        f"{counted(summary.blocks, 'block')}, covering {cases} of the cases, {variables} of the variables "
         f"and {cells} of the cells.",
-        f"Variance explained {_percent(summary['explained'])}{by_model}.",
+        f"Variance explained {_percent(summary.explained)}{by_model}.",
     ]
-    if summary["overlap"] is not None:
-        sentences.append(f"Average overlap {summary['overlap']:.2f}.")
-    if summary["stability"] is not None:
-        sentences.append(f"Stability {summary['stability']:.2f}: {summary['stability_label']}.")
-    if "consensus" in summary:
-        sentences.append(f"Consensus of seeds {summary['consensus']:.2f}.")
+    if summary.overlap is not None:
+        sentences.append(f"Average overlap {summary.overlap:.2f}.")
+    if summary.stability is not None:
+        sentences.append(f"Stability {summary.stability:.2f}: {summary.stability_label}.")
+    if summary.consensus is not None:
+        sentences.append(f"Consensus of seeds {summary.consensus:.2f}.")
     return " ".join(sentences)

@@ -1,8 +1,5 @@
 """A decision tree's answer on one screen."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import pandas as pd
 
 from partita.pipeline.text.formatting import (
@@ -17,8 +14,7 @@ from partita.pipeline.text.formatting import (
     warnings,
 )
 from partita.schemas.findings import Findings
-from partita.schemas.notices import Notice
-from partita.schemas.summary import Excluded
+from partita.schemas.tree_summary import TreeSummary
 
 MOST_SUBTREES = 8
 MOST_NODES = 24
@@ -31,36 +27,35 @@ _CHOICES = {
 
 
 def render(findings: Findings) -> str:
-    summary = findings.summary
+    summary = TreeSummary.model_validate(findings.summary)
     return page(
         _headline(summary),
         _pruning(findings.tables["pruning"], summary),
         _tree(findings.details["nodes"], summary),
-        warnings(Notice(**each) for each in summary["warnings"]),
+        warnings(summary.warnings),
     )
 
 
-def _headline(summary: Mapping[str, Any]) -> str:
+def _headline(summary: TreeSummary) -> str:
     lines = [
         paragraph(
-            f"A {summary['tree']} tree for {summary['target']}, from {counted(summary['objects'], 'row')} "
-            f"and {counted(summary['variables'], 'variable')}."
+            f"A {summary.tree} tree for {summary.target}, from {counted(summary.objects, 'row')} "
+            f"and {counted(summary.variables, 'variable')}."
         ),
-        left_out(Excluded(**summary["excluded"])),
-        *map(paragraph, summary.get("notes", ())),
+        left_out(summary.excluded),
+        *map(paragraph, summary.notes),
     ]
-    if summary["accuracy"] is not None:
-        commonest = max(summary["classes"].values()) / summary["objects"]
+    if summary.accuracy is not None:
         lines.append(
-            f"Cross-validated accuracy: {summary['accuracy']:.1%}, "
-            f"against {commonest:.1%} for always guessing the commonest class."
+            f"Cross-validated accuracy: {summary.accuracy:.1%}, "
+            f"against {summary.commonest_share:.1%} for always guessing the commonest class."
         )
-    elif summary["cv_error"] is not None:
-        lines.append(f"Cross-validated, it explains {1 - summary['cv_error']:.1%} of the variance.")
+    elif summary.cv_error is not None:
+        lines.append(f"Cross-validated, it explains {1 - summary.cv_error:.1%} of the variance.")
     return "\n".join(filter(None, lines))
 
 
-def _pruning(pruning: pd.DataFrame, summary: Mapping[str, Any]) -> str:
+def _pruning(pruning: pd.DataFrame, summary: TreeSummary) -> str:
     """The subtrees around the chosen one."""
     first = max(0, min(pruning["chosen"].argmax() - MOST_SUBTREES // 2, len(pruning) - MOST_SUBTREES))
     shown = pruning.iloc[first : first + MOST_SUBTREES]
@@ -76,7 +71,7 @@ def _pruning(pruning: pd.DataFrame, summary: Mapping[str, Any]) -> str:
         for s in shown.itertuples()
     ]
     lines = [
-        f"Subtrees, with errors relative to the root's (* {_CHOICES[summary['prune']]})",
+        f"Subtrees, with errors relative to the root's (* {_CHOICES[summary.prune]})",
         grid(["", "splits", "cp", "error", "cv_error", "cv_se"], rows),
     ]
     if len(shown) < len(pruning):
@@ -84,10 +79,10 @@ def _pruning(pruning: pd.DataFrame, summary: Mapping[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _tree(nodes: pd.DataFrame, summary: Mapping[str, Any]) -> str:
+def _tree(nodes: pd.DataFrame, summary: TreeSummary) -> str:
     """As many levels of the tree as fit."""
     depth = int((nodes["depth"].value_counts().sort_index().cumsum() <= MOST_NODES).sum()) - 1
-    has_classes = bool(summary["classes"])
+    has_classes = bool(summary.classes)
     rows = [
         (
             _clipped("  " * node.depth + (node.condition or "every row"), _WIDEST_CONDITION),
@@ -100,7 +95,7 @@ def _tree(nodes: pd.DataFrame, summary: Mapping[str, Any]) -> str:
     header = ["The tree", "size", *(("class", "purity") if has_classes else ["mean"]), ""]
     text = grid(header, rows, left=(0, 2, 4) if has_classes else (0, 3))
     if len(rows) < len(nodes):
-        text += f"\n  All {summary['splits'] + 1:,} leaves are in leaves.csv."
+        text += f"\n  All {summary.splits + 1:,} leaves are in leaves.csv."
     return text
 
 

@@ -7,15 +7,16 @@ import pandas as pd
 
 from partita.pipeline.text.formatting import counted, grid, number, page, paragraph
 from partita.schemas.findings import Findings
+from partita.schemas.groups import BatchSummary
 
 MOST_LINES, MOST_REASONS, NAME_WIDTH = 30, 5, 30
 HEADER = ("group", "status", "objects", "k", "clusters?", "stability", "warnings")
 
 
-def headline(summary: dict[str, Any]) -> str:
+def headline(summary: BatchSummary) -> str:
     """How many groups there are, and what became of them."""
-    counts = ", ".join(f"{count:,} {status}" for status, count in summary["statuses"].items())
-    return f"{counted(sum(summary['statuses'].values()), 'group')} by {summary['by']}: {counts}."
+    counts = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
+    return f"{counted(sum(summary.statuses.values()), 'group')} by {summary.by}: {counts}."
 
 
 def name_of(group: Any) -> str:
@@ -37,7 +38,7 @@ def render(findings: Findings) -> str:
     stopped = groups.dropna(subset="reason")
     reasons = [paragraph(f"{name_of(line.group)}: {line.reason}", "  ") for line in stopped[:MOST_REASONS].itertuples()]
     return page(
-        paragraph(headline(findings.summary)),
+        paragraph(headline(BatchSummary.model_validate(findings.summary))),
         grid(HEADER, lines, left=[0, 1]),
         "\n".join(["Without a result", *reasons]) if reasons else "",
         "groups.csv has them all." if len(groups) > MOST_LINES or len(stopped) > MOST_REASONS else "",

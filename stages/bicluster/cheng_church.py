@@ -162,4 +162,6 @@ def _peel(
             squares[j] -= residues[worst, j] * residues[worst, j]
 
 
-CHENG_CHURCH = Algorithm("cheng_church", "Cheng & Church", _fit, loosen="raise delta", nested=True)
+CHENG_CHURCH = Algorithm(
+    "cheng_church", "Cheng & Church", _fit, loosen="raise delta", cited=("Cheng & Church 2000",), nested=True
+)

@@ -194,4 +194,11 @@ def _iterate(
     return True
 
 
-FABIA = Algorithm("fabia", "FABIA", _fit, loosen="lower spl, or move threshold towards 1", check=_check)
+FABIA = Algorithm(
+    "fabia",
+    "FABIA",
+    _fit,
+    loosen="lower spl, or move threshold towards 1",
+    cited=("Hochreiter et al. 2010",),
+    check=_check,
+)

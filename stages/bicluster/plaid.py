@@ -226,4 +226,10 @@ def _search(
     return n * p * mean * mean + p * _dot(row_effects, row_effects) + n * _dot(column_effects, column_effects)
 
 
-PLAID = Algorithm("plaid", "Plaid", _fit, loosen="lower row_release and column_release")
+PLAID = Algorithm(
+    "plaid",
+    "Plaid",
+    _fit,
+    loosen="lower row_release and column_release",
+    cited=("Lazzeroni & Owen 2002", "Turner et al. 2005"),
+)

@@ -72,6 +72,8 @@ class Algorithm:
     none. `a` is writable and in C order, and is left as it was."""
     loosen: str
     """What to change when too few blocks are found."""
+    cited: tuple[str, ...]
+    """The works that describe it, by the words that cite them in the report."""
     check: Callable[[int, int, BiclusterSettings], None] | None = None
     """`check(n, p, settings)` refuses settings that a table of this shape cannot meet."""
     nested: bool = False

@@ -119,5 +119,6 @@ SPECTRAL = Algorithm(
     "Spectral",
     _fit,
     loosen="raise max_spread, or lower groups, min_rows or min_columns",
+    cited=("Kluger et al. 2003",),
     check=_check,
 )

@@ -29,11 +29,12 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
     for needed in (values.matrix_msr, values.heatmap):
         if isinstance(needed, Failed):
             raise needed.error
-    outcome = Selection.of(values.solutions, settings.checks.significance)
+    selection = Selection.of(values.solutions, settings.checks.significance)
+    summary = summarize(prepared, selection, values.matrix_msr, values.heatmap, options, settings)
     return Findings(
-        result_tables(table, prepared, outcome, options.overlap),
-        summarize(prepared, outcome, values.matrix_msr, values.heatmap, options, settings),
-        heatmap_tables(values.heatmap, outcome.chosen.solution, prepared.ids),
+        result_tables(table, prepared, selection, options.overlap),
+        summary.model_dump(exclude_unset=True),
+        heatmap_tables(values.heatmap, selection.chosen.solution, prepared.ids),
     )
 
 

@@ -1,7 +1,7 @@
 """summary.json of a biclustering run, with its warnings and the reasons for any missing figure."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from math import isnan
 from typing import Any
 
@@ -10,17 +10,19 @@ import xarray as xr
 
 from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.studies.bicluster.selection import Selection
+from partita.schemas.bicluster_summary import BiclusterSummary, HeatmapFigures, SweepStatus
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import Prepared
 from partita.schemas.settings import BiclusterSettings, Settings
+from partita.schemas.summary import Excluded
 from partita.stages.bicluster.fit import ALGORITHMS
 from partita.stages.bicluster.stability import stability_label
 from partita.stages.bicluster.sweep import HIGH_OVERLAP
 
 LOW_COVERAGE, HIGH_COVERAGE = 0.25, 0.9
 MOST_TOOLTIPS = 8000
-F_CAVEAT = "The F ratios and their p-values only describe: the blocks were selected from the same data."
+F_NOTE = "The F ratios and their p-values only describe: the blocks were selected from the same data."
 
 
 def solution_name(options: BiclusterSettings, k: int | None) -> str:
@@ -29,55 +31,55 @@ def solution_name(options: BiclusterSettings, k: int | None) -> str:
 
 def summarize(
     prepared: Prepared,
-    outcome: Selection,
+    selection: Selection,
     matrix_msr: float,
     heatmap: xr.Dataset,
     options: BiclusterSettings,
     settings: Settings,
-) -> dict[str, Any]:
-    """The figures are the chosen solution's."""
-    (n, p), attrs, suggestion = prepared.cases.shape, outcome.chosen.solution.attrs, outcome.suggestion
-    figures = {name: None if isnan(value) else value for name, value in outcome.chosen.figures.items()}
-    name = solution_name(options, attrs["k"])
-    about_it = [replace(notice, solution=name) for notice in (*attrs["notices"], *_notices(outcome, options))]
-    unused = dict.fromkeys(prepared.described.columns, "only described")
-    return {
-        "format": FORMAT,
-        "kind": "biclusters",
-        "objects": n,
-        "variables": p,
-        "excluded": {"rows": prepared.total_rows - n, "columns": prepared.excluded_columns | unused},
-        "chosen": name,
-        "method": options.method,
-        "title": ALGORITHMS[options.method].title,
-        "scale": options.scale,
-        "settings": options.method_settings,
-        "seed": settings.seed,
-        "bootstrap_seed": settings.resampling_seed,
-        "replications": settings.checks.bootstrap if options.resampled else None,
-        "k": attrs["k"],
-        "suggested": suggestion and suggestion.k,
-        "suggested_rule": suggestion and suggestion.rule,
-        "suggested_reason": suggestion and suggestion.reason,
-        "matrix_msr": matrix_msr,
-        "explained_by": "blocks" if attrs["explained"] is None else "model",
-        **figures,
-        "stability_label": stability_label(outcome.chosen.figures["stability"]),
-        "heatmap": {
-            "rows": heatmap.sizes["object"],
-            "tooltips": heatmap["value"].size <= MOST_TOOLTIPS,
-            **heatmap.attrs,
-        },
-        "recipes": {solution_name(options, None): _status(outcome.sweep)},
-        "notes": [*prepared.notes, *([F_CAVEAT] if options.f_statistics else [])],
-        "withheld": {name: _why(name, figures, options) for name, value in figures.items() if value is None},
-        "warnings": [asdict(notice) for notice in (*prepared.notices, *about_it)],
+) -> BiclusterSummary:
+    """The summary of a run, with the chosen solution's figures."""
+    (n, p), attrs, suggestion = prepared.cases.shape, selection.chosen.solution.attrs, selection.suggestion
+    figures: dict[str, Any] = {
+        name: None if isnan(value) else value for name, value in selection.chosen.figures.items()
     }
+    name = solution_name(options, attrs["k"])
+    about_it = [replace(notice, solution=name) for notice in (*attrs["notices"], *_notices(selection, options))]
+    unused = dict.fromkeys(prepared.described.columns, "only described")
+    return BiclusterSummary(
+        format=FORMAT,
+        kind="biclusters",
+        objects=n,
+        variables=p,
+        excluded=Excluded(rows=prepared.total_rows - n, columns=prepared.excluded_columns | unused),
+        chosen=name,
+        method=options.method,
+        title=ALGORITHMS[options.method].title,
+        scale=options.scale,
+        settings=options.method_settings,
+        seed=settings.seed,
+        bootstrap_seed=settings.resampling_seed,
+        replications=settings.checks.bootstrap if options.resampled else None,
+        k=attrs["k"],
+        suggested=suggestion.k if suggestion else None,
+        suggested_rule=suggestion.rule if suggestion else None,
+        suggested_reason=suggestion.reason if suggestion else None,
+        matrix_msr=matrix_msr,
+        explained_by="blocks" if attrs["explained"] is None else "model",
+        **figures,
+        stability_label=stability_label(selection.chosen.figures["stability"]),
+        heatmap=HeatmapFigures(
+            rows=heatmap.sizes["object"], tooltips=heatmap["value"].size <= MOST_TOOLTIPS, **heatmap.attrs
+        ),
+        recipes={solution_name(options, None): _status(selection.sweep)},
+        notes=[*prepared.notes, *([F_NOTE] if options.f_statistics else [])],
+        withheld={name: _why(name, figures, options) for name, value in figures.items() if value is None},
+        warnings=[*prepared.notices, *about_it],
+    )
 
 
-def _status(sweep: pd.DataFrame | None) -> dict[str, str | None]:
+def _status(sweep: pd.DataFrame | None) -> SweepStatus:
     reasons = [] if sweep is None else sweep["reason"].dropna().tolist()
-    return {"status": "failed", "reason": reasons[0]} if reasons else {"status": "ok", "reason": None}
+    return SweepStatus(status="failed", reason=reasons[0]) if reasons else SweepStatus(status="ok", reason=None)
 
 
 def _why(figure: str, figures: dict[str, Any], options: BiclusterSettings) -> str:
@@ -88,8 +90,8 @@ def _why(figure: str, figures: dict[str, Any], options: BiclusterSettings) -> st
     return "it takes two blocks" if figure == "overlap" else "it is undefined for every block"
 
 
-def _notices(outcome: Selection, options: BiclusterSettings) -> Iterator[Notice]:
-    algorithm, chosen, sweep = ALGORITHMS[options.method], outcome.chosen, outcome.sweep
+def _notices(selection: Selection, options: BiclusterSettings) -> Iterator[Notice]:
+    algorithm, chosen, sweep = ALGORITHMS[options.method], selection.chosen, selection.sweep
     blocks, k = chosen.blocks, chosen.solution.attrs["k"]
     if blocks.empty:
         where = "" if sweep is None else " at any k"

@@ -41,4 +41,12 @@ def _fit(a: Floats, settings: BiclusterSettings, seed: int) -> list[Blocks]:
     ]
 
 
-BIMAX = Algorithm("bimax", "BiMax", _fit, loosen="lower min_rows, min_columns or quantile", nested=True, random=False)
+BIMAX = Algorithm(
+    "bimax",
+    "BiMax",
+    _fit,
+    loosen="lower min_rows, min_columns or quantile",
+    cited=("Prelić et al. 2006",),
+    nested=True,
+    random=False,
+)
