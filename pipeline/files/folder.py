@@ -27,6 +27,7 @@ from partita.pipeline.files.manifest import (
     without_inventory,
 )
 from partita.pipeline.files.privacy import withheld_bits, withhold
+from partita.pipeline.files.subfolders import subfolders_of
 from partita.pipeline.files.workspace import occupied, workspace_of
 from partita.schemas.errors import Refusal, listed
 
@@ -54,6 +55,7 @@ def check_destination(folder: Path, inputs: Sequence[Path]) -> None:
             raise Refusal(f"Cannot write the results to {folder}: it lies in the input {source}. Choose another place.")
     if nearest == real:
         _check_inputs(folder, _earlier_files(folder), inputs)
+        _check_groups(folder, inputs)
 
 
 def write_folder(
@@ -167,6 +169,14 @@ def _check_inputs(folder: Path, names: Iterable[str], inputs: Sequence[Path]) ->
                 f"Writing to {folder} would replace the input {source}. "
                 "Choose another folder, or give the input another name."
             )
+
+
+def _check_groups(folder: Path, inputs: Sequence[Path]) -> None:
+    """A batch replaces or removes the runs of an earlier batch's groups, so it may read none of them."""
+    if (folder / MANIFEST).exists() and (groups := subfolders_of(_real(folder), read_manifest(folder))):
+        _check_inputs(folder, ["."], inputs)
+        for subfolder in {_real(source).parent for source in inputs}.intersection(groups.values()):
+            _check_inputs(subfolder, _earlier_files(subfolder), inputs)
 
 
 def _write_run(

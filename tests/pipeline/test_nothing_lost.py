@@ -139,3 +139,15 @@ def test_results_are_as_private_as_their_input(project, study, partita, private,
         os.umask(previous)
     assert {stat.S_IMODE(path.stat().st_mode) for path in (*Path("out").iterdir(), Path("placed.csv"))} == {expected}
     assert stat.S_IMODE(Path("out").stat().st_mode) & 0o666 == expected
+
+
+@pytest.mark.parametrize(
+    "source", ["new.csv --set match=out --set by=region", "out/north/clustered.csv --set by=cluster"]
+)
+def test_a_batch_removes_no_earlier_result_that_it_reads(shops, partita, refused, source):
+    shops.to_csv("old.csv", index=False)
+    shops.replace({"west": "east"}).to_csv("new.csv", index=False)
+    partita(f"run old.csv --set by=region --out out {QUICK}")
+    before = contents("out/north")
+    assert "would replace the input" in refused(f"run {source} --out out {QUICK}")
+    assert contents("out/north") == before
