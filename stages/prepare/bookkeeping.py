@@ -146,7 +146,7 @@ _SURVEY = (
     r"|observation|report|reporting|reference|ref|fiscal|financial|calendar|school|academic|s|i|f"
     r"|erhebungs?|befragungs?|umfrage|berichts?|enquete|encuesta|indagine|pesquisa"
 )
-_WAVE = r"wave|welle|vague|ola|onda|ondata|golf|round|essround|sweep"
+_WAVE = r"wave|welle|vague|ola|onda|ondata|round|essround|sweep"
 _DATE = r"date|datetime|timestamp|dob|birthdate|birthday|\w*datum|fecha|zeitstempel|yyyymmdd"
 _EVENT = r"created|updated|modified|submitted|recorded|started|ended|completed|registered|joined|signup|day|data|dt"
 _WEIGHT = r"weights?|weighting|wt|wgt|wght|wgts|gewicht|poids|pond|peso|vikt|vekt|waga"

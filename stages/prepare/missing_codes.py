@@ -37,6 +37,8 @@ _LONG = (
 _CUSTOMARY = frozenset([*_DIGITS, *_LONG, *range(-9, 0), *(-code for code in _LONG)])
 _PILE = 3
 """This many cells of one value are no accident."""
+_LONGEST_STEP = 4
+"""The most by which a price in a list is taken to multiply the one before it."""
 _FEWEST_RATINGS = 10
 _MOST_SINGLY = 3
 
@@ -91,12 +93,21 @@ def _apart_above(values: Floats, counts: Ints, at: int) -> bool:
         is_piled = least == 1 and coded >= max(counts[at - 1], _PILE)
         has_gap = code - most >= 3 or (code - most == 2 and coded >= _PILE and least == 1 and values[-1] == 9)
         return bool(is_scale and has_gap and (ends_abruptly or is_piled) and others >= max(2 * coded, _FEWEST_RATINGS))
-    if code < 1.4 * most:  # 97 may follow 92 and 95.
+    if code < 1.4 * most or _continues_prices(values[:at], code):  # 97 may follow 92 and 95.
         return False
     spread, upper = most - least, values[np.searchsorted(np.cumsum(counts[:at]), 0.9 * others)]
     if most - upper > upper - least:  # A long tail has wide gaps of its own.
         return bool(code - most >= (spread if coded >= _PILE else 5 * spread))
     return bool(code - most >= (spread / 2 if coded > 1 else spread))
+
+
+def _continues_prices(values: Floats, code: float) -> bool:
+    """Whether the code is one more step of a list such as 10, 25, 50, or one more price after 4.99 and 9.99."""
+    prices = values[values > 1]
+    if len(prices) < 2:
+        return False
+    steps_on = code / prices[-1] < min((prices[-1] / prices[-2]) ** 2, _LONGEST_STEP)
+    return bool(steps_on or all(f"{price:.7g}".endswith("9") for price in (code, *prices)))
 
 
 def beyond_chance(codes: Mapping[str, list[float]], columns: int) -> dict[str, list[float]]:

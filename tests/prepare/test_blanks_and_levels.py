@@ -65,6 +65,9 @@ def test_a_code_that_stands_apart_is_a_blank_until_the_advice_is_followed(values
         [1, 2, 8, 9] * 5,
         [0] * 60 + [1] * 9 + [2, 2, 3, 8],
         [1, 2, 3] * 20 + [10, 22, 41, 99],
+        [10, 25, 50, 99] * 5,
+        [199, 299, 499, 999] * 5,
+        [0, 4.99, 9.99, 99.99] * 5,
     ],
 )
 def test_values_that_only_resemble_codes_stay(cells):
