@@ -106,8 +106,9 @@ def analysis_matrix(
     if mode == "variables" and (cyclic or weights is not None):
         raise Refusal(f"`{'cyclic' if cyclic else 'sample_weight'}` does not apply in variable mode. Remove it.")
 
-    _check_values(cases, columns_by_transform(transform, kinds == "numeric", names))
-    x = transformed(raw, transform, kinds == "numeric", names, turns)
+    is_plain = (kinds == "numeric") & ~np.isin(range(len(names)), cyclic)
+    _check_values(cases, columns_by_transform(transform, is_plain, names))
+    x = transformed(raw, transform, is_plain, names, turns)
     kinds, names = np.append(kinds, kinds[cyclic]), feature_names(names, turns)
     varies, low, high = _flatten_rounding(x, names)
     x = np.ascontiguousarray(x)

@@ -157,6 +157,11 @@ def test_a_cyclic_column_wraps_round_and_weighs_as_one_column():
     assert analysis_matrix(cases, periods={"a": 24}).values.var(axis=0, ddof=1).sum() == pytest.approx(2)
 
 
+def test_a_cyclic_column_need_not_suit_the_transform_of_the_others():
+    x = analysis_matrix(coded([[0, 1], [6, 10], [12, 100]]), "none", "log", periods={"a": 24})
+    np.testing.assert_allclose(x.sel(variable="b"), np.log([1, 10, 100]))
+
+
 def test_two_codes_become_0_and_1_for_a_metric_that_tells_types_apart():
     x = analysis_matrix(coded([[1, 1], [2, 2], [2, 5]]), "none", types=["binary", "numeric"])
     assert x.values.tolist() == [[0, 1], [1, 2], [1, 5]]
