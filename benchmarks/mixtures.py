@@ -22,7 +22,7 @@ from stepmix import StepMix
 from tables import blobs, table_file
 from threadpoolctl import threadpool_limits
 
-from partita.stages.fit.mixture import SHAPES, Search
+from partita.stages.fit.mixture import SHAPES, MixtureSearch
 
 ROWS, STARTS = 5000, 5
 SKLEARN_SHAPES = {"spherical": "spherical", "diagonal": "diag", "tied": "tied", "full": "full"}
@@ -39,7 +39,7 @@ def timed(bics: Callable[[], list[float]]) -> Sweep:
 def ours(x: np.ndarray, most: int, shapes: Sequence[str], categorical: bool = False) -> Sweep:
     def sweep(rows: np.ndarray) -> list[float]:
         # The peers have no prior.
-        search = Search(rows, np.full(x.shape[1], categorical), prior=0)
+        search = MixtureSearch(rows, np.full(x.shape[1], categorical), prior=0)
         return [search.best(k, shapes).bic for k in range(1, most + 1)]
 
     sweep(x[:300])  # Loading the kernels is not timed.

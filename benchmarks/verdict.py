@@ -22,7 +22,7 @@ from verdict_tables import MIXTURES, OTHER_GROUPS, WITHOUT_GROUPS
 
 from partita.stages.verdict.boundaries import boundaries
 from partita.stages.verdict.decision import Examination, decide, examine, null_gains
-from partita.stages.verdict.search import Cloud
+from partita.stages.verdict.projections import Cloud
 
 KINDS = WITHOUT_GROUPS | MIXTURES | OTHER_GROUPS
 ROWS = (100, 300, 1000, 5000)

@@ -107,7 +107,12 @@ def load(folder: str | PathLike[str]) -> "Result":
 
     Examples
     --------
-    >>> load("penguins-results").solutions  # doctest: +SKIP
+    >>> from tempfile import TemporaryDirectory
+    >>> result = run([[1.0, 2], [1.5, 1], [2, 2], [9, 7], [9.5, 8]], method="kmeans", k=2, cache=False, quiet=True)
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = result.write(folder)
+    ...     load(folder).summary["chosen"]
+    'zscore-kmeans-k2'
     """
     from partita.pipeline.api.batch import load_result
 
@@ -144,6 +149,8 @@ def verify(
 
     Parameters
     ----------
+    folder
+        The run's folder.
     table
         Where the input is now, if it has moved.
     **resources
@@ -151,7 +158,14 @@ def verify(
 
     Examples
     --------
-    >>> assert verify("penguins-results")  # doctest: +SKIP
+    >>> import pandas as pd
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     table, results = Path(folder, "shops.csv"), Path(folder, "results")
+    ...     pd.DataFrame({"spend": [1, 1.5, 2, 9, 9.5], "visits": [2, 1, 2, 7, 8]}).to_csv(table, index=False)
+    ...     _ = run(table, method="kmeans", k=2, cache=False, quiet=True).write(results)
+    ...     bool(verify(results, quiet=True))
+    True
     """
     from partita.pipeline.api.verification import verify_folder
     from partita.pipeline.resources import Resources

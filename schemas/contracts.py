@@ -24,7 +24,7 @@ _passed: list[WeakValueDictionary[tuple[int, int], Any]] = []
 
 
 @dataclass(frozen=True)
-class Part:
+class Attribute:
     """Applies `schema` to one attribute of the annotated object."""
 
     attribute: str
@@ -51,7 +51,7 @@ def each_value_once() -> Iterator[None]:
 
 
 def _apply(schema: Any, value: Any) -> None:
-    if isinstance(schema, Part):
+    if isinstance(schema, Attribute):
         _apply(schema.schema, getattr(value, schema.attribute))
     else:
         # pandera would otherwise copy the value. It edits a frame's metadata, but nothing of a labelled array.

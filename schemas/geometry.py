@@ -6,7 +6,7 @@ import numpy as np
 import pandera.xarray as px
 import xarray as xr
 
-from partita.schemas.contracts import OrPlain, Part
+from partita.schemas.contracts import Attribute, OrPlain
 from partita.schemas.labelled import FINITE, Array, Counts, Reals, dataset
 from partita.schemas.plain import NUMBERS, as_matrix, as_square
 from partita.schemas.prepared import MATRIX
@@ -27,7 +27,7 @@ Matrix = Annotated[
 Square = Annotated[xr.DataArray, MATRIX, OrPlain(as_square, "a matrix of dissimilarities")]
 """All of a dissimilarity."""
 
-DISSIMILARITY = Part(
+DISSIMILARITY = Attribute(
     "labelled",
     dataset(
         {

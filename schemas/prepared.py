@@ -12,7 +12,7 @@ import xarray as xr
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from partita.schemas.arrays import Ints
-from partita.schemas.contracts import OrPlain, Part
+from partita.schemas.contracts import Attribute, OrPlain
 from partita.schemas.notices import Notice
 from partita.schemas.plain import NUMBERS, as_cases
 
@@ -122,7 +122,7 @@ class Prepared:
         return replace(self, **{name: part.take(positions) for name, part in parts.items() if part is not None})
 
 
-PreparedCases = Annotated[Prepared, Part("cases", CODED), Part("described", CODED)]
+PreparedCases = Annotated[Prepared, Attribute("cases", CODED), Attribute("described", CODED)]
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class Replayed:
     """The number of cells with each unseen level, for each column that had any."""
 
 
-ReplayedCases = Annotated[Replayed, Part("values", CODED)]
+ReplayedCases = Annotated[Replayed, Attribute("values", CODED)]
 
 MATRIX = px.DataArraySchema(
     dtype=np.float64,
@@ -159,4 +159,4 @@ class GivenMatrix:
     notices: tuple[Notice, ...]
 
 
-CheckedMatrix = Annotated[GivenMatrix, Part("matrix", MATRIX)]
+CheckedMatrix = Annotated[GivenMatrix, Attribute("matrix", MATRIX)]

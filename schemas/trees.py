@@ -7,7 +7,7 @@ import pandas as pd
 import pandera.pandas as pa
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from partita.schemas.contracts import Part
+from partita.schemas.contracts import Attribute
 from partita.schemas.prepared import Column
 
 
@@ -136,7 +136,7 @@ class Rules:
     """The clusters whose cases no variable tells from those of other clusters."""
 
 
-CheckedRules = Annotated[Rules, Part("leaves", CLUSTER_LEAVES), Part("nodes", NODES)]
+CheckedRules = Annotated[Rules, Attribute("leaves", CLUSTER_LEAVES), Attribute("nodes", NODES)]
 
 
 class TreeModel(BaseModel):
@@ -189,4 +189,6 @@ class FittedTree:
     """The cross-validated share of cases whose class is predicted rightly."""
 
 
-CheckedTree = Annotated[FittedTree, Part("pruning", PRUNING), Part("leaves", LEAVES), Part("nodes", NODES)]
+CheckedTree = Annotated[
+    FittedTree, Attribute("pruning", PRUNING), Attribute("leaves", LEAVES), Attribute("nodes", NODES)
+]

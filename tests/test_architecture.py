@@ -1,6 +1,7 @@
 """Who may import what."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,8 @@ PIPELINE_ORDER = [
     "api",
     "cli",
 ]
+SUBJECTS_OF_MANY_MODULES = {"bicluster", "decision_tree", "groups", "heatmap", "memory", "stability", "summary"}
+"""Each is one subject that several folders deal with."""
 SCHEDULING = {"dask", "distributed", "joblib", "threading", "multiprocessing", "concurrent", "subprocess"}
 FILES_AND_TERMINAL = {"os", "pathlib", "shutil", "tempfile", "logging", "argparse", "rich"}
 
@@ -75,6 +78,16 @@ def test_stages_know_nothing_of_files_or_the_terminal():
     assert [(path, name) for path, name in imports("stages") if name[0] in FILES_AND_TERMINAL] == []
     calls = [(path, node.func) for path, node in nodes("stages") if isinstance(node, ast.Call)]
     assert [path for path, called in calls if getattr(called, "id", None) in ("open", "print", "input")] == []
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(node.name for folder in MAY_IMPORT for _, node in nodes(folder) if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_three_modules_share_a_name_only_if_it_is_their_subject():
+    names = Counter(path.stem for folder in MAY_IMPORT for path in (ROOT / folder).rglob("[!_]*.py"))
+    assert {name for name, count in names.items() if count > 2} <= SUBJECTS_OF_MANY_MODULES
 
 
 def test_only_the_vectors_extend_numba():

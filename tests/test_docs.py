@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
 import runpy
@@ -12,8 +13,11 @@ from pathlib import Path
 
 import pytest
 
+import partita
+from partita.pipeline.api.result import Result
 from partita.pipeline.cli import main
 from partita.pipeline.config.configure import validated
+from partita.pipeline.graph import engine, export
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -77,6 +81,35 @@ def test_the_reference_pages_match_the_code():
     for name in reference["PAGES"]:
         page = ROOT / "docs" / name
         assert page.read_text(encoding="utf-8") == reference["rewritten"](page), "run docs/reference.py"
+
+
+def shown_functions():
+    """What the manual's tables list and its examples import."""
+    stages = runpy.run_path(str(ROOT / "docs" / "reference.py"))["STAGES"]
+    names = {f"partita.stages.{path}" for paths in stages.values() for path in paths}
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        names.update(re.findall(r"`(partita\.stages\.[\w.]+)`", text))
+        for module, imported in re.findall(r"^from (partita\S*) import (.*)", text, re.MULTILINE):
+            names.update(f"{module}.{name}" for name in imported.split(", "))
+    methods = re.findall(r"`(?:with )?engine\.(\w+)\(", (ROOT / "docs" / "cache.md").read_text(encoding="utf-8"))
+    shown = [
+        *map(pkgutil.resolve_name, sorted(names)),
+        *(getattr(partita, name) for name in partita.__all__),
+        *(getattr(engine.Engine, name) for name in methods),
+        *(member for name, member in vars(Result).items() if name[0] != "_"),
+        export.dask_graph,
+    ]
+    return list(dict.fromkeys(filter(inspect.isfunction, shown)))
+
+
+@pytest.mark.parametrize("function", shown_functions(), ids=lambda function: function.__qualname__)
+def test_a_function_that_the_manual_shows_gives_its_parameters_and_an_example(function):
+    text = inspect.getdoc(function)
+    section = text.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
+    described = re.findall(r"\w+", " ".join(line for line in section.splitlines() if line[0] != " "))
+    assert set(inspect.signature(function).parameters) - {"self", *described} == set()
+    assert any(doctest.SKIP not in example.options for example in doctest.DocTestParser().get_examples(text))
 
 
 @pytest.mark.parametrize("package", ["partita.schemas", "partita.stages", "partita.pipeline"])

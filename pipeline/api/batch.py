@@ -16,9 +16,9 @@ import cloudpickle
 import pandas as pd
 
 from partita.pipeline.api.analysis import Analysis
+from partita.pipeline.api.frames import input_index
 from partita.pipeline.api.groups import Groups
 from partita.pipeline.api.result import Result
-from partita.pipeline.api.tables import input_index
 from partita.pipeline.files.folder import check_destination, write_folder
 from partita.pipeline.files.manifest import INDEX, read_manifest
 from partita.pipeline.files.provenance import inputs_of

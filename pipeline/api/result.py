@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 from partita.pipeline.api.annotations import TableAttributes
-from partita.pipeline.api.tables import Tables
+from partita.pipeline.api.frames import Tables
 from partita.pipeline.config.configure import READER_KEYS, configure_only
 from partita.pipeline.files.folder import write_folder
 from partita.pipeline.files.locations import names_only
@@ -135,7 +135,20 @@ class Result(TableAttributes):
         return document_of(self.findings, self.manifest).figures
 
     def figure(self, name: str) -> Figure:
-        """One of `figures`. A figure that was withheld is refused with the reason."""
+        """One of `figures`. A figure that was withheld is refused with the reason.
+
+        Parameters
+        ----------
+        name
+            A key of `figures`.
+
+        Examples
+        --------
+        >>> from partita import run
+        >>> result = run([[1.0, 2], [1.5, 1], [2, 2], [9, 7], [9.5, 8]], method="kmeans", k=2, cache=False, quiet=True)
+        >>> result.figure("silhouettes").name
+        'silhouettes'
+        """
         return document_of(self.findings, self.manifest).figure(name)
 
     def predict(self, new: Any, **reading: Any) -> pd.DataFrame:
@@ -160,7 +173,7 @@ class Result(TableAttributes):
         data = new_rows.reading(given, new_rows.inherited(self.manifest, given), predictor.columns)
         source = given.path or as_frame(new)
         predicted = predictor.predict(read_table(source, data))
-        for note in predictor.cautions():
+        for note in predictor.drift_warnings():
             warnings.warn(note, stacklevel=2)
         if isinstance(source, Path):
             return with_numbers(predicted, predicted.columns.drop(predictor.added_names), source, self.findings.model)
@@ -178,6 +191,20 @@ class Result(TableAttributes):
         """Write the result folder, whole or not at all.
 
         Returns a note for each file of the user's in it that had to be kept under another name.
+
+        Parameters
+        ----------
+        folder
+            It is made if need be. An earlier run in it is replaced.
+
+        Examples
+        --------
+        >>> from tempfile import TemporaryDirectory
+        >>> from partita import run
+        >>> result = run([[1.0, 2], [1.5, 1], [2, 2], [9, 7], [9.5, 8]], method="kmeans", k=2, cache=False, quiet=True)
+        >>> with TemporaryDirectory() as folder:
+        ...     result.write(folder), Path(folder, "summary.json").exists()
+        ([], True)
         """
         output = self.manifest["settings"]["output"]
         check_names_fit(Path(folder), output, self.manifest["input"])

@@ -3,8 +3,8 @@
 A folder that does not exist yet is simply renamed into place. One that exists is updated out of sight:
 
 1. A journal in the workspace lists the digests of the old and the new results. Whatever happens next,
-   only a file that matches the journal, or that has a twin in the folder, is ever deleted.
-2. A twin of the folder is made of hard links, and the two change places in one system call.
+   only a file that matches the journal, or that has a hard link in the folder, is ever deleted.
+2. A copy of the folder is made of hard links, and the two change places in one system call.
 3. The real folder gets its new files, and they change places again.
 
 So its path always shows one whole run and all the user's files, and it keeps its identity, owner and
@@ -35,7 +35,7 @@ _Journal = dict[str, list[str]]
 def recover(folder: Path, workspace: Path) -> list[str]:
     """Clears up after a run, whether finished, failed or killed. Returns notes on files of the user's."""
     discard(workspace / "new")
-    discard(workspace / "twin")
+    discard(workspace / "links")
     (workspace / "journal.part").unlink(missing_ok=True)
     aside = workspace / "aside"
     notes = []
@@ -60,7 +60,7 @@ def install(folder: Path, workspace: Path) -> list[str]:
         (workspace / "new").rename(folder)
         return []
     journal = _extend_journal(workspace, [folder, workspace / "new"])
-    # Subfolders give way first, as they could not be matched with their twins under another name.
+    # Subfolders give way first, as they could not be matched with their copies under another name.
     subfolders = [folder / name for name in journal if _is_folder(folder / name)]
     notes = [_kept_note(path, path.rename(_free_name(path, folder))) for path in subfolders]
     old = _results_in(folder, journal)
@@ -107,18 +107,18 @@ def _results_in(folder: Path, journal: _Journal) -> list[str]:
 
 
 def _step_aside(folder: Path, workspace: Path) -> bool:
-    """Moves the folder to `workspace / "aside"` and leaves a twin in its place, if that is possible."""
+    """Moves the folder to `workspace / "aside"` and leaves a copy in its place, if that is possible."""
     if workspace.parent == folder or sys.platform == "win32":
         return False
-    twin, aside = workspace / "twin", workspace / "aside"
+    copy, aside = workspace / "links", workspace / "aside"
     try:
-        shutil.copytree(folder, twin, symlinks=True, copy_function=os.link)
+        shutil.copytree(folder, copy, symlinks=True, copy_function=os.link)
     except OSError:
         return False
-    twin.rename(aside)
+    copy.rename(aside)
     if exchange(folder, aside):
         return True
-    aside.rename(twin)
+    aside.rename(copy)
     return False
 
 
@@ -165,7 +165,7 @@ def _merge(source: Path, target: Path) -> list[str]:
 
 
 def _identity(path: Path) -> object:
-    """What a file has in common with its twin, even under another name."""
+    """What a file has in common with its copy, even under another name."""
     return path.readlink() if path.is_symlink() else path.lstat().st_ino
 
 

@@ -29,6 +29,8 @@ class Engine:
 
     Parameters
     ----------
+    resources
+        The workers, the memory and the cache folder to use.
     store
         A cache that is open already, for resources that name none. Its owner keeps it within its limit.
 
@@ -90,6 +92,14 @@ class Engine:
             Give `Failed` for a node that raises and for its dependents, and finish the rest.
         workers
             The most tasks to run at once on this machine. A cluster's workers have their own memory.
+
+        Examples
+        --------
+        >>> from partita.pipeline.graph.nodes import task
+        >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine:
+        ...     fine, failed = engine.compute([task("read", int, "7"), task("read", int, "?")], tolerate=True)
+        >>> fine, type(failed.error).__name__
+        (7, 'ValueError')
         """
         while self._store and self._unwritten:
             node, value = self._unwritten.popitem()
@@ -99,12 +109,39 @@ class Engine:
         return self._compute(nested, tolerate, workers, write=True)
 
     def trial(self, nested: Any, *, tolerate: bool = False, workers: int | None = None) -> Any:
-        """As `compute`, but nothing is written until the next `compute`: a refused run leaves no trace."""
+        """As `compute`, but nothing is written until the next `compute`: a refused run leaves no trace.
+
+        Parameters
+        ----------
+        nested, tolerate, workers
+            As for `compute`.
+
+        Examples
+        --------
+        >>> from partita.pipeline.graph.nodes import task
+        >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine:
+        ...     engine.trial(task("add", sum, [1, 2]))
+        3
+        """
         return self._compute(nested, tolerate, workers, write=False)
 
     @contextmanager
     def holding(self, nodes: object) -> Iterator[None]:
-        """Keep these nodes' values, once they are computed, until the block ends and no longer."""
+        """Keep these nodes' values, once they are computed, until the block ends and no longer.
+
+        Parameters
+        ----------
+        nodes
+            A node, or lists, tuples, dicts and dataclass instances that hold nodes.
+
+        Examples
+        --------
+        >>> from partita.pipeline.graph.nodes import task
+        >>> shared = task("sort", sorted, [3, 1, 2], keep=False)
+        >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine, engine.holding(shared):
+        ...     [engine.compute(task("end", end, shared)) for end in (min, max)], engine.counts["sort"]["computed"]
+        ([1, 3], 1)
+        """
         keys = Counter({node.key for node in nesting.find(nodes, Node)})
         self._holds += keys
         try:
@@ -116,7 +153,20 @@ class Engine:
                 self._distributed.forget(keys.keys() - self._holds.keys())
 
     def survey(self, nested: object) -> dict[str, dict[str, int]]:
-        """Per stage, the nodes that a new run would find `cached` and have `to_do`. Writes nothing."""
+        """Per stage, the nodes that a new run would find `cached` and have `to_do`. Writes nothing.
+
+        Parameters
+        ----------
+        nested
+            A node, or lists, tuples, dicts and dataclass instances that hold nodes.
+
+        Examples
+        --------
+        >>> from partita.pipeline.graph.nodes import task
+        >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine:
+        ...     engine.survey(task("add", sum, [1, 2]))
+        {'add': {'cached': 0, 'to_do': 1}}
+        """
         stages: dict[str, dict[str, int]] = {}
 
         def is_cached(node: Node) -> bool:
@@ -129,7 +179,20 @@ class Engine:
         return stages
 
     def peek(self, node: Node) -> Any:
-        """The node's value if the cache has it, or else None. Writes nothing."""
+        """The node's value if the cache has it, or else None. Writes nothing.
+
+        Parameters
+        ----------
+        node
+            What to look up. It is never computed.
+
+        Examples
+        --------
+        >>> from partita.pipeline.graph.nodes import task
+        >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine:
+        ...     engine.peek(task("add", sum, [1, 2])) is None
+        True
+        """
         value = self._store.load(node.token, touch=False) if self._store else MISSING
         return None if value is MISSING else value
 

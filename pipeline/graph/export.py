@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 def dask_graph(nested: object) -> dict[str, "Task"]:
     """Every task behind the nodes in `nested`, under the nodes' keys. The cache plays no part.
 
+    Parameters
+    ----------
+    nested
+        A node, or lists, tuples, dicts and dataclass instances that hold nodes.
+
     Examples
     --------
     >>> import dask.threaded

@@ -60,14 +60,42 @@ class Node(Keyed):
 
 
 def source(value: object) -> Node:
-    """Data that is keyed by its content, hashed once, and sent to a cluster once."""
+    """Data that is keyed by its content, hashed once, and sent to a cluster once.
+
+    Parameters
+    ----------
+    value
+        An array, a table or plain Python values. It must not change afterwards.
+
+    Examples
+    --------
+    >>> source([1, 2]).key == source([1, 2]).key != source([2, 1]).key
+    True
+    """
     return Node("source", ("source", value), None, value, keep=False)
 
 
 def task(stage: str, function: Callable[..., Any], /, *args: Any, keep: bool = True, **kwargs: Any) -> Node:
     """The value of `function(*args, **kwargs)`, with each node in the arguments replaced by its value.
 
-    With `keep=False` it is never written to the cache, which suits values that are big or cheap.
+    Parameters
+    ----------
+    stage
+        The name under which it is counted and timed.
+    function
+        A pure function, which leaves its arguments as they are.
+    *args, **kwargs
+        Its arguments, which may be or hold nodes.
+    keep
+        False keeps the value off the disk, which suits one that is big or cheap.
+
+    Examples
+    --------
+    >>> from partita.pipeline.graph.engine import Engine
+    >>> from partita.pipeline.resources import Resources
+    >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine:
+    ...     engine.compute(task("add", sum, source([1, 2, 3])))
+    6
     """
     call, identity = _call(stage, function, args, kwargs, keep, is_batch=False)
     return Node(stage, identity, call, None, keep)
@@ -86,6 +114,23 @@ def batched(
 
     The items that are needed and not cached run as one task, `function(*args, those_items, **kwargs)`, which
     returns a result for each. An item's result must not depend on which others are in the list.
+
+    Parameters
+    ----------
+    stage, function, *args, keep, **kwargs
+        As for `task`.
+    items
+        What to compute a result for, such as each k.
+
+    Examples
+    --------
+    >>> from partita.pipeline.graph.engine import Engine
+    >>> from partita.pipeline.resources import Resources
+    >>> def powers(base, exponents):
+    ...     return [base**exponent for exponent in exponents]
+    >>> with Engine(Resources.resolve(cache=None, quiet=True)) as engine:
+    ...     engine.compute(batched("raise", powers, [1, 2, 3], 10))
+    [10, 100, 1000]
     """
     call, identity = _call(stage, function, args, kwargs, keep, is_batch=True)
     shared = token(identity)

@@ -46,7 +46,7 @@ def predict_file(location: Path, data: DataSettings, out: Path, *, escape: bool,
     yield f"Wrote {counted(predictor.rows, 'row')} to {out}."
     if predictor.unplaced:
         yield f"Left empty: {counted(predictor.unplaced, 'row')} with a blank or an unusable value."
-    yield from predictor.cautions()
+    yield from predictor.drift_warnings()
 
 
 def _predictor_at(location: Path, manifest: dict[str, Any] | None) -> Predictor:

@@ -36,8 +36,8 @@ class GroupPredictor(Predictor):
         self.unplaced += int(added.iloc[:, 0].isna().sum())
         return added
 
-    def cautions(self) -> Iterator[str]:
+    def drift_warnings(self) -> Iterator[str]:
         if self._unknown:
             yield f"These values of {self._by} have no model: {listed(map(repr, self._unknown))}."
         for group, predictor in self._predictors.items():
-            yield from (f"{group}: {caution}" for caution in predictor.cautions() if predictor.rows)
+            yield from (f"{group}: {warning}" for warning in predictor.drift_warnings() if predictor.rows)

@@ -110,7 +110,7 @@ class Predictor:
         used = {column.name for column in self.columns}
         return with_unused_as_typed(annotated(table, self.added_columns(table)), table, used)
 
-    def cautions(self) -> Iterator[str]:
+    def drift_warnings(self) -> Iterator[str]:
         """Signs that the rows so far are not like those that the model was made from."""
         if self._lacks_rule:
             yield "model.json cannot hold this method's own rule, so each row went to the nearest fitted point."

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from partita.pipeline.readers.header import HEAD_ROWS, find_header, names_its_rows
-from partita.pipeline.readers.records import Record, lines_of, records_of
+from partita.pipeline.readers.lines import Record, lines_of, records_of
 from partita.pipeline.readers.surveys import SurveyHeader, survey_header
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
@@ -24,7 +24,7 @@ _LEAST_LINES, _LONG_LINE = 15, 2_000
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     separator: str
     names: list[str]
     lines_above: int
@@ -38,7 +38,7 @@ class Layout:
     survey: SurveyHeader | None = None
 
 
-def find_layout(path: Path, data: DataSettings) -> Layout:
+def find_layout(path: Path, data: DataSettings) -> Dialect:
     skipped = max((data.header_row or 0) - 1, 0)
     sample = _sample(islice(lines_of(path, data.encoding), skipped, None))
     separator = data.separator or _find_separator(sample, data, path.name)
@@ -49,19 +49,19 @@ def find_layout(path: Path, data: DataSettings) -> Layout:
     if survey := survey_header(rows, lines, data, path.name):
         widths = frozenset([len(survey.names)])
         above = lines[survey.start] - 1 if survey.start else 0
-        return Layout(separator, survey.names, above, head[survey.end - 1].last_line, widths, False, survey)
+        return Dialect(separator, survey.names, above, head[survey.end - 1].last_line, widths, False, survey)
     position = find_header(rows, lines, data, path.name)
     is_matrix = data.kind == "dissimilarity"
     if position is None:
         width = len(rows[0])
         if is_matrix:
             width = max(len(each.cells) for each in records_of(lines_of(path, data.encoding), separator, path.name))
-        return Layout(separator, numbered_names(width), 0, 0, frozenset([width]), is_matrix)
+        return Dialect(separator, numbered_names(width), 0, 0, frozenset([width]), is_matrix)
 
     header, below = rows[position], rows[position + 1 :]
     short_lines = is_matrix or (data.kind is None and names_its_rows(header, below))
     header, widths = _fit_to_rows(header, below, short_lines)
-    return Layout(
+    return Dialect(
         separator=separator,
         names=column_names(header, f"Line {head[position].line} of {path.name}"),
         lines_above=head[position].line - 1 if position else 0,

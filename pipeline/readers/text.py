@@ -13,9 +13,9 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv
 
-from partita.pipeline.readers.dialect import Layout, find_layout
+from partita.pipeline.readers.dialect import Dialect, find_layout
 from partita.pipeline.readers.grid import as_tables, skipped_notes, without_blank_rows
-from partita.pipeline.readers.records import Record, is_gzipped, lines_of, records_of
+from partita.pipeline.readers.lines import Record, is_gzipped, lines_of, records_of
 from partita.schemas.errors import Refusal
 from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
@@ -47,7 +47,7 @@ def _within(blocks: Iterable[pa.Table], memory: int | None, source: str) -> Iter
         yield block
 
 
-def _blocks(path: Path, data: DataSettings, layout: Layout) -> Iterator[pa.Table]:
+def _blocks(path: Path, data: DataSettings, layout: Dialect) -> Iterator[pa.Table]:
     done = 0
     if codecs.lookup(data.encoding).name == "utf-8" and not data.footer_rows and layout.separator != " ":
         try:
@@ -63,7 +63,7 @@ def _blocks(path: Path, data: DataSettings, layout: Layout) -> Iterator[pa.Table
         yield pa.table(columns, names=layout.names)
 
 
-def _quick_blocks(path: Path, layout: Layout) -> Iterator[pa.Table]:
+def _quick_blocks(path: Path, layout: Dialect) -> Iterator[pa.Table]:
     with pa.input_stream(path, compression="gzip" if is_gzipped(path) else None) as stream:
         reader = csv.open_csv(
             stream,
@@ -87,7 +87,7 @@ def _quick_blocks(path: Path, layout: Layout) -> Iterator[pa.Table]:
             yield without_blank_rows(pa.Table.from_batches([batch]))
 
 
-def _careful_rows(path: Path, data: DataSettings, layout: Layout) -> Iterator[list[str]]:
+def _careful_rows(path: Path, data: DataSettings, layout: Dialect) -> Iterator[list[str]]:
     width = len(layout.names)
     held: deque[Record] = deque()
     for record in records_of(lines_of(path, data.encoding), layout.separator, path.name):
@@ -102,7 +102,7 @@ def _careful_rows(path: Path, data: DataSettings, layout: Layout) -> Iterator[li
             yield cells
 
 
-def _ragged(place: str, count: int, layout: Layout) -> Refusal:
+def _ragged(place: str, count: int, layout: Dialect) -> Refusal:
     width = len(layout.names)
     if count > width:
         remedy = f"Put quotes around any cell that holds {layout.separator!r}"

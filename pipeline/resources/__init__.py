@@ -67,7 +67,26 @@ class Resources:
         cache: str | os.PathLike[str] | bool | None = DEFAULT_CACHE,
         quiet: bool = False,
     ) -> Self:
-        """Refuse bad values, and fill in the cores and 80% of the memory that this process may use."""
+        """Refuse bad values, and fill in the cores and 80% of the memory that this process may use.
+
+        Parameters
+        ----------
+        workers
+            The number of threads.
+        scheduler
+            The address of a dask.distributed scheduler, to compute there.
+        memory
+            Bytes, or a size such as "8GB".
+        cache
+            The cache's folder. None or False does without.
+        quiet
+            Show no progress.
+
+        Examples
+        --------
+        >>> Resources.resolve(workers=2, memory="1.5GB").memory
+        1500000000
+        """
         return cls(_workers(workers), _scheduler(scheduler), _memory(memory), _cache(cache), bool(quiet))
 
 

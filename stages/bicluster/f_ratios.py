@@ -14,8 +14,8 @@ from partita.schemas.arrays import Floats
 from partita.schemas.biclusters import BlockF, RandomF, Solution
 from partita.schemas.contracts import checked
 from partita.schemas.geometry import Matrix
+from partita.stages.bicluster.algorithm import Blocks
 from partita.stages.bicluster.fit import values_of
-from partita.stages.bicluster.record import Blocks
 from partita.stages.bicluster.residues import ROUNDING, Additive, additive
 from partita.stages.streams import stream
 

@@ -11,7 +11,7 @@ import numpy as np
 from partita.schemas.arrays import Floats
 from partita.schemas.errors import Refusal
 from partita.schemas.settings import BiclusterSettings
-from partita.stages.bicluster.record import Algorithm, Blocks
+from partita.stages.bicluster.algorithm import Algorithm, Blocks
 from partita.stages.kernel import kernel
 from partita.stages.streams import stream
 

@@ -8,9 +8,9 @@ from partita.schemas.biclusters import BlockFigures, BlockProfiles, Solution
 from partita.schemas.contracts import checked
 from partita.schemas.geometry import Matrix
 from partita.schemas.prepared import Coded
+from partita.stages.bicluster.algorithm import Block, Blocks
 from partita.stages.bicluster.fit import values_of
 from partita.stages.bicluster.overlap import overlaps
-from partita.stages.bicluster.record import Block, Blocks
 from partita.stages.bicluster.residues import ROUNDING, additive
 
 _MEASURED = ["mean", "msr", "average_r", "constant_rows", "row_variance", "column_variance"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.settings import BiclusterSettings
-from partita.stages.bicluster.record import Algorithm, Block, Blocks
+from partita.stages.bicluster.algorithm import Algorithm, Block, Blocks
 from partita.stages.bicluster.residues import ROUNDING, additive
 from partita.stages.kernel import kernel
 from partita.stages.streams import stream

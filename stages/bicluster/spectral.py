@@ -13,7 +13,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice
 from partita.schemas.settings import BiclusterSettings
-from partita.stages.bicluster.record import Algorithm, Block, Blocks
+from partita.stages.bicluster.algorithm import Algorithm, Block, Blocks
 from partita.stages.bicluster.residues import additive
 from partita.stages.dissimilarity.blocks import first_identical
 from partita.stages.fit.kmeans import KMeansFit, kmeans, pack

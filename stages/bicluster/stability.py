@@ -11,9 +11,9 @@ from partita.schemas.biclusters import BlockStability, Recovery, Solution
 from partita.schemas.contracts import checked
 from partita.schemas.geometry import Matrix
 from partita.schemas.settings import BiclusterSettings
+from partita.stages.bicluster.algorithm import Blocks
 from partita.stages.bicluster.fit import ALGORITHMS, values_of
 from partita.stages.bicluster.overlap import Cells
-from partita.stages.bicluster.record import Blocks
 from partita.stages.streams import stream
 
 LABELS = {0.85: "highly stable", 0.75: "stable", 0.6: "doubtful", 0.0: "not to be trusted"}

@@ -84,7 +84,21 @@ def dissimilarity(x: Matrix, metric: Any = "euclidean", options: MetricOptions |
 
 @checked
 def given_dissimilarity(matrix: Square) -> Distances:
-    """The dissimilarity of a matrix that `prepare_matrix` has checked."""
+    """The dissimilarity of a matrix that `prepare_matrix` has checked.
+
+    Parameters
+    ----------
+    matrix
+        Square and symmetric, with the objects' names on both axes.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from partita.stages.prepare.matrix import prepare_matrix
+    >>> lower = pd.DataFrame({"name": ["a", "b", "c"], "a": [None, 3, 4], "b": [None, None, 5]})
+    >>> len(given_dissimilarity(prepare_matrix(lower).matrix))
+    3
+    """
     return replace(Dissimilarity.given(matrix.values, GIVEN), names=matrix["object"].values)
 
 

@@ -28,6 +28,13 @@ class TreeFigures:
 def grow_tree(d: Distances, linkage: str = "ward") -> Merges:
     """Join the objects, two clusters at a time, into one tree.
 
+    Parameters
+    ----------
+    d
+        The dissimilarity between the objects.
+    linkage
+        How the dissimilarity between two clusters is measured: a value of `cluster.linkage`.
+
     Examples
     --------
     >>> from partita.stages.dissimilarity.measure import dissimilarity

@@ -14,7 +14,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.indices.groups import members
-from partita.stages.neighbours.search import Search
+from partita.stages.neighbours.queries import NeighbourSearch
 
 SAMPLE = 2000
 """Above this many objects, each cluster is measured on its share of them…"""
@@ -43,7 +43,7 @@ def dbcv_of_groups(d: Dissimilarity, groups: list[Ints]) -> float:
     )
     owners = np.repeat(np.arange(len(groups)), [len(objects) for objects in inner])
     separation = np.full(len(groups), np.inf)
-    search = Search(d, np.concatenate(inner))
+    search = NeighbourSearch(d, np.concatenate(inner))
     for _ in search.nearest(np.arange(len(owners)), 1, owners, np.concatenate(cores), separation):
         pass  # The search leaves each group's least reach in its limits.
     apart, sparse = separation**power, np.array(sparseness) ** power

@@ -7,7 +7,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import ALL, STRIP, Dissimilarity
 from partita.stages.dissimilarity.products import Products
-from partita.stages.neighbours.search import nearest_to, tree_pays
+from partita.stages.neighbours.queries import nearest_to, tree_pays
 
 FEW = 32
 """Up to this many objects are too few for the block loops to run along."""

@@ -21,9 +21,23 @@ HOPKINS_DRAWS = 20
 def hopkins(points: Distances, seed: int = 42) -> Hopkins:
     """How much nearer Euclidean `points` lie to each other than uniform ones do to them.
 
+    Parameters
+    ----------
+    points
+        The objects, under a Euclidean dissimilarity.
+    seed
+        Drives the uniform points, and the choice of objects.
+
     References
     ----------
     Hopkins & Skellam (1954), Annals of Botany 18, 213–227.
+
+    Examples
+    --------
+    >>> from partita.stages.dissimilarity.measure import dissimilarity
+    >>> two_groups = np.r_[0:20, 1000:1020][:, None] * 1.0
+    >>> hopkins(dissimilarity(two_groups)).mean > 0.9
+    True
     """
     x = points.features
     n, m = len(x), min(max(len(x) // 10, 2), len(x) - 1)

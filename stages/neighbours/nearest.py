@@ -8,7 +8,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.neighbours.search import BATCH, Search, ranked
+from partita.stages.neighbours.queries import BATCH, NeighbourSearch, ranked
 
 LISTED = 15
 """The neighbours that are listed unless more are asked for. They settle most of a spanning tree."""
@@ -21,7 +21,7 @@ Lists = tuple[Ints, Floats]
 class Neighbours:
     """The distinct objects of a dissimilarity, numbered from 0, and the nearest others of each."""
 
-    search: Search
+    search: NeighbourSearch
     numbers: Ints
     """For every object of the dissimilarity, its number among the distinct ones."""
     indices: Ints
@@ -57,7 +57,7 @@ def nearest_neighbours(
     enough of its neighbours are `known`.
     """
     objects, numbers, counts = np.unique(d.duplicate_of, return_inverse=True, return_counts=True)
-    search, n = Search(d, objects), len(objects)
+    search, n = NeighbourSearch(d, objects), len(objects)
     k, lacking = min(k, n - 1), min(min_samples, len(d)) - counts
     indices, distances, core = np.empty((n, k), dtype=np.int64), np.empty((n, k)), np.zeros(n)
     for queries, others, apart in _ranked(search, min(max(k, min_samples - 1), n - 1), known):
@@ -81,7 +81,7 @@ def refuse_undefined(distances: Floats) -> None:
         )
 
 
-def _ranked(search: Search, k: int, known: Lists | None) -> Iterator[tuple[Ints, Ints, Floats]]:
+def _ranked(search: NeighbourSearch, k: int, known: Lists | None) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Batches of the objects, with the k nearest others of each in order, and how far they are."""
     if not k:
         return

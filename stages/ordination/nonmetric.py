@@ -67,9 +67,24 @@ def nonmetric_scaling(d: Distances, start: Map) -> Map:
 
     The attribute `stress` is Kruskal's stress-1. Tied dissimilarities may take any order.
 
+    Parameters
+    ----------
+    d
+        The dissimilarity between the objects.
+    start
+        The map of `classical_scaling`, which also sets the number of dimensions.
+
     References
     ----------
     Kruskal (1964), Psychometrika 29, 1–27.
+
+    Examples
+    --------
+    >>> from partita.stages.dissimilarity.measure import dissimilarity
+    >>> from partita.stages.ordination.classical import classical_scaling
+    >>> d = dissimilarity(np.array([[0.0, 0], [3, 0], [0, 4], [5, 6], [9, 1]]))
+    >>> nonmetric_scaling(d, classical_scaling(d)).attrs["stress"] < 0.001
+    True
     """
     from scipy.optimize import minimize
 

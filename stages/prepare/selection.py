@@ -41,7 +41,7 @@ class Needs:
 
 
 @dataclass
-class Selection:
+class ColumnRoles:
     """The table's columns by their part in the analysis, each in the table's order."""
 
     analysed: list[Variable] = field(default_factory=list)
@@ -63,11 +63,11 @@ def checked_settings(table: Table, data: DataSettings, spare: Collection[str] = 
     return expanded(data, columns)
 
 
-def select(table: Table, data: DataSettings, needs: Needs) -> Selection:
+def select(table: Table, data: DataSettings, needs: Needs) -> ColumnRoles:
     """Sort the table's columns into analysed, described and left out."""
     named, describe = {*(data.columns or ()), *needs.spare}, set(data.describe).difference(needs.spare)
     by_role = {name: role for key, role in _ROLES.items() for name in data.named_in(key) if name not in needs.spare}
-    selection = Selection(excluded={name: role for name, role in by_role.items() if name not in describe})
+    selection = ColumnRoles(excluded={name: role for name, role in by_role.items() if name not in describe})
     unusable: list[str] = []
     looks_at_all = data.columns is None or needs.describe_rest
     wanted = [

@@ -13,7 +13,7 @@ from partita.stages.fit.record import NOISE, Method, Partition
 from partita.stages.indices.groups import medoid, members, moments
 from partita.stages.indices.nearest import nearest_centres
 from partita.stages.kernel import kernel
-from partita.stages.neighbours.search import nearest_to, tree_pays
+from partita.stages.neighbours.queries import nearest_to, tree_pays
 
 # A resample leaves out all of these with probability e⁻¹⁶, and only then is a full search needed.
 NEIGHBOURS = 16

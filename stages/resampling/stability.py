@@ -13,7 +13,24 @@ RECOVERED, DISSOLVED = 0.75, 0.5
 
 @checked
 def stability(batches: Sequence[Resamples]) -> Stability:
-    """Each cluster's mean Jaccard index and each object's confidence, over the refits that succeeded."""
+    """Each cluster's mean Jaccard index and each object's confidence, over the refits that succeeded.
+
+    Parameters
+    ----------
+    batches
+        What `resample` gave for one fit, in one call or in several with different replicates.
+
+    Examples
+    --------
+    >>> from partita.schemas.recipe import FitOptions
+    >>> from partita.stages.dissimilarity.measure import dissimilarity
+    >>> from partita.stages.fit.partition import fit
+    >>> from partita.stages.resampling.bootstrap import resample
+    >>> d = dissimilarity(np.r_[0:20, 100:120][:, None] * 1.0)
+    >>> (two,) = fit(d, [2])
+    >>> stability([resample(d, two, FitOptions(), range(10))])["stability"].values.tolist()
+    [1.0, 1.0]
+    """
     jaccard = np.concatenate([batch["jaccard"].values for batch in batches])
     kept = np.zeros(batches[0].sizes["object"])
     for batch in batches:

@@ -15,7 +15,7 @@ from partita.stages.trees.thresholds import X_LOG_X, best_threshold, midway
 
 
 @dataclass(frozen=True)
-class Rows:
+class NodeRows:
     """The rows of a node. They are sorted once, at the root, and stay sorted as they are divided."""
 
     members: Ints
@@ -44,7 +44,7 @@ def _subset(variable: int, x: Floats, right: Ints) -> Split:
     return Split(variable, left=tuple(codes[right == 0].tolist()), right=tuple(codes[right == 1].tolist()))
 
 
-def best_split(problem: Problem, node: TreeNode, rows: Rows, min_leaf: int, force: bool = False) -> Split | None:
+def best_split(problem: Problem, node: TreeNode, rows: NodeRows, min_leaf: int, force: bool = False) -> Split | None:
     """The split of greatest gain, on the first of tied variables. With `force` it may gain nothing."""
     target, order = problem.target, rows.order
     centre, scale = target.centre_and_scale(node)
@@ -61,7 +61,9 @@ def best_split(problem: Problem, node: TreeNode, rows: Rows, min_leaf: int, forc
     return Split(variable, midway(*problem.values[variable][order[variable, below - 1 : below + 1]]))
 
 
-def branch(problem: Problem, node: TreeNode, rows: Rows, split: Split, surrogates: int) -> tuple[TreeNode, list[Rows]]:
+def branch(
+    problem: Problem, node: TreeNode, rows: NodeRows, split: Split, surrogates: int
+) -> tuple[TreeNode, list[NodeRows]]:
     """The node with `split` and its surrogates, and the rows of its left and its right child."""
     members = rows.members
     sent = sides(split, problem.values[split.variable][members])
@@ -80,7 +82,7 @@ def branch(problem: Problem, node: TreeNode, rows: Rows, split: Split, surrogate
     left = goes_left(node, problem.values, members)
     side[members] = np.where(left, LEFT, RIGHT)
     halves = [members.compress(left), members.compress(~left)]
-    children = [Rows(half, np.empty((len(rows.order), len(half)), np.int32)) for half in halves]
+    children = [NodeRows(half, np.empty((len(rows.order), len(half)), np.int32)) for half in halves]
     _divide(rows.order, side, children[0].order, children[1].order)
     return node, children
 

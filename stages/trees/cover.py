@@ -6,7 +6,7 @@ import numpy as np
 
 from partita.schemas.arrays import Bools, Ints
 from partita.schemas.trees import Tree
-from partita.stages.trees.branch import Rows, best_split, branch
+from partita.stages.trees.branch import NodeRows, best_split, branch
 from partita.stages.trees.problem import Classification, Problem
 from partita.stages.trees.prune import cut
 from partita.stages.trees.route import visits
@@ -58,7 +58,7 @@ def covering(problem: Problem, tree: Tree, members: Ints, surrogates: int) -> Tr
         focused = _sought_against_rest(problem, sought)
         for position in np.unique(leaves[by_leaf.argmax(axis=0)[sought]]).tolist():
             reached = splittable.pop(position)
-            rows = Rows(reached, orders.pop(position) if position in orders else problem.sorted_rows(reached))
+            rows = NodeRows(reached, orders.pop(position) if position in orders else problem.sorted_rows(reached))
             if (split := best_split(focused, focused.target.leaf(reached), rows, 1, force=True)) is None:
                 continue
             node, halves = branch(problem, tree[position], rows, split, surrogates)

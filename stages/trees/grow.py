@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from partita.schemas.arrays import Ints
 from partita.schemas.trees import Tree, TreeNode
-from partita.stages.trees.branch import Rows, best_split, branch
+from partita.stages.trees.branch import NodeRows, best_split, branch
 from partita.stages.trees.problem import TOLERANCE, Problem
 
 
@@ -48,7 +48,7 @@ def grow(problem: Problem, members: Ints, limits: Limits) -> Tree:
     tree: Tree = []
     price = limits.price * len(members)
 
-    def extend(rows: Rows, depth: int, ceiling: float) -> _Subtree:
+    def extend(rows: NodeRows, depth: int, ceiling: float) -> _Subtree:
         """Append the subtree of `rows`, whose complexity cannot be above `ceiling`."""
         leaf = problem.target.leaf(rows.members)
         position, unsplit = len(tree), _Subtree(leaf, leaf.risk, 0)
@@ -73,7 +73,7 @@ def grow(problem: Problem, members: Ints, limits: Limits) -> Tree:
         tree[position] = subtree.root
         return subtree
 
-    extend(Rows(members, problem.sorted_rows(members)), 0, float("inf"))
+    extend(NodeRows(members, problem.sorted_rows(members)), 0, float("inf"))
     return _nested(tree)
 
 

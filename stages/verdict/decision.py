@@ -17,7 +17,7 @@ from partita.stages.verdict import classes
 from partita.stages.verdict.arcs import is_arc
 from partita.stages.verdict.cleaning import completed, jittered, standardised, trimmed
 from partita.stages.verdict.neighbourhoods import deepest_valley
-from partita.stages.verdict.search import ALLOWANCES, Cloud, search
+from partita.stages.verdict.projections import ALLOWANCES, Cloud, search
 from partita.stages.verdict.variables import FEW_VALUES, LEAST_CASES, drawn_cases, variables_of
 
 CLASS_ALLOWANCE, LEAST_SPREAD = 2.6, 0.005

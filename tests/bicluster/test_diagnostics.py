@@ -9,11 +9,11 @@ import xarray as xr
 from scipy.cluster.hierarchy import linkage
 from scipy.stats import f as f_distribution
 
+from partita.stages.bicluster.algorithm import Blocks
 from partita.stages.bicluster.f_ratios import f_tests, random_ratios
 from partita.stages.bicluster.figures import describe_blocks, describe_solution
 from partita.stages.bicluster.heatmap import arrange_heatmap
 from partita.stages.bicluster.overlap import Cells
-from partita.stages.bicluster.record import Blocks
 from partita.stages.bicluster.stability import best_matches, block_stability, consensus_score
 from partita.stages.bicluster.sweep import suggest_k
 

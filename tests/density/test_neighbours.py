@@ -7,15 +7,15 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import GIVEN, METRICS
-from partita.stages.neighbours import search
+from partita.stages.neighbours import queries
 from partita.stages.neighbours.nearest import nearest_neighbours
 from partita.stages.neighbours.spanning import spanning_tree
 
 
 @pytest.fixture(params=["strips", "tree"], autouse=True)
 def _route(request, monkeypatch):
-    monkeypatch.setattr(search, "TREE_FROM", 2 if request.param == "tree" else 10**9)
-    monkeypatch.setattr(search, "BATCH", 1000)
+    monkeypatch.setattr(queries, "TREE_FROM", 2 if request.param == "tree" else 10**9)
+    monkeypatch.setattr(queries, "BATCH", 1000)
 
 
 @pytest.fixture(params=["euclidean", "rounded", "manhattan", "correlation", "given"])

@@ -11,7 +11,7 @@ from scipy.stats import multivariate_normal
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
-from partita.stages.fit.mixture import QUICK, SHAPES, THOROUGH, NoSoundFit, Search, features, merged, predict
+from partita.stages.fit.mixture import QUICK, SHAPES, THOROUGH, MixtureSearch, NoSoundFit, features, merged, predict
 
 CATEGORICAL = np.array([False, False, False, True, True])
 
@@ -58,7 +58,7 @@ def log_densities(mixture, x):
     ],
 )
 def test_reaches_mclusts_likelihood(shape, log_likelihood, parameters):
-    fit = Search(load_iris().data, prior=0).best(3, [shape])
+    fit = MixtureSearch(load_iris().data, prior=0).best(3, [shape])
     assert log_likelihood - 0.002 < fit.log_likelihood < log_likelihood + 0.5
     assert fit.free_parameters == parameters
     assert fit.bic == pytest.approx(-2 * fit.log_likelihood + parameters * np.log(150))
@@ -67,7 +67,7 @@ def test_reaches_mclusts_likelihood(shape, log_likelihood, parameters):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_figures_and_predictions_follow_from_the_parameters(shape):
     x = mixed()
-    fit = Search(x, CATEGORICAL, effort=QUICK).best(3, [shape])
+    fit = MixtureSearch(x, CATEGORICAL, effort=QUICK).best(3, [shape])
     densities = log_densities(fit.mixture, x)
     probabilities = np.exp(densities - logsumexp(densities, axis=1, keepdims=True))
     assert fit.log_likelihood == pytest.approx(logsumexp(densities, axis=1).sum(), rel=1e-9)
@@ -80,7 +80,7 @@ def test_figures_and_predictions_follow_from_the_parameters(shape):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_with_blanks_no_nearby_means_or_volumes_fit_better(shape):
     x = mixed(blanks=0.25)[:45]
-    fit = Search(x, CATEGORICAL, prior=0, effort=replace(THOROUGH, tolerance=1e-12)).best(2, [shape])
+    fit = MixtureSearch(x, CATEGORICAL, prior=0, effort=replace(THOROUGH, tolerance=1e-12)).best(2, [shape])
     mixture, rng = fit.mixture, np.random.default_rng(0)
     for _ in range(2):
         shift, stretch = 1e-3 * rng.normal(size=mixture.means.shape), 1e-3 * rng.normal()
@@ -103,15 +103,15 @@ def test_one_class_with_blanks_is_the_numerical_maximum():
         return -sum(multivariate_normal.logpdf(*part).sum() for part in parts)
 
     best = minimize(deviance, [101, 102, 2, 0, 2])
-    assert Search(x, prior=0).best(1, ["full"]).log_likelihood == pytest.approx(-best.fun, abs=1e-3)
+    assert MixtureSearch(x, prior=0).best(1, ["full"]).log_likelihood == pytest.approx(-best.fun, abs=1e-3)
 
 
 def test_whole_weights_give_the_fit_of_repeated_rows_and_count_by_effective_size():
     x, counts = mixed(), np.random.default_rng(1).integers(1, 5, 150)
-    repeated = Search(np.repeat(x, counts, axis=0), CATEGORICAL, effort=QUICK).best(3, ["full"])
+    repeated = MixtureSearch(np.repeat(x, counts, axis=0), CATEGORICAL, effort=QUICK).best(3, ["full"])
     effective = counts.sum() ** 2 / (counts**2).sum()
     for factor in (1.0, 0.0137):
-        weighted = Search(x, CATEGORICAL, counts * factor, effort=QUICK).best(3, ["full"])
+        weighted = MixtureSearch(x, CATEGORICAL, counts * factor, effort=QUICK).best(3, ["full"])
         np.testing.assert_allclose(np.repeat(weighted.probabilities, counts, axis=0), repeated.probabilities, atol=1e-9)
         assert weighted.log_likelihood == pytest.approx(repeated.log_likelihood * effective / counts.sum())
         assert weighted.bic == pytest.approx(
@@ -121,20 +121,20 @@ def test_whole_weights_give_the_fit_of_repeated_rows_and_count_by_effective_size
 
 def test_the_winning_shape_is_the_same_when_fitted_alone():
     x, _ = groups(apart=3.0)
-    best = Search(x).best(4)
-    np.testing.assert_array_equal(Search(x).best(4, [best.covariance]).probabilities, best.probabilities)
+    best = MixtureSearch(x).best(4)
+    np.testing.assert_array_equal(MixtureSearch(x).best(4, [best.covariance]).probabilities, best.probabilities)
 
 
 def test_a_table_that_is_sampled_and_not_held_reaches_the_same_optimum(monkeypatch):
     x, _ = groups(3000, apart=3.0)
-    whole = Search(x, effort=replace(THOROUGH, rows=3000, starts=4)).best(3, ["full"])
+    whole = MixtureSearch(x, effort=replace(THOROUGH, rows=3000, starts=4)).best(3, ["full"])
     monkeypatch.setattr(features, "HELD_BYTES", 0)
-    sampled = Search(x, effort=replace(THOROUGH, rows=300, starts=4)).best(3, ["full"])
+    sampled = MixtureSearch(x, effort=replace(THOROUGH, rows=300, starts=4)).best(3, ["full"])
     assert sampled.log_likelihood == pytest.approx(whole.log_likelihood, abs=0.01)
 
 
 def lowest_bic(x, categorical=None, ks=range(1, 6)):
-    search = Search(x, categorical, effort=QUICK)
+    search = MixtureSearch(x, categorical, effort=QUICK)
     fits = [fit for k in ks for _, fit in search.each(k) if not isinstance(fit, str)]
     return min(fits, key=lambda fit: fit.bic)
 
@@ -147,7 +147,7 @@ def test_rounded_values_of_one_group_are_not_split(columns):
 
 def test_no_class_sits_on_one_value_of_a_rare_count():
     x = np.random.default_rng(0).poisson(0.3, (600, 4)).astype(float)
-    assert Search(x, effort=QUICK).best(2, ["diagonal"]).mixture.covariances.min() > 0.15
+    assert MixtureSearch(x, effort=QUICK).best(2, ["diagonal"]).mixture.covariances.min() > 0.15
 
 
 def test_a_repeated_row_does_not_become_a_class():
@@ -160,29 +160,29 @@ def test_a_repeated_row_does_not_become_a_class():
 def test_a_singular_column_leaves_the_groups_as_they_are(extra):
     x, truth = groups()
     column = {"constant": 0 * truth, "constant in one class": (truth > 0) * x[::-1, 0], "total": x.sum(axis=1)}[extra]
-    fit = Search(np.column_stack([x, column])).best(3, ["full"])
+    fit = MixtureSearch(np.column_stack([x, column])).best(3, ["full"])
     assert adjusted_rand_score(truth, fit.labels) > 0.95
     assert np.linalg.eigvalsh(fit.mixture.covariances).min() > 1e-4
 
 
 def test_more_columns_than_rows_get_independent_columns_or_a_reason():
     x, truth = groups(30, 400, apart=25.0)
-    assert adjusted_rand_score(truth, Search(x).best(3).labels) == 1
+    assert adjusted_rand_score(truth, MixtureSearch(x).best(3).labels) == 1
     with pytest.raises(NoSoundFit, match="at most 100 numeric columns"):
-        Search(x).best(3, ["full"])
+        MixtureSearch(x).best(3, ["full"])
     with pytest.raises(NoSoundFit, match="need 153 distinct rows"):
-        Search(x[:, :50]).best(3, ["full"])
+        MixtureSearch(x[:, :50]).best(3, ["full"])
 
 
 def test_coins_are_one_class_and_too_many_classes_are_not_identified():
     x = np.random.default_rng(0).integers(2, size=(500, 4)).astype(float)
     assert not lowest_bic(x, np.ones(4, bool)).labels.any()
     with pytest.raises(NoSoundFit, match="16 possible patterns"):
-        Search(x, np.ones(4, bool)).best(4)
+        MixtureSearch(x, np.ones(4, bool)).best(4)
 
 
 def test_an_unseen_level_counts_as_a_blank():
-    parameters = Search(mixed(), CATEGORICAL, effort=QUICK).best(3).mixture.parameters
+    parameters = MixtureSearch(mixed(), CATEGORICAL, effort=QUICK).best(3).mixture.parameters
     unseen, blank = predict(parameters, np.array([[101, 102, 103, -1, 2], [101, 102, 103, np.nan, 2]]))
     np.testing.assert_allclose(unseen, blank)
 
@@ -190,7 +190,7 @@ def test_an_unseen_level_counts_as_a_blank():
 def test_merging_joins_the_classes_that_overlap():
     x, truth = groups(600, 2, 2, apart=14.0)
     x[::4, 0] += 3.5
-    fits = list(merged(Search(x).best(3)))
+    fits = list(merged(MixtureSearch(x).best(3)))
     assert [fit.probabilities.shape[1] for fit in fits] == [3, 2, 1]
     assert adjusted_rand_score(truth, fits[1].labels) == 1
     np.testing.assert_allclose(predict(fits[1].mixture.parameters, x), fits[1].probabilities, atol=1e-9)

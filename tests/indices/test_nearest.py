@@ -4,13 +4,13 @@ from scipy.spatial.distance import cdist
 
 from partita.stages.indices import nearest
 from partita.stages.indices.nearest import nearest_centres, nearest_objects, nearest_other
-from partita.stages.neighbours import search
+from partita.stages.neighbours import queries
 
 
 @pytest.fixture(autouse=True)
 def short_cuts_for_small_tables(monkeypatch):
-    monkeypatch.setattr(search, "TREE_PAIRS", 0)
-    monkeypatch.setattr(search, "BATCH", 300)
+    monkeypatch.setattr(queries, "TREE_PAIRS", 0)
+    monkeypatch.setattr(queries, "BATCH", 300)
     monkeypatch.setattr(nearest, "PRODUCTS_FROM", 0)
 
 

@@ -9,7 +9,7 @@ from scipy.special import xlogy
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from partita.schemas.trees import Split
-from partita.stages.trees.branch import Rows, best_split
+from partita.stages.trees.branch import NodeRows, best_split
 from partita.stages.trees.predict import predict
 from partita.stages.trees.problem import Classification, Problem
 from partita.stages.trees.thresholds import midway
@@ -56,7 +56,7 @@ def best_division(levels, classes, split):
     level, label = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), classes)
     target = Classification(label, np.ones(classes), deviance=split == "deviance")
     problem, rows = Problem(level[None].astype(float), np.array([True]), target), np.arange(len(label))
-    found = best_split(problem, target.leaf(rows), Rows(rows, problem.sorted_rows(rows)), 1)
+    found = best_split(problem, target.leaf(rows), NodeRows(rows, problem.sorted_rows(rows)), 1)
     return counts, np.isin(np.arange(levels), found.left)
 
 

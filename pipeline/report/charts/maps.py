@@ -25,7 +25,7 @@ _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0]])
 _HALO = {"stroke": "white", "strokeWidth": 3, "strokeJoin": "round", "opacity": 0.85}
 
 
-class Cloud(NamedTuple):
+class DrawnObjects(NamedTuple):
     """The objects that are drawn."""
 
     points: Floats
@@ -107,7 +107,7 @@ class _Frame:
         return self.at_widths(draw)
 
 
-def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
+def _dots(cloud: DrawnObjects, opacity: float) -> list[Spec]:
     """A layer for each cluster, so that its colour, shape and title are written once."""
     points, clusters, labels, titles = cloud
     size = float(np.clip(900 / np.sqrt(len(points)), 13, 90))
@@ -131,7 +131,7 @@ def _dots(cloud: Cloud, opacity: float) -> list[Spec]:
     return layers
 
 
-def _badges(cloud: Cloud, frame: _Frame) -> list[Spec]:
+def _badges(cloud: DrawnObjects, frame: _Frame) -> list[Spec]:
     """Each cluster's badge on the free spot nearest to its middle, with a line to there."""
     middles = pd.DataFrame(cloud.points).groupby(cloud.clusters).median().drop(0, errors="ignore").head(_MOST_BADGES)
     size, wanted = 22 if len(middles) <= 15 else 17, middles.to_numpy()
@@ -150,14 +150,14 @@ def _badges(cloud: Cloud, frame: _Frame) -> list[Spec]:
     return frame.at_widths(draw)
 
 
-def scatter(cloud: Cloud, titles: Sequence[str], labelled: bool) -> Spec:
+def scatter(cloud: DrawnObjects, titles: Sequence[str], labelled: bool) -> Spec:
     """With the points' labels, or else with a badge beside each cluster."""
     frame = _Frame.around(cloud.points, titles)
     written = frame.labels(cloud.points, cloud.labels, color=SOFT) if labelled else _badges(cloud, frame)
     return plot([*_dots(cloud, 0.9 if labelled else 0.7), *written], frame.x, frame.y, frame.size, equalAxes=True)
 
 
-def biplot(cloud: Cloud, titles: Sequence[str], arrows: Mapping[str, Floats]) -> Spec:
+def biplot(cloud: DrawnObjects, titles: Sequence[str], arrows: Mapping[str, Floats]) -> Spec:
     ends, texts = np.array(list(arrows.values())), list(arrows)
     frame, (x, y) = _Frame.around(np.vstack([cloud.points, ends]), titles), ends.T
     head = {"shape": "triangle-up", "filled": True, "color": INK, "opacity": 1, "size": 55}

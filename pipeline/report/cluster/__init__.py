@@ -17,7 +17,7 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
         section("Answer", answer.blocks(view)),
         section("The clusters", profiles.blocks(view)),
         section("Choosing k", choosing.blocks(view)),
-        section("Trust", stability.blocks(view)),
+        section("Reliability", stability.blocks(view)),
         section("Pictures", pictures.blocks(view)),
     ]
     if len(view.summary.recipes) > 1:

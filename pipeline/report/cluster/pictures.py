@@ -62,7 +62,7 @@ def _dendrogram(view: View) -> Figure:
     return Figure("dendrogram", "The dendrogram", caption, alt, view.with_key(spec))
 
 
-def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
+def _cloud(view: View, prefix: str) -> tuple[maps.DrawnObjects, str]:
     """The objects on the first two axes with this prefix, and a note if thinned. A missing axis is 0."""
     ordination = view.findings.tables["ordination"]
     placed = np.flatnonzero(ordination[f"{prefix}1"].notna())
@@ -73,7 +73,7 @@ def _cloud(view: View, prefix: str) -> tuple[maps.Cloud, str]:
     note = f"Shown are {len(kept):,} of the {len(placed):,}, thinned evenly in each cluster." * (
         len(kept) < len(placed)
     )
-    return maps.Cloud(places, clusters[kept], view.object_names(kept), titles), note
+    return maps.DrawnObjects(places, clusters[kept], view.object_names(kept), titles), note
 
 
 def _fit(view: View) -> str:

@@ -13,7 +13,7 @@ from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Listing, Text
 from partita.pipeline.report.references import methods_section
 from partita.pipeline.report.workbook import segments
-from partita.pipeline.report.workbook.sheet import HEADING, NOTE, TITLE, Entry, Sheet, figure
+from partita.pipeline.report.workbook.sheet import HEADING, NOTE, TITLE, SheetWriter, Styled, figure
 from partita.pipeline.text import sentences
 from partita.schemas.bands import STABILITY
 from partita.schemas.errors import listed
@@ -23,7 +23,7 @@ _CREATED = datetime(2000, 1, 1, tzinfo=UTC)
 """A fixed date, so that the same result gives the same bytes."""
 
 
-def _prose(sheet: Sheet, blocks: Any, columns: int) -> None:
+def _prose(sheet: SheetWriter, blocks: Any, columns: int) -> None:
     """The paragraphs and lists among a report's blocks."""
     for block in blocks:
         if isinstance(block, Text) and block.style != "note":
@@ -36,11 +36,11 @@ def _prose(sheet: Sheet, blocks: Any, columns: int) -> None:
 
 
 def _answer(book: Workbook, view: View) -> None:
-    sheet, blocks = Sheet(book, "Answer", [4, 28, 12, 9, 10, 16, 70]), list(answer.blocks(view))
+    sheet, blocks = SheetWriter(book, "Answer", [4, 28, 12, 9, 10, 16, 70]), list(answer.blocks(view))
     sheet.text(answer.headline(view), 7, **TITLE)
     _prose(sheet, (block for block in blocks if isinstance(block, Text)), 7)
     sheet.line()
-    numbers = [Entry(each, {"align": "right"}) for each in ("Base", "Share", "Stability")]
+    numbers = [Styled(each, {"align": "right"}) for each in ("Base", "Share", "Stability")]
     sheet.line(["", "Segment", *numbers, "", "What sets it apart" if view.of_cases else "Members"], **HEADING)
     traits, letters = sentences.traits(view), segments.letters(view)
     for line in view.own("clusters").itertuples():
@@ -49,20 +49,20 @@ def _answer(book: Workbook, view: View) -> None:
             figure(float(view.shares[line.cluster]), "0%"),
             figure(line.stability, "0.00"),
         )
-        word = Entry(
+        word = Styled(
             STABILITY.word(line.stability) if line.stability >= 0 else None, NOTE | {"align": "left", "indent": 1}
         )
         own = "\n".join(traits[line.cluster]) if view.of_cases else listed(traits[line.cluster], 50)
-        name = Entry(view.given_name(line.cluster) or view.name(line.cluster), {"bold": True})
+        name = Styled(view.given_name(line.cluster) or view.name(line.cluster), {"bold": True})
         sheet.line([letters[line.cluster], name, *figures, word, own or "near the average"], bottom=4)
     _prose(sheet, (block for block in blocks if isinstance(block, Listing)), 7)
 
 
 def _rules(book: Workbook, view: View) -> None:
-    sheet = Sheet(book, "Rules", [28, 90, 10, 10])
+    sheet = SheetWriter(book, "Rules", [28, 90, 10, 10])
     sheet.text("Rules that place a respondent", 4, **TITLE)
     sheet.text(f"In cross-validation they put {view.summary.rules.accuracy:.1%} in their own segment.", 4, **NOTE)
-    sheet.line(["Segment", "Rule", *(Entry(each, {"align": "right"}) for each in ("Base", "Right"))], **HEADING)
+    sheet.line(["Segment", "Rule", *(Styled(each, {"align": "right"}) for each in ("Base", "Right"))], **HEADING)
     for line in view.findings.details["rules"].sort_values(["cluster", "size"], ascending=[True, False]).itertuples():
         name = view.given_name(line.cluster) or view.name(line.cluster)
         sheet.line([name, line.rule, figure(line.size, "#,##0"), figure(line.purity, "0%")])
@@ -82,7 +82,7 @@ def workbook_of(findings: Findings, manifest: dict[str, Any]) -> bytes:
             segments.tests(book, view)
         if "rules" in findings.details and view.count > 1:
             _rules(book, view)
-        sheet = Sheet(book, "Methods", [150])
+        sheet = SheetWriter(book, "Methods", [150])
         sheet.text("Methods", 1, **TITLE)
         _prose(sheet, methods_section(partial(methods.paragraph, view), manifest).blocks, 1)
     return file.getvalue()

@@ -12,7 +12,7 @@ from xlsxwriter.utility import xl_col_to_name
 from partita.pipeline.report import parts
 from partita.pipeline.report.charts.colours import DIVERGING, GRID, WASH
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.workbook.sheet import HEADING, NOTE, TITLE, Entry, Sheet, figure
+from partita.pipeline.report.workbook.sheet import HEADING, NOTE, TITLE, SheetWriter, Styled, figure
 
 MOST_CELLS, MOST_LINES = 20_000, 500
 """Of more variables than fill this many means or lines, those that differ most are shown."""
@@ -74,7 +74,7 @@ def _banner_line(view: View, cells: list[Any], base: int | None, tested: bool) -
     for cell in cells:
         yield figure(100 * cell.value / first.overall if has_zero else None, "0", **(_BLOCK if cell is first else {}))
     if tested:
-        yield from (Entry(cell.above, _RIGHT | (_BLOCK if cell is first else {})) for cell in cells)
+        yield from (Styled(cell.above, _RIGHT | (_BLOCK if cell is first else {})) for cell in cells)
         yield figure(first.p_adjusted if base is not None else None, _P, **_BLOCK)
 
 
@@ -82,7 +82,7 @@ def banner(book: Workbook, view: View) -> None:
     """Segments across and variables down."""
     (lines, note), named, tested = _most_telling(view), letters(view), "tests" in view.findings.tables
     k, weights, clusters = len(named), view.summary.weights, view.own("clusters")
-    sheet = Sheet(book, "Segments", [42, 18, 8, 10, *[13] * k, *[7] * k, *[max(7, k + 2)] * k, 11])
+    sheet = SheetWriter(book, "Segments", [42, 18, 8, 10, *[13] * k, *[7] * k, *[max(7, k + 2)] * k, 11])
     sheet.text("The segments", 4, **TITLE)
     blocks = ["Mean or share", "Index (all = 100)", *["Higher than"] * tested]
     for position, title in enumerate(blocks):
@@ -90,7 +90,7 @@ def banner(book: Workbook, view: View) -> None:
     sheet.row += 1
     names = [f"{letter}\n{view.given_name(cluster) or view.name(cluster)}" for cluster, letter in named.items()]
     headings = ["Base", "All", *names, *[*named.values()] * (len(blocks) - 1), *["p, adjusted"] * tested]
-    sheet.line(["Variable", "", *(Entry(each, _RIGHT) for each in headings)], **HEADING)
+    sheet.line(["Variable", "", *(Styled(each, _RIGHT) for each in headings)], **HEADING)
     sheet.cells.freeze_panes(sheet.row, 2)
     sheet.cells.repeat_rows(1, 2)
     sizes = [view.summary.objects, *clusters["size"].tolist()]
@@ -129,7 +129,7 @@ def tests(book: Workbook, view: View) -> None:
     lines, _ = _most_telling(view)
     lines = _with_tests(view, lines[lines["role"] == "described"]).dropna(subset="test")
     level, named = view.settings["checks"]["significance"], letters(view)
-    sheet = Sheet(book, "Tests", [42, 18, 24, 8, 10, 10, 10, 14, 20, 10, 10, 11])
+    sheet = SheetWriter(book, "Tests", [42, 18, 24, 8, 10, 10, 10, 14, 20, 10, 10, 11])
     sheet.text("Tests on the described variables", 8, **TITLE)
     sheet.text(
         parts.sentences(
@@ -142,15 +142,15 @@ def tests(book: Workbook, view: View) -> None:
         12,
         **NOTE,
     )
-    numbers = [Entry(each, _RIGHT) for each in ("n", "Value", "From", "To")]
-    results = [Entry(each, _RIGHT) for each in ("Statistic", "p", "p, adjusted")]
+    numbers = [Styled(each, _RIGHT) for each in ("n", "Value", "From", "To")]
+    results = [Styled(each, _RIGHT) for each in ("Statistic", "p", "p, adjusted")]
     sheet.line(
         [
             "Variable",
             "Level",
             "Segment",
             *numbers,
-            Entry("Higher than", {"align": "left", "indent": 1}),
+            Styled("Higher than", {"align": "left", "indent": 1}),
             "Test",
             *results,
         ],
@@ -168,6 +168,7 @@ def tests(book: Workbook, view: View) -> None:
         cells += [figure(line.n, "#,##0"), *(figure(each, form) for each in (line.value, line.low, line.high))]
         test = [line.test, figure(line.statistic, "#,##0.00"), figure(line.p, _P), figure(line.p_adjusted, _P)]
         sheet.line(
-            [*cells, Entry(line.above, {"align": "left", "indent": 1}), *test * is_first], **(_RULE if is_first else {})
+            [*cells, Styled(line.above, {"align": "left", "indent": 1}), *test * is_first],
+            **(_RULE if is_first else {}),
         )
         previous = line.variable

@@ -16,19 +16,19 @@ NOTE = {"font_color": SOFT}
 
 
 @dataclass(frozen=True)
-class Entry:
+class Styled:
     """A cell's value, with its format in XlsxWriter's terms."""
 
     value: Any = None
     style: dict[str, Any] = field(default_factory=dict)
 
 
-def figure(value: Any, form: str, **style: Any) -> Entry:
+def figure(value: Any, form: str, **style: Any) -> Styled:
     """A number under one of Excel's number formats."""
-    return Entry(value, {"num_format": form, **style})
+    return Styled(value, {"num_format": form, **style})
 
 
-class Sheet:
+class SheetWriter:
     """A new sheet of a workbook, with columns of the given widths in characters."""
 
     def __init__(self, book: Workbook, name: str, widths: Sequence[float]) -> None:
@@ -53,10 +53,10 @@ class Sheet:
             self.cells.set_row(self.row, min(LINE_POINTS * lines, MOST_POINTS))
 
     def line(self, entries: Iterable[Any] = (), **style: Any) -> None:
-        """One row of values or `Entry`s, which `style` is added to. Anything undefined leaves its cell blank."""
+        """One row of values or `Styled` ones, which `style` is added to. Anything undefined leaves its cell blank."""
         lines = 1
         for column, each in enumerate(entries):
-            value, own = (each.value, style | each.style) if isinstance(each, Entry) else (each, style)
+            value, own = (each.value, style | each.style) if isinstance(each, Styled) else (each, style)
             if isinstance(value, str) and value:
                 self.cells.write_string(self.row, column, value, self._format(own | {"text_wrap": True}))
                 lines = max(lines, _lines(value, self._widths[column]))

@@ -8,9 +8,9 @@ import numpy as np
 from partita.schemas.arrays import Floats
 from partita.schemas.notices import Notice
 from partita.schemas.settings import BiclusterSettings
+from partita.stages.bicluster.algorithm import Algorithm, Blocks
 from partita.stages.bicluster.bimax.discovery import first_met
 from partita.stages.bicluster.bimax.largest import largest_first
-from partita.stages.bicluster.record import Algorithm, Blocks
 
 SEARCHES = {"largest": largest_first, "discovery": first_met}
 

@@ -7,8 +7,8 @@ so there are at most p of them, and a requirement costs a row, so there are at m
 import numpy as np
 
 from partita.schemas.arrays import Bools, Ints
+from partita.stages.bicluster.algorithm import Block
 from partita.stages.bicluster.bits import packed, unpacked
-from partita.stages.bicluster.record import Block
 from partita.stages.kernel import kernel
 
 MAX_PIVOTS = 1_000_000

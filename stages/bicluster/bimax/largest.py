@@ -7,7 +7,7 @@ as a tuple is therefore the one with the larger bytes.
 import numpy as np
 
 from partita.schemas.arrays import Bools, Ints
-from partita.stages.bicluster.record import Block
+from partita.stages.bicluster.algorithm import Block
 from partita.stages.kernel import kernel
 
 BEAM = 300

@@ -54,7 +54,7 @@ class Best(NamedTuple):
     converged: NDArray[np.bool_]
 
 
-class Rule(NamedTuple):
+class MoveRule(NamedTuple):
     """How an algorithm moves cases."""
 
     counts_shift: bool  # The cost of a move allows for the shift of both means.
@@ -208,7 +208,9 @@ def _screen(cases: Cases, block: int, labels: Labels, centres: Singles, mass: Fl
 
 
 @inline
-def _destination(rows: Floats, i: Index, weight: float, own: Index, means: Floats, mass: Floats, rule: Rule) -> Index:
+def _destination(
+    rows: Floats, i: Index, weight: float, own: Index, means: Floats, mass: Floats, rule: MoveRule
+) -> Index:
     """The cluster in which a case costs least."""
     if weight == 0 or (rule.online and weight == mass[own]):
         return own
@@ -224,7 +226,7 @@ def _destination(rows: Floats, i: Index, weight: float, own: Index, means: Float
 
 
 @step
-def _settle(cases: Cases, work: Work, rule: Rule, passes: int) -> int:
+def _settle(cases: Cases, work: Work, rule: MoveRule, passes: int) -> int:
     """Move cases by the rule. It has come to rest once every block has been seen since the last move."""
     rows, weights, blocks, _, _ = cases
     labels, mass, sums, means, centres = work[:5]
@@ -256,7 +258,7 @@ def _settle(cases: Cases, work: Work, rule: Rule, passes: int) -> int:
 
 
 @entry
-def descend(cases: Cases, work: Work, best: Best, picks: Ints, rule: Rule, iterations: int) -> None:
+def descend(cases: Cases, work: Work, best: Best, picks: Ints, rule: MoveRule, iterations: int) -> None:
     """Converge from each row of `picks`, which holds a case or KEEP for each centre, and update `best`.
 
     A row with no picks at all starts from the labels in `work`.

@@ -9,7 +9,7 @@ from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.kmeans.gaps import resolved
 from partita.stages.fit.kmeans.memory import SECOND_LOOK
 from partita.stages.fit.kmeans.packing import KMeansFit, Packed, pack, pack_weighted
-from partita.stages.fit.kmeans.search import Search, kmeans, rule_of
+from partita.stages.fit.kmeans.search import KMeansSearch, kmeans, rule_of
 
 
 def kmeans_sampled(
@@ -39,14 +39,14 @@ def kmeans_sampled(
     if swaps and 1 < k < packed.distinct:
         coreset = _coreset(packed, means, SECOND_LOOK * len(sample), rng)
         if coreset.distinct > k:
-            second = Search(coreset, k, rule, iterations)
+            second = KMeansSearch(coreset, k, rule, iterations)
             if second.axes:
                 # Only the projection converges here, and the whole table gets the passes that are saved.
                 second.iterations, passes = 0, 3 * iterations
             second.start_at(means)
             second.swap(-(-swaps // SECOND_LOOK), rng)
             means = second.means
-    whole = Search(packed, k, rule, passes)
+    whole = KMeansSearch(packed, k, rule, passes)
     whole.start_at(means)
 
     def refit(cases: Floats) -> KMeansFit:
@@ -68,7 +68,7 @@ def _pack_sample(x: Floats, duplicate_of: Ints | None, weights: Floats | None, s
 
 def _coreset(packed: Packed, means: Floats, size: int, rng: np.random.Generator) -> Packed:
     """About `size` weighted cases whose W estimates that of all (after Bachem, Lucic & Krause 2018)."""
-    assigned = Search(packed, len(means), rule_of("lloyd"), iterations=0)
+    assigned = KMeansSearch(packed, len(means), rule_of("lloyd"), iterations=0)
     assigned.start_at(means)
     weights = packed.cases.weights[: packed.distinct]
     share = weights / weights.sum()

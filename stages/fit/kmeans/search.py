@@ -8,31 +8,31 @@ from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal, unknown
 from partita.stages.fit.kmeans import gram
 from partita.stages.fit.kmeans.cases import Labels
-from partita.stages.fit.kmeans.descent import KEEP, Best, Rule, Work, descend
+from partita.stages.fit.kmeans.descent import KEEP, Best, MoveRule, Work, descend
 from partita.stages.fit.kmeans.gaps import resolved
 from partita.stages.fit.kmeans.memory import aligned, chunks, is_wide, projected_axes
 from partita.stages.fit.kmeans.packing import KMeansFit, Packed, pack_weighted
 from partita.stages.fit.kmeans.seeding import seed
 
-_LLOYD = Rule(counts_shift=False, online=False, warm_up=0)
+_LLOYD = MoveRule(counts_shift=False, online=False, warm_up=0)
 RULES = {
-    "hartigan": Rule(counts_shift=True, online=True, warm_up=1),
+    "hartigan": MoveRule(counts_shift=True, online=True, warm_up=1),
     "lloyd": _LLOYD,
     "forgy": _LLOYD,
-    "macqueen": Rule(counts_shift=False, online=True, warm_up=0),
+    "macqueen": MoveRule(counts_shift=False, online=True, warm_up=0),
 }
 SWAPS_PER_ROUND = 25
 # A swap in a projection is judged after ten batch steps and two passes, by when a gain that will last has shown.
-TRIAL, TRIAL_PASSES = Rule(counts_shift=True, online=True, warm_up=5), 2
+TRIAL, TRIAL_PASSES = MoveRule(counts_shift=True, online=True, warm_up=5), 2
 # The least W, as a share of the squared norms, that each short cut can tell from its rounding errors.
 PRODUCTS_RESOLVE = 0.01
 PROJECTION_RESOLVES = 2.0**-16
 
 
-class Search:
+class KMeansSearch:
     """The best partition of `packed` found so far, and the ways to look for a better one."""
 
-    def __init__(self, packed: Packed, k: int, rule: Rule, iterations: int) -> None:
+    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int) -> None:
         if not 1 <= k <= packed.distinct:
             raise Refusal(f"k = {k} must be from 1 to the number of distinct cases, {packed.distinct}.")
         self.packed, self.k, self.rule, self.iterations = packed, k, rule, iterations
@@ -70,7 +70,7 @@ class Search:
         If W turns out too small for a short cut to have seen it, the starts run again without that.
         """
         if self.axes:
-            projected = Search(self.packed.projected(self.axes), self.k, RULES["hartigan"], self.iterations)
+            projected = KMeansSearch(self.packed.projected(self.axes), self.k, RULES["hartigan"], self.iterations)
             projected.start(starts, rng)
             self._adopt(projected.best.labels)
             if self._resolves(PROJECTION_RESOLVES):
@@ -95,7 +95,7 @@ class Search:
         if not swaps or not 1 < self.k < self.packed.distinct:
             return
         if self.axes and not self.by_products:
-            projected = Search(self.packed.projected(self.axes), self.k, TRIAL, TRIAL_PASSES)
+            projected = KMeansSearch(self.packed.projected(self.axes), self.k, TRIAL, TRIAL_PASSES)
             projected._adopt(self.best.labels)
             projected.swap(swaps, rng)
             self._adopt(projected.best.labels)
@@ -129,7 +129,7 @@ class Search:
     def _descend(self, picks: Ints) -> None:
         descend(self.packed.cases, self.work, self.best, picks, self.rule, self.iterations)
 
-    def _descend_from(self, labels: Labels, rule: Rule, iterations: int) -> None:
+    def _descend_from(self, labels: Labels, rule: MoveRule, iterations: int) -> None:
         self.work.labels[: len(labels)] = labels
         descend(self.packed.cases, self.work, self.best, np.zeros((1, 0), np.int64), rule, iterations)
 
@@ -181,7 +181,7 @@ def _draw(odds: Floats, count: int, rng: np.random.Generator) -> Ints:
     return np.searchsorted(running, rng.random(count) * running[-1])
 
 
-def rule_of(algorithm: str) -> Rule:
+def rule_of(algorithm: str) -> MoveRule:
     if algorithm not in RULES:
         raise unknown("algorithm", algorithm, RULES)
     return RULES[algorithm]
@@ -204,7 +204,7 @@ def kmeans(
     """
     if starts < 1:
         raise Refusal(f"starts = {starts} must be at least 1.")
-    search = Search(packed, k, rule_of(algorithm), iterations)
+    search = KMeansSearch(packed, k, rule_of(algorithm), iterations)
     search.start(starts, rng)
     unswapped_wss = search.wss
     search.swap(swaps, rng)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from partita.schemas.arrays import Floats
     from partita.schemas.recipe import FitOptions
     from partita.stages.dissimilarity.blocks import Dissimilarity
-    from partita.stages.fit.mixture import Effort, MixtureFit, Search
+    from partita.stages.fit.mixture import Effort, MixtureFit, MixtureSearch
 
 Bics = Mapping[str, float | None]
 
@@ -31,10 +31,10 @@ def _effort(options: FitOptions) -> Effort:
     return RESAMPLE if options.purpose == "refit" else THOROUGH
 
 
-def _search(d: Dissimilarity, options: FitOptions) -> Search:
+def _search(d: Dissimilarity, options: FitOptions) -> MixtureSearch:
     import numpy as np
 
-    from partita.stages.fit.mixture import Search
+    from partita.stages.fit.mixture import MixtureSearch
 
     assert d.values is not None
     x = d.values
@@ -42,10 +42,10 @@ def _search(d: Dissimilarity, options: FitOptions) -> Search:
     two_valued = ((x == np.fmin.reduce(x)) | (x == np.fmax.reduce(x)) | np.isnan(x)).all(axis=0)
     categorical = two_valued | np.isin(d.types or "numeric", ("nominal", "ordinal", "binary"))
     stream: dict[str, Any] = {name: getattr(options, name) for name in ("seed", "purpose", "replicate")}
-    return Search(x, categorical, d.weights, prior=_own(options).prior, effort=_effort(options), **stream)
+    return MixtureSearch(x, categorical, d.weights, prior=_own(options).prior, effort=_effort(options), **stream)
 
 
-def _compared(search: Search, k: int, options: FitOptions) -> tuple[MixtureFit, Bics]:
+def _compared(search: MixtureSearch, k: int, options: FitOptions) -> tuple[MixtureFit, Bics]:
     """A resample that cannot hold k classes gets fewer. To leave it out would flatter stability."""
     from partita.stages.fit.mixture import NoSoundFit
 
@@ -72,7 +72,9 @@ def _as_partition(fit: MixtureFit, bics: Bics, options: FitOptions) -> Partition
     return Partition(fit.labels, parameters=parameters, figures=figures, converged=fit.converged)
 
 
-def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, search: Search | None) -> list[Partition]:
+def _partitions(
+    d: Dissimilarity, ks: Sequence[int], options: FitOptions, search: MixtureSearch | None
+) -> list[Partition]:
     import numpy as np
 
     from partita.stages.fit.mixture import NoSoundFit, merged

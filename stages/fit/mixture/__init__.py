@@ -4,10 +4,10 @@ scikit-learn's `GaussianMixture` takes no categories, blanks or weights, and fit
 """
 
 from partita.stages.fit.mixture.criteria import MixtureFit
+from partita.stages.fit.mixture.fitting import MixtureSearch, NoSoundFit
 from partita.stages.fit.mixture.merging import merged
 from partita.stages.fit.mixture.model import Mixture, predict
 from partita.stages.fit.mixture.race import QUICK, RESAMPLE, THOROUGH, Effort
-from partita.stages.fit.mixture.search import NoSoundFit, Search
 from partita.stages.fit.mixture.shapes import SHAPES
 
 __all__ = [
@@ -18,8 +18,8 @@ __all__ = [
     "Effort",
     "Mixture",
     "MixtureFit",
+    "MixtureSearch",
     "NoSoundFit",
-    "Search",
     "merged",
     "predict",
 ]

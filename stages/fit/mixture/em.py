@@ -12,7 +12,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.mixture import kernels
 from partita.stages.fit.mixture.features import Block, Features, Layout
-from partita.stages.fit.mixture.shapes import Shape
+from partita.stages.fit.mixture.shapes import CovarianceShape
 
 LEAST_KEPT = 0.1
 """The share of a count that an extrapolation leaves. A count of 0 could never grow again."""
@@ -87,7 +87,7 @@ class EM:
     """The steps of EM for one covariance shape."""
 
     features: Features
-    shape: Shape
+    shape: CovarianceShape
     prior: Prior
 
     @property

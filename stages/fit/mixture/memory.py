@@ -2,7 +2,7 @@
 
 from partita.stages.fit.mixture.features import BLOCK_BYTES, BLOCK_ROWS, HELD_BYTES
 from partita.stages.fit.mixture.race import Effort
-from partita.stages.fit.mixture.table import MOST_CORRELATED
+from partita.stages.fit.mixture.rows import MOST_CORRELATED
 
 LEVELS = 6
 """What a column that may be a category is taken to have."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Shape(NamedTuple):
+class CovarianceShape(NamedTuple):
     """What the covariance matrices of the classes look like, and what they have in common."""
 
     name: str
@@ -33,11 +33,11 @@ class Shape(NamedTuple):
 SHAPES = {
     shape.name: shape
     for shape in (
-        Shape("spherical", correlated=False, round=True),
-        Shape("diagonal", correlated=False),
-        Shape("tied", correlated=True, pooled=True, own_volume=False),
-        Shape("scaled", correlated=True, pooled=True),
-        Shape("full", correlated=True),
+        CovarianceShape("spherical", correlated=False, round=True),
+        CovarianceShape("diagonal", correlated=False),
+        CovarianceShape("tied", correlated=True, pooled=True, own_volume=False),
+        CovarianceShape("scaled", correlated=True, pooled=True),
+        CovarianceShape("full", correlated=True),
     )
 }
 """From simple to free: mclust's VII, VVI, EEE, VEE and VVV."""

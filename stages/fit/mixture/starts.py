@@ -13,7 +13,7 @@ from partita.stages.fit.linkage.cuts import cut
 from partita.stages.fit.linkage.grow import grow
 from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.fit.mixture.features import Features
-from partita.stages.fit.mixture.table import MOST_CORRELATED, SINGULAR, Table
+from partita.stages.fit.mixture.rows import MOST_CORRELATED, SINGULAR, DistinctRows
 
 WARD_ROWS = 500
 KMEANS_STARTS = 2
@@ -25,7 +25,7 @@ SOFTENING = 0.1
 class Starts:
     """Draws partitions of a table, each in one of several views of it."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: DistinctRows) -> None:
         columns, weights = table.columns, table.weights
         numbers = np.nan_to_num(columns.numbers(table.x))
         standard = numbers / np.sqrt(table.variances)

@@ -11,8 +11,8 @@ from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.pam.exact import BLOCK, Judge, assign
+from partita.stages.fit.pam.medoids import MedoidSearch
 from partita.stages.fit.pam.screening import Screen, padded, screen_of
-from partita.stages.fit.pam.search import Search
 from partita.stages.streams import stream
 
 # As many as CLARA draws (Kaufman & Rousseeuw 1990).
@@ -115,7 +115,7 @@ def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Scree
         return []
     screen = shared or screen_of(d, np.flatnonzero(weights))
     objects, weights, most = screen.objects, weights[screen.objects], max(ks)
-    search = Search(screen, weights, Judge(d, objects, weights, among, most), most)
+    search = MedoidSearch(screen, weights, Judge(d, objects, weights, among, most), most)
     found, first_to_swap = {}, max(min(ks), 2)
     for k in range(1, most + 1):
         search.add(with_losses=k >= first_to_swap)

@@ -21,7 +21,7 @@ LEAST_ROWS = 100
 
 
 @dataclass(frozen=True)
-class Table:
+class DistinctRows:
     """Distinct rows, with weights that sum to 1."""
 
     x: Floats
@@ -49,7 +49,7 @@ class Table:
         rounding = _rounding(numbers, variances, alone=varies.sum() == 1) if prior else None
         return cls(x, weights, columns, variances, prior / max(len(x), LEAST_ROWS), rounding)
 
-    def sample(self, size: int, rng: np.random.Generator) -> "Table":
+    def sample(self, size: int, rng: np.random.Generator) -> "DistinctRows":
         """About `size` rows, drawn systematically by weight. The table itself if it has no more."""
         if len(self.x) <= size:
             return self
@@ -57,7 +57,7 @@ class Table:
         points = (np.arange(size) + rng.random(size)) / size
         rows, counts = np.unique(np.searchsorted(np.cumsum(self.weights)[:-1], points), return_counts=True)
         rounding = None if self.rounding is None else self.rounding[rows]
-        return Table(self.x[rows], counts / size, self.columns, self.variances, self.lent, rounding)
+        return DistinctRows(self.x[rows], counts / size, self.columns, self.variances, self.lent, rounding)
 
     def features(self, correlated: bool, exact: bool = False) -> Features:
         """The features to fit, or the `exact` ones, which allow nothing for rounding."""

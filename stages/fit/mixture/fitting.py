@@ -14,9 +14,9 @@ from partita.stages.fit.mixture.criteria import MixtureFit
 from partita.stages.fit.mixture.em import EM, Runs
 from partita.stages.fit.mixture.model import Mixture
 from partita.stages.fit.mixture.race import ROUGH, SAME_OPTIMUM, THOROUGH, Effort, Race
-from partita.stages.fit.mixture.shapes import SHAPES, Shape
+from partita.stages.fit.mixture.rows import MOST_CORRELATED, DistinctRows
+from partita.stages.fit.mixture.shapes import SHAPES, CovarianceShape
 from partita.stages.fit.mixture.starts import Starts
-from partita.stages.fit.mixture.table import MOST_CORRELATED, Table
 from partita.stages.streams import stream
 
 VARYING_GAINS, CONVERGING_GAINS = 0.15, 0.01
@@ -30,7 +30,7 @@ class NoSoundFit(Refusal):
     """No mixture of the size and shapes that were asked for is sound. The message says why."""
 
 
-class Search:
+class MixtureSearch:
     """Fits mixtures to one table. A fit depends on its k and shape, and never on which others are fitted.
 
     Parameters
@@ -51,7 +51,7 @@ class Search:
     Examples
     --------
     >>> x = np.random.default_rng(0).normal(size=(200, 2)) + np.repeat([[0], [8]], 100, axis=0)
-    >>> search = Search(x)
+    >>> search = MixtureSearch(x)
     >>> best = min((search.best(k) for k in (1, 2, 3)), key=lambda fit: fit.bic)
     >>> np.bincount(best.labels).tolist()
     [100, 100]
@@ -76,7 +76,9 @@ class Search:
         # Rounding keeps the last bits of the weights, which a constant factor changes, from steering the search.
         shares = (np.bincount(self._row_of, weights) / weights.sum()).astype(np.float32).astype(np.float64)
         shares = np.maximum(shares, np.finfo(np.float32).tiny)
-        self._table = Table.of(x if len(first) == len(x) else x[first], shares / shares.sum(), categorical, prior)
+        self._table = DistinctRows.of(
+            x if len(first) == len(x) else x[first], shares / shares.sum(), categorical, prior
+        )
         effort = effort if len(self._table.columns.numeric) else effort.for_latent_classes()
         self._sample = self._table.sample(
             effort.sample_size(len(first)), stream(seed, f"{purpose} mixture sample", replicate)
@@ -84,7 +86,7 @@ class Search:
         self._partitions: dict[int, Ints] = {}
         self._effort, self._stream = effort, (seed, f"{purpose} mixture", replicate)
 
-    def shapes(self, names: Iterable[str] = SHAPES) -> list[Shape]:
+    def shapes(self, names: Iterable[str] = SHAPES) -> list[CovarianceShape]:
         """The named shapes, less those that coincide with a simpler one on this table."""
         p = len(self._table.columns.numeric)
         if not p:
@@ -121,11 +123,11 @@ class Search:
     def _starts(self) -> Starts:
         return Starts(self._sample)
 
-    def _free_parameters(self, k: int, shape: Shape) -> int:
+    def _free_parameters(self, k: int, shape: CovarianceShape) -> int:
         p = len(self._table.columns.numeric)
         return k - 1 + k * (p + self._table.level_parameters) + shape.parameters(k, p)
 
-    def _objection(self, k: int, shape: Shape) -> str | None:
+    def _objection(self, k: int, shape: CovarianceShape) -> str | None:
         """Why no start could succeed, if that is plain from the size of the table."""
         rows, columns, p = len(self._table.x), self._table.columns, len(self._table.columns.numeric)
         if not (np.isfinite(self._table.variances) & (self._table.variances > 0)).all():
@@ -142,7 +144,7 @@ class Search:
 
     # A start that degenerates turns into NaN, and is dropped.
     @np.errstate(all="ignore")
-    def _fit(self, k: int, shape: Shape, bic_to_beat: float) -> MixtureFit | str:
+    def _fit(self, k: int, shape: CovarianceShape, bic_to_beat: float) -> MixtureFit | str:
         if objection := self._objection(k, shape):
             return objection
         if k not in self._partitions:

@@ -163,7 +163,7 @@ def nearest_to(d: Dissimilarity, objects: Ints, features: Floats, k: int) -> tup
     return nearest, distances
 
 
-class Search:
+class NeighbourSearch:
     """Searches among some `objects` of `d`, which are numbered from 0 in the order given."""
 
     def __init__(self, d: Dissimilarity, objects: Ints) -> None:

@@ -18,7 +18,7 @@ WEIGHT_BITS = 21
 FEW_WEIGHTS = 32
 
 
-class Search:
+class MedoidSearch:
     """The state of PAM on the objects of a screen, each counted `weights` times, for up to `most` medoids.
 
     `medoids` are rows of the screen. The table starts on the high bytes, and goes over to the full codes if
