@@ -24,7 +24,7 @@ _SECONDS = (6e8, 4e9)  # Since 1970: from 1989 to 2096.
 _DAYS = (25_000, 60_000)  # A spreadsheet's day numbers: from 1968 to 2064.
 
 
-class Evidence:
+class ColumnFacts:
     """What a rule may ask about a column. Each answer is worked out when it is first needed."""
 
     def __init__(self, variable: Variable, table: Table) -> None:
@@ -99,7 +99,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Rule:
+class Exclusion:
     """A column is left out if its name, as `words` gives it, matches `names` and its values pass `test`.
 
     A rule without `names` holds under any name, for whole numbers and text.
@@ -107,7 +107,7 @@ class Rule:
 
     reason: str
     names: str | None
-    test: Callable[[Evidence], bool]
+    test: Callable[[ColumnFacts], bool]
 
 
 ADDED = "added by an earlier run"
@@ -171,28 +171,34 @@ def _of_the_survey(what: str) -> str:
 
 
 RULES = (
-    Rule(PARADATA, _PARADATA, lambda c: any(name in c.table.cells for name in _EXPORTED)),
-    Rule(DATES, None, lambda c: c.variable.looks_like == "dates" or c.spells_dates()),
-    Rule(DATES, rf"(?!.*\b(to date|since|until)\b)(.* )?({_DATE})( .*)?", lambda c: c.within(1) and c.high > 10_000),
-    Rule(DATES, rf"(.* )?({_EVENT}|at|on|start|end)", lambda c: c.whole(*_DAYS) and c.high - c.low < 10_000),
-    Rule(
-        DATES, rf"(.* )?({_EVENT}|at|on|start|end|\w*time|ts|epoch|unix|utc|login|seen)( .*)?", Evidence.counts_seconds
+    Exclusion(PARADATA, _PARADATA, lambda c: any(name in c.table.cells for name in _EXPORTED)),
+    Exclusion(DATES, None, lambda c: c.variable.looks_like == "dates" or c.spells_dates()),
+    Exclusion(
+        DATES, rf"(?!.*\b(to date|since|until)\b)(.* )?({_DATE})( .*)?", lambda c: c.within(1) and c.high > 10_000
     ),
-    Rule(POSTCODE, _POSTCODE, lambda c: (c.whole(0, 1e9) and c.high >= 1000) or c.spelt(r"\d\d\d|\pL\d.*\d")),
-    Rule(POSTCODE, "cap|cp", lambda c: c.whole(1000, 99_999) and c.high >= 10_000 and not c.distinct()),
-    Rule(PHONE, _PHONE, lambda c: (c.whole(0) and float(np.median(c.numbers)) >= 1e6) or c.spelt(r"(\d\D{0,2}){7}")),
-    Rule(WAVE, _of_the_survey(f"{_YEAR}|fy|{_WAVE}"), lambda c: c.whole(1800, 2100) or c.spelt(r"(19|20)\d\d")),
-    Rule(WAVE, _of_the_survey(_WAVE), lambda c: c.whole(0, 50) or c.spelt(r"\d")),
-    Rule(WEIGHT, _SAMPLING_WEIGHT, lambda c: c.within(0)),
-    Rule(WEIGHT, rf"(({_OF_WEIGHTS}) ?)*({_WEIGHT})( ({_OF_WEIGHTS}))*", Evidence.averages_one),
-    Rule(IDENTIFIER, _ID, lambda c: c.whole() or c.distinct_text(0.5)),
-    Rule(COUNTER, None, Evidence.counts_rows),
-    Rule(ROW_NAMES, _ROW_NAMES, Evidence.whole),
-    Rule(ROW_NAMES, r"unnamed 0.*|0|c 0|", lambda c: bool(_NO_NAME.fullmatch(c.name)) and c.whole()),
-    Rule(ROW_NAMES, r"x( 0)?", Evidence.is_r_row_name),
-    Rule(ROW_NAMES, r"index|idx", lambda c: c.restarts() or (c.whole() and c.distinct(0.9))),
-    Rule(IDENTIFIER, _SERIAL, lambda c: c.whole() and c.distinct()),
-    Rule(FREE_TEXT, None, lambda c: c.distinct_text(0.9)),
+    Exclusion(DATES, rf"(.* )?({_EVENT}|at|on|start|end)", lambda c: c.whole(*_DAYS) and c.high - c.low < 10_000),
+    Exclusion(
+        DATES,
+        rf"(.* )?({_EVENT}|at|on|start|end|\w*time|ts|epoch|unix|utc|login|seen)( .*)?",
+        ColumnFacts.counts_seconds,
+    ),
+    Exclusion(POSTCODE, _POSTCODE, lambda c: (c.whole(0, 1e9) and c.high >= 1000) or c.spelt(r"\d\d\d|\pL\d.*\d")),
+    Exclusion(POSTCODE, "cap|cp", lambda c: c.whole(1000, 99_999) and c.high >= 10_000 and not c.distinct()),
+    Exclusion(
+        PHONE, _PHONE, lambda c: (c.whole(0) and float(np.median(c.numbers)) >= 1e6) or c.spelt(r"(\d\D{0,2}){7}")
+    ),
+    Exclusion(WAVE, _of_the_survey(f"{_YEAR}|fy|{_WAVE}"), lambda c: c.whole(1800, 2100) or c.spelt(r"(19|20)\d\d")),
+    Exclusion(WAVE, _of_the_survey(_WAVE), lambda c: c.whole(0, 50) or c.spelt(r"\d")),
+    Exclusion(WEIGHT, _SAMPLING_WEIGHT, lambda c: c.within(0)),
+    Exclusion(WEIGHT, rf"(({_OF_WEIGHTS}) ?)*({_WEIGHT})( ({_OF_WEIGHTS}))*", ColumnFacts.averages_one),
+    Exclusion(IDENTIFIER, _ID, lambda c: c.whole() or c.distinct_text(0.5)),
+    Exclusion(COUNTER, None, ColumnFacts.counts_rows),
+    Exclusion(ROW_NAMES, _ROW_NAMES, ColumnFacts.whole),
+    Exclusion(ROW_NAMES, r"unnamed 0.*|0|c 0|", lambda c: bool(_NO_NAME.fullmatch(c.name)) and c.whole()),
+    Exclusion(ROW_NAMES, r"x( 0)?", ColumnFacts.is_r_row_name),
+    Exclusion(ROW_NAMES, r"index|idx", lambda c: c.restarts() or (c.whole() and c.distinct(0.9))),
+    Exclusion(IDENTIFIER, _SERIAL, lambda c: c.whole() and c.distinct()),
+    Exclusion(FREE_TEXT, None, lambda c: c.distinct_text(0.9)),
 )
 """The first rule that a column meets gives the reason."""
 
@@ -210,7 +216,7 @@ def words(name: str) -> str:
 
 
 @lru_cache(maxsize=1024)  # The names of a wide table differ mostly in their digits.
-def _rules_for(name: str, has_fractions: bool) -> list[Rule]:
+def _rules_for(name: str, has_fractions: bool) -> list[Exclusion]:
     said = words(name)
     pairs = zip(RULES, _NAMES, strict=True)
     return [rule for rule, names in pairs if (not has_fractions if names is None else names.fullmatch(said))]
@@ -230,7 +236,7 @@ def reason_to_leave_out(variable: Variable, table: Table) -> str | None:
     has_fractions = variable.entries is None and variable.extent.high % 1 > 0
     if not (rules := _rules_for(_DIGITS.sub("0", column.name), has_fractions)):
         return None
-    evidence = Evidence(variable, table)
+    evidence = ColumnFacts(variable, table)
     return next((rule.reason for rule in rules if rule.test(evidence)), None)
 
 
