@@ -7,9 +7,9 @@ import pandas as pd
 from partita.pipeline import run
 
 penguins = pd.read_csv(Path(__file__).with_name("penguins.csv"))
-result = run(penguins, k=range(2, 7), choose=3)
+result = run(penguins)
 
-print(result.solutions[["solution", "sizes", "silhouette", "gap"]])
+print(result.solutions[["solution", "sizes", "score"]])
 print(pd.crosstab(penguins["species"], result.labels))
 
 newcomer = pd.DataFrame(

@@ -185,6 +185,35 @@ class Transition:
     rows: int
 
 
+class Rival(Part):
+    """A solution that lost to the chosen one."""
+
+    solution: str
+    clusters: int
+    score: float
+    ari: float
+    """With the chosen one."""
+
+
+class Judged(Part):
+    """How the judge chose."""
+
+    score: float
+    """The chosen solution's expected adjusted Rand index with the true groups, if those are among the candidates."""
+    reasons: list[str]
+    """The qualities that spoke for that solution, the weightiest first."""
+    recipes: int
+    candidates: int
+    set_aside: int
+    """The candidates that only repeat a category."""
+    sample: int
+    runner_up: Rival | None = None
+    finer: Rival | None = None
+    coarser: Rival | None = None
+    rerun: dict[str, dict[str, Any]] | None = None
+    """Under auto, the settings that give the chosen solution without a search, by table."""
+
+
 class Summary(Assessment):
     """What a cluster study found."""
 
@@ -204,6 +233,9 @@ class Summary(Assessment):
     truth: Truth | None = None
     chosen: str
     chosen_by: str
+    judge: Judged | None = None
+    answer: list[str] = []
+    """Under auto, the answer in a few sentences, the bottom line first."""
     clusters: int
     noise: int = 0
     """The objects that are in no cluster."""

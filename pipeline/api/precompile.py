@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 from numba.core import event
 
+from partita.pipeline.config.auto import is_auto
 from partita.pipeline.resources import Resources
 from partita.pipeline.resources.libraries import load_xarray
 from partita.schemas.settings import Settings
@@ -43,7 +44,7 @@ def compiling_ahead(settings: Settings, resources: Resources, shape: tuple[int, 
     can_help = resources.workers > 1 and resources.memory >= LEAST_MEMORY and not resources.scheduler
     with ExitStack() as cleanup:
         if can_help and settings.study == "cluster" and not getattr(sys, "frozen", False):
-            is_search = "auto" in (settings.cluster.method or ("auto",))
+            is_search = is_auto(settings)
             starter = _Starter([len(STUDIES) if is_search else 1, *np.clip(shape, *SHAPES)])
             cleanup.callback(starter.stop)
             cleanup.enter_context(event.install_listener("numba:compile", starter))

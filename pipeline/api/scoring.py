@@ -10,6 +10,7 @@ import pandas as pd
 
 from partita.pipeline.api.analysis import Analysis
 from partita.pipeline.api.result import Result
+from partita.pipeline.config.auto import WITHOUT_SEARCH
 from partita.pipeline.config.configure import merged, validated
 from partita.pipeline.readers import read_table
 from partita.schemas.errors import Refusal, unknown
@@ -29,7 +30,7 @@ OF_A_FIT = ("method", "linkage", "k", "choose", "height", "bootstrap", "gap", "m
 def score_labels(source: Any, labels: Any, keywords: dict[str, Any]) -> Result:
     if needless := [key for key in OF_A_FIT if keywords.get(key)]:
         raise Refusal(f"score judges the labels that it is given, and has no use for {needless[0]}. Remove it.")
-    analysis = Analysis.of(source, keywords)
+    analysis = Analysis.of(source, keywords | WITHOUT_SEARCH)
     settings, data = analysis.settings, analysis.source()
     if settings.study != "cluster":
         raise Refusal(f"score judges clusters, and these settings ask for a {settings.study} study.")

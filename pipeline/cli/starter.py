@@ -38,7 +38,6 @@ class _Advice:
     """Values under [data] that the file should carry."""
     likely: dict[str, Any] = field(default_factory=dict)
     """Values under [data] that only the user can confirm. They stand in place of the usual examples."""
-    metric: str | None = None
 
 
 def starter_file(path: Path, data: DataSettings) -> str:
@@ -49,10 +48,7 @@ def starter_file(path: Path, data: DataSettings) -> str:
     else:
         advice = _advise(table, data)
     given = data.model_dump(mode="json", exclude_defaults=True)
-    values = {
-        "data": given | advice.needed | {"path": path.as_posix()},
-        "cluster": {"metric": advice.metric} if advice.metric else {},
-    }
+    values = {"data": given | advice.needed | {"path": path.as_posix()}}
     head = ["Save this as analysis.toml, and start it with: partita run analysis.toml", ""]
     lines = [_comment(line) for line in (*head, *table.notes, *advice.overview)]
     return "\n".join([*lines, "", *_section(Settings, values, {"data": advice.likely})]) + "\n"
@@ -69,14 +65,7 @@ def _advise(table: Table, data: DataSettings) -> _Advice:
     pad = min(max(len(name) for name, *_ in lines), 30)
     advice.overview += [f"  {name:{pad}}  {kind:7}  {blanks:>6}  {note}" for name, kind, blanks, note in lines]
 
-    data = data.model_copy(update=advice.needed)
-    try:
-        prepare(table, data, sort=False)
-    except Refusal:
-        prepare(table, data, sort=False, accepts=["any"])
-        advice.metric = "gower"
-    if data.incomplete == "keep":
-        advice.metric = "gower"
+    prepare(table, data.model_copy(update=advice.needed), sort=False, accepts=["any"])
     return advice
 
 

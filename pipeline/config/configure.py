@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from partita.pipeline.config.auto import WITHOUT_SEARCH, with_auto
 from partita.pipeline.config.grid import expand
 from partita.pipeline.config.messages import STUDIES, misplaced, refusal_of
 from partita.pipeline.config.synonyms import refuse_synonyms
@@ -131,6 +132,7 @@ def validated(tree: Mapping[str, Any]) -> Settings:
         raise refusal_of(invalid, tree) from None
     if settings.study != "cluster":
         return settings
+    settings = with_auto(settings)
     recipes = [recipe for recipe in expand(settings) if not recipe.objection]
     models_blanks = not settings.cluster.reduce and any(recipe.method.accepts == "any" for recipe in recipes)
     all_take_blanks = all((recipe.method.accepts or recipe.metric.accepts) == "any" for recipe in recipes)
@@ -163,4 +165,4 @@ def configure_only(source: Path | None, keywords: Mapping[str, Any], keys: Colle
         for key in table if isinstance(table, Mapping) else [name]:
             if key not in keys:
                 raise Refusal(f"The setting {key} does not apply here. Choose from: {listed(keys, 20)}.")
-    return configure(source, keywords)
+    return configure(source, {**keywords, **WITHOUT_SEARCH})

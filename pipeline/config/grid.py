@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from itertools import product
 from typing import Any, TypeVar
 
+from partita.pipeline.config.auto import AUTO, is_auto, with_blanks_filled
 from partita.pipeline.config.recipe import Recipe
 from partita.schemas.errors import Refusal, unknown
 from partita.schemas.limits import MAX_SOLUTIONS
@@ -59,7 +60,7 @@ def _scales(cluster: ClusterSettings, metric: Metric, transform: object) -> Sequ
 
 
 def _methods(cluster: ClusterSettings, metric: Metric) -> Sequence[Any]:
-    if cluster.method:
+    if cluster.method and cluster.method != (AUTO,):
         return cluster.method
     if cluster.linkage or cluster.height is not None:
         return ["hierarchical"]
@@ -181,7 +182,7 @@ def refuse_if_none_left(recipes: Sequence[Recipe]) -> None:
 def _grid(settings: Settings) -> Iterator[Recipe]:
     cluster = settings.cluster
     metrics = [None] if settings.data.kind == "dissimilarity" else cluster.metric or ["euclidean"]
-    reductions = [None if each == "none" else each for each in cluster.reduce or ["none"]]
+    reductions = [None if isinstance(each, str) else each for each in cluster.reduce or ["none"]]
     for asked in _records(metrics, lambda given: as_metric(given, metric_options(settings))):
         for method, transform in product(_records(_methods(cluster, asked), as_method), cluster.transform or ["none"]):
             metric = asked if method.needs_metric else EUCLIDEAN
@@ -194,10 +195,13 @@ def _grid(settings: Settings) -> Iterator[Recipe]:
 
 
 def expand(settings: Settings) -> list[Recipe]:
-    """Every recipe that the settings ask for, once. Refuses them if none is possible."""
+    """Every recipe that the settings ask for, once. Refuses them if none is possible.
+
+    Under auto these are the recipes of k-means, to which the search adds others.
+    """
     _refuse_contradictions(settings)
     found: dict[str, Recipe] = {}
-    for recipe in _grid(settings):
+    for recipe in _grid(with_blanks_filled(settings)):
         if found.setdefault(recipe.name, recipe).preparation != recipe.preparation:
             raise Refusal(f"Two tables in transform would both be called {recipe.name}. Give each a run of its own.")
     recipes = list(found.values())
@@ -208,5 +212,5 @@ def expand(settings: Settings) -> list[Recipe]:
             f"limit is {MAX_SOLUTIONS:,}. Shorten the lists, or split the grid over several runs."
         )
     refuse_if_none_left(recipes)
-    named_solution(settings.cluster.choose, recipes, guess=not all(recipe.values for recipe in recipes))
+    named_solution(settings.cluster.choose, recipes, guess=is_auto(settings) or not all(r.values for r in recipes))
     return recipes

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from partita.cache.installation import installation
+from partita.pipeline.config.auto import is_auto
 from partita.pipeline.config.grid import expand
 from partita.pipeline.files.locations import absolute
 from partita.pipeline.files.manifest import FORMAT, MANIFEST, MODEL, json_bytes, model_file, sha256
@@ -20,6 +21,8 @@ STAGES = ("prepare", "dissimilarity", "fit", "indices", "resampling", "ordinatio
 
 def with_defaults(settings: Settings, solutions: "pd.DataFrame") -> Settings:
     """The settings of a cluster study, with each default written out that came out alike for all recipes."""
+    if is_auto(settings):
+        return settings
     recipes, cluster, found = expand(settings), settings.cluster, {}
     for part in ("scale", "method", "metric", "linkage"):
         values = {recipe.parts[part] for recipe in recipes if part != "metric" or recipe.method.needs_metric} - {None}

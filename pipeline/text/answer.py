@@ -38,8 +38,8 @@ class Answer:
 
     @property
     def is_round(self) -> bool:
-        """Whether the method looks for round clusters, so that the words for a silhouette suit it."""
-        return not (self.is_mixture or (self.summary.account and self.summary.account.any_shape))
+        """Whether round clusters were asked for, so that the words for a silhouette suit them."""
+        return not (self.is_mixture or self.summary.answer or (self.summary.account and self.summary.account.any_shape))
 
     def display(self, variable: str) -> Display:
         return self.summary.display.get(variable, _PLAIN)
@@ -73,6 +73,13 @@ class Answer:
         solutions = self.findings.tables["solutions"]
         parts = solutions.filter(["recipe", *RecipeParts.model_fields]).astype(str).fillna("")
         return solutions[(parts == parts.loc[self.solution.name]).all(axis=1) & (solutions["status"] == "ok")]
+
+    @cached_property
+    def finalists(self) -> pd.DataFrame:
+        """Each recipe's line of solutions.csv, the chosen one and then the best first."""
+        solutions = self.findings.tables["solutions"]
+        by = [figure for figure in ("chosen", "score", "stability") if figure in solutions]
+        return solutions[solutions["finalist"]].sort_values(by, ascending=False, kind="stable")
 
     @cached_property
     def shares(self) -> pd.Series:

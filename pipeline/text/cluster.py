@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from partita.pipeline.text import sentences
+from partita.pipeline.text import judged, sentences
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.formatting import (
     WIDTH,
@@ -22,7 +22,7 @@ from partita.pipeline.text.formatting import (
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 from partita.schemas.findings import Findings
-from partita.schemas.summary import Summary
+from partita.schemas.summary import Judged, Summary
 from partita.stages.indices.records import Index
 
 MOST_LINES = 12
@@ -118,26 +118,22 @@ def _clusters(answer: Answer) -> str:
 
 
 def _finalists(answer: Answer) -> str:
-    summary, solutions, agreement = (
-        answer.summary,
-        answer.findings.tables["solutions"],
-        answer.findings.tables.get("agreement"),
-    )
+    summary, finalists, agreement = answer.summary, answer.finalists, answer.findings.tables.get("agreement")
     if agreement is None:
         return ""
     ari = {b if a == summary.chosen else a: value for a, b, value in agreement.to_numpy() if summary.chosen in (a, b)}
-    finalists = solutions[solutions["finalist"]].sort_values(["chosen", "stability"], ascending=False, kind="stable")
+    figures = [figure for figure in ("score", "stability") if figure in finalists]
     rows = [
         [
             line.solution,
-            number(line.stability, 2),
+            *(number(getattr(line, figure), 2) for figure in figures),
             "chosen" if line.chosen else f"{AGREEMENT.figure(ari[line.solution])} {AGREEMENT.word(ari[line.solution])}",
             _sizes(line.sizes, 20),
         ]
         for line in finalists.head(MOST_FINALISTS).itertuples()
     ]
     return _lines(
-        grid(["finalist", "stability", "agreement (ARI)", "sizes"], rows, left=[0, 2, 3]),
+        grid(["finalist", *figures, "agreement (ARI)", "sizes"], rows, left=[0, len(figures) + 1, len(figures) + 2]),
         _rest(len(finalists), len(rows), "solutions.csv"),
     )
 
@@ -160,9 +156,25 @@ def _warnings(summary: Summary) -> str:
     return _lines(warnings(own), f"summary.json has {counted(others, 'warning')} on other finalists." if others else "")
 
 
+def _short(answer: Answer, judge: Judged) -> str:
+    """An automatic study's answer, without the tables of its search."""
+    summary = answer.summary
+    bottom_line, method, *reasons = map(paragraph, summary.answer)
+    return page(
+        bottom_line,
+        _clusters(answer),
+        _lines(paragraph(sentences.clustered(summary)), left_out(summary.excluded), method, *reasons),
+        _lines("To get this solution alone, without the search:", *(f"  {line}" for line in judged.rerun(judge))),
+        _lines(*map(paragraph, (sentences.against_truth(summary), sentences.matching(summary), *summary.notes))),
+        _warnings(summary),
+    )
+
+
 def render(findings: Findings) -> str:
     answer = Answer(findings)
     summary = answer.summary
+    if summary.judge and summary.answer:
+        return _short(answer, summary.judge)
     afterword = [
         sentences.matching(summary),
         sentences.tendency(summary),

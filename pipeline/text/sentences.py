@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from partita.pipeline.text import judged
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.changes import changes
 from partita.pipeline.text.formatting import counted
@@ -15,7 +16,7 @@ from partita.stages.indices.records import RULES
 
 NOTABLE = 0.3
 """A cluster's mean or share is worth a mention from this many standard deviations off the sample's."""
-_K_RULES = {"only": "", "given": ", as asked", "smallest": ", the smallest k"}
+_K_RULES = {"score": "", "only": "", "given": ", as asked", "smallest": ", the smallest k"}
 _BOUNDARIES = {
     True: ("The boundary between clusters {} lies in a valley.", "The boundaries between clusters {} lie in valleys."),
     False: (
@@ -87,23 +88,28 @@ def choice(summary: Summary) -> str:
     """Which solution is the answer, and why."""
     rule = summary.k_rule
     why = f", by {RULES[rule].picks_by}" if rule in RULES else _K_RULES[rule]
-    among = _CHOSEN_BY[summary.chosen_by]
+    judge = summary.judge
+    among = f" {judged.why(summary, judge)} {judged.rivals(judge)}".rstrip() if judge else _CHOSEN_BY[summary.chosen_by]
     noise = f" and {summary.noise:,} left as noise" if summary.noise else ""
     return f"Chosen: {summary.chosen}, with {counted(summary.clusters, 'cluster')}{noise}{why}.{among}"
 
 
 def quality(answer: Answer) -> str:
     """The chosen solution's leading figures, in their conventional words."""
-    chosen, truth = answer.solution, answer.summary.truth
+    chosen = answer.solution
     figures: tuple[tuple[str, Any, Bands], ...] = (
         ("Entropy", chosen.get("entropy", np.nan), ENTROPY),
         ("Silhouette", chosen["silhouette"] if answer.is_round else np.nan, SILHOUETTE),
         ("Cophenetic correlation", chosen["cophenetic"], COPHENETIC),
-        (f"Agreement with {truth and truth.column}", truth and truth.ari, AGREEMENT),
         ("Agreement with the resamples' consensus", answer.summary.consensus.ari, AGREEMENT),
     )
     rated = (f"{name} {bands.rated(value)}." for name, value, bands in figures if pd.notna(value))
-    return " ".join(rated) if answer.summary.clusters > 1 else ""
+    return " ".join([*rated, against_truth(answer.summary)]).strip() if answer.summary.clusters > 1 else ""
+
+
+def against_truth(summary: Summary) -> str:
+    truth = summary.truth
+    return f"Agreement with {truth.column} {AGREEMENT.rated(truth.ari)}." if truth and pd.notna(truth.ari) else ""
 
 
 def tendency(summary: Summary) -> str:

@@ -19,9 +19,9 @@ class CheckSettings(Section):
     tendency: bool = True
     """The Hopkins statistic and the Duda–Hart test."""
     gap: int = Field(100, ge=0, le=MAX_REPLICATES)
-    """Reference samples for the gap statistic; at least 2."""
+    """Reference samples for the gap statistic; at least 2. Under auto the default is 0."""
     bootstrap: int = Field(100, ge=0, le=MAX_REPLICATES)
-    """Resamples, for stability and consensus alike; at least 10."""
+    """Resamples, for stability and consensus alike; at least 10. Under auto the default is 40."""
     verdict: int = Field(39, ge=0, le=MAX_REPLICATES)
     """Null samples for the verdict on whether there are clusters at all."""
     significance: float = Field(0.05, gt=0, lt=1)

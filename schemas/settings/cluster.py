@@ -28,8 +28,8 @@ class ClusterSettings(Section):
     reduce: Several[int | float | Literal["none"]] | None = Field(None, min_length=1, examples=[30])
     """Clusters the leading principal components: a count, or a share of the variance below 1. Default: none."""
     method: Several[Any] | None = Field(None, min_length=1, examples=["kmeans"])
-    """kmeans, pam, hierarchical, mixture, hdbscan or spectral. Default: hierarchical if a linkage or a height is
-    given, else kmeans if the metric allows it, else pam."""
+    """auto, kmeans, pam, hierarchical, mixture, hdbscan or spectral. Default: auto. A linkage or a height implies
+    hierarchical; a metric, a k-means setting or a rule in choose implies kmeans if the metric allows it, else pam."""
     metric: Several[Any] | None = Field(None, min_length=1, examples=["euclidean"])
     """The dissimilarity between objects. Default: euclidean."""
     linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])
@@ -37,7 +37,8 @@ class ClusterSettings(Section):
     k: Ks | None = Field(None, examples=["2..10"])
     """The numbers of clusters to try: 3, "2..10" or [2, 4, 8]. Default: 2..10, as far as the data allows."""
     choose: int | str | None = Field(None, union_mode="left_to_right", examples=["silhouette"])
-    """What picks k: a rule, a k, or a solution's name. Default: the method's own rule, usually silhouette."""
+    """What picks k: a rule, a k, or a solution's name. Default: the judge under auto or in a grid, and else
+    the method's own rule, usually silhouette."""
     height: float | None = Field(None, ge=0, examples=[0.65])
     """Cuts a tree at this height, in place of k."""
     gini: float = Field(0.3, ge=0, le=1)

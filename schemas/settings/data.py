@@ -64,7 +64,8 @@ class DataSettings(Section):
     recode: dict[str, dict[Value, Value]] = Field(default={}, examples=[{"branch": {"1": "Riverside"}}])
     """Values to replace, before anything else is done. "" stands for a blank."""
     incomplete: Literal["drop", "impute", "keep"] = "drop"
-    """Rows with blanks are dropped, filled in with the median or commonest level, or kept (Gower only)."""
+    """Rows with blanks are dropped, filled in with the median or commonest level, or kept. Auto and mixtures keep
+    them unless this is set, and Gower can."""
     least_filled: float | None = Field(default=None, ge=0, le=1, examples=[0.5])
     """The share of its values that a row needs to be filled in or kept. Default: 0.5 under auto, else 0."""
     wild_rows: Literal["fit", "place"] | None = Field(default=None, examples=["place"])

@@ -21,7 +21,7 @@ class Pick:
     value: Value
     clusters: int
     rule: str
-    """What picked it: a rule, or "only", "given" or "smallest"."""
+    """What picked it: a rule, or "score", "only", "given" or "smallest"."""
     instead_of: str | None
     """What `choose` asked for, if that gave no solution."""
     suggested: dict[str, Value]
@@ -53,6 +53,7 @@ def pick_solution(
     given: Value = None,
     resampled: Mapping[Value, tuple[Stability, Consensus | None]] | None = None,
     baseline: Value = None,
+    scores: Mapping[Value, float] | None = None,
 ) -> Pick:
     """The solution that `choose` picks, or else the one that the default rule does.
 
@@ -70,6 +71,8 @@ def pick_solution(
         The results of `stability` and `consensus` at each value, for the rules that need them.
     baseline
         A value that was fitted only to compare with. No rule picks it.
+    scores
+        The judge's, at each value. They take the place of the default rule.
     """
     failures = {value: fit.attrs["failure"] for value, fit in fits.items() if fit.attrs["failure"]}
     unasked = set() if baseline is None else {baseline}
@@ -100,6 +103,10 @@ def pick_solution(
     def picked(value: Value, rule: str, instead_of: str | None = None) -> Pick:
         return Pick(value, counts[value], rule, instead_of, suggested, curves, short, failures)
 
+    if scores:
+        curves["score"] = {value: scores[value] for value in fits}
+        if choose is None and given is None:
+            return picked(max(usable, key=lambda value: (value not in short, scores[value])), "score")
     choose = choose or default_rule
     wanted: Value
     if given is not None:

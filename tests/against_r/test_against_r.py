@@ -9,7 +9,7 @@ import pytest
 from partita import run
 
 ANSWERS = json.loads(Path(__file__).with_name("answers.json").read_text())
-BARE = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "cache": None, "quiet": True}
+BARE = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "cache": None, "quiet": True, "starts": 25}
 
 
 def name(study):

@@ -12,6 +12,8 @@ from partita.pipeline.cli import main
 
 BARE = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "report": False, "netcdf": False, "workbook": False}
 """Switches off all that takes time. A test switches on what it looks at."""
+NO_SEARCH = {"starts": 25}
+"""A k-means setting keeps auto out, and leaves the method to follow from the metric or the linkage."""
 
 ANALYSIS = """
 [data]
@@ -21,6 +23,7 @@ describe = ["region"]
 
 [cluster]
 k = "2..4"
+starts = 25
 
 [checks]
 gap = 5
@@ -92,7 +95,7 @@ def partita(capsys):
 
 @pytest.fixture
 def study():
-    return lambda source, **keywords: run(source, **BARE | {"cache": False, "quiet": True} | keywords)
+    return lambda source, **keywords: run(source, **BARE | NO_SEARCH | {"cache": False, "quiet": True} | keywords)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from partita.pipeline import load, run
 from partita.schemas.errors import Refusal
 
-QUICK = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "cache": False, "quiet": True, "k": 3}
+QUICK = {"gap": 0, "bootstrap": 0, "verdict": 0, "rules": False, "cache": False, "quiet": True, "k": 3, "starts": 25}
 
 
 @pytest.fixture(scope="module")

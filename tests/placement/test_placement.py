@@ -15,7 +15,7 @@ MIXED = pd.DataFrame({"a": [0.5, 1, 2, 8, 9, 10.5], "b": list("xxxyyy"), "c": [1
 
 def fitted(table, **settings):
     checks = {"gap": 0, "bootstrap": 0, "verdict": 0, "tendency": False, "mds": "none", "rules": False}
-    return run(table, **checks, **settings, cache=False, quiet=True)
+    return run(table, **checks, **settings, starts=25, cache=False, quiet=True)
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,8 @@ def test_ids_categories_and_codes_are_pointed_out(members, write):
     ]
 
 
-def test_categories_alone_get_gower(members, write):
-    assert started(write(members[["region", "active"]].to_csv(index=False)))[1].cluster.metric == ("gower",)
+def test_categories_alone_are_left_to_the_search(members, write):
+    assert started(write(members[["region", "active"]].to_csv(index=False)))[1].cluster.metric is None
 
 
 def test_a_matrix_gets_its_kind(write):

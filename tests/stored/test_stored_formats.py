@@ -58,7 +58,7 @@ def test_a_model_predicts_what_its_run_wrote(folder, tmp_path):
 @stored("clusters", "gower")
 def test_a_new_wave_takes_its_numbers(folder):
     wave = pd.read_csv(folder.with_name("shops.csv"))[15:]
-    result = run(wave, k=3, match=folder, gap=0, bootstrap=0, verdict=0, cache=False, quiet=True)
+    result = run(wave, method="kmeans", k=3, match=folder, gap=0, bootstrap=0, verdict=0, cache=False, quiet=True)
     assert result.labels.tolist() == PLANTED[15:]
 
 

@@ -8,7 +8,7 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Card, Cards, TableBlock, Text, Tile, Tiles
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.text import sentences
+from partita.pipeline.text import judged, sentences
 from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import AGREEMENT, ENTROPY, SILHOUETTE, STABILITY
 
@@ -24,17 +24,31 @@ def headline(view: View) -> str:
     return f"{objects} in {counted(view.count, 'cluster')}"
 
 
+def _how(view: View) -> Iterator[Block | None]:
+    """What was clustered, by which method, and why this solution is the answer."""
+    summary = view.summary
+    if summary.judge and summary.answer:
+        yield Text(parts.sentences(sentences.clustered(summary), summary.answer[1]))
+        yield Text(parts.sentences(*summary.answer[2:]))
+        yield parts.listing("To get this solution alone", (("", line) for line in judged.rerun(summary.judge)))
+    else:
+        using = ". Its silhouettes and map use" if view.is_mixture else ", using"
+        method = f"The method was {view.account.method}{using} {view.units}."
+        yield Text(parts.sentences(sentences.clustered(summary), method))
+        yield Text(sentences.choice(summary))
+
+
 def blocks(view: View) -> Iterator[Block | None]:
     summary = view.summary
-    has_verdict = summary.verdict.clustered is not None
-    yield Text(sentences.verdict(summary), "lead" if has_verdict else "")
+    if summary.answer:
+        yield Text(summary.answer[0], "lead")
+    else:
+        yield Text(sentences.verdict(summary), "" if summary.verdict.clustered is None else "lead")
     yield _clusters(view)
     if view.of_cases and view.count > 1:
         yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
-    using = ". Its silhouettes and map use" if view.is_mixture else ", using"
-    method = f"The method was {view.account.method}{using} {view.units}."
-    yield Text(parts.sentences(sentences.clustered(summary), method))
-    yield Text(parts.sentences(sentences.choice(summary), sentences.boundaries(summary), sentences.matching(summary)))
+    yield from _how(view)
+    yield Text(parts.sentences(sentences.boundaries(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(summary.own_warnings)
     yield parts.left_out(summary.excluded)
@@ -45,11 +59,9 @@ def blocks(view: View) -> Iterator[Block | None]:
 def _tiles(view: View) -> Iterator[Tile]:
     solution, picks = view.solution, [k for index in view.indices if (k := view.summary.suggested[index.rule])]
     agreeing = f"picked by {picks.count(view.value or 0) or 'none'} of {counted(len(picks), 'rule')}"
-    yield Tile(
-        "Clusters",
-        f"{view.count:,}",
-        agreeing if len(view.sweep) > 1 else "the only k tried" if view.summary.swept == "k" else "found by the method",
-    )
+    only = "the only k tried" if view.summary.swept == "k" else "found by the method"
+    how = "by the best score" if view.summary.k_rule == "score" else agreeing if len(view.sweep) > 1 else only
+    yield Tile("Clusters", f"{view.count:,}", how)
     if view.summary.noise:
         yield Tile("Noise", parts.percent(view.summary.noise / view.summary.objects), "in no cluster")
     if view.count > 1 and pd.notna(solution["explained"]):

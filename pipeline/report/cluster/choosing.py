@@ -52,6 +52,8 @@ def _legend(view: View) -> str:
 
 
 def _agreement(view: View) -> str:
+    if view.summary.k_rule == "score":
+        return f"{view.swept} = {view.value:g} has the best score. The other rules' picks are shown to compare with."
     picks: dict[float, list[str]] = {}
     for index in view.indices:
         if k := view.summary.suggested[index.rule]:
@@ -67,6 +69,7 @@ def _table(view: View, caption: str) -> TableBlock:
     columns: dict[str, tuple[str, parts.Format]] = {
         view.swept: (view.swept, "{:g}".format),
         "k": ("k", parts.whole),
+        **({"score": ("Score", parts.short)} if "score" in sweep else {}),
         **({"noise": ("Noise", parts.percent)} if view.sweep.get("noise", pd.Series()).any() else {}),
         **(_OF_MIXTURES if view.is_mixture else {"explained": ("Explained", parts.percent)}),
     }

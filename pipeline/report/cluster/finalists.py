@@ -22,9 +22,9 @@ SURVIVES = STABILITY.steps[1][0]
 
 
 def blocks(view: View) -> Iterator[Block | None]:
-    solutions, agreement = view.findings.tables["solutions"], view.findings.tables.get("agreement")
+    agreement = view.findings.tables.get("agreement")
     if agreement is not None:
-        ranked = solutions[solutions["finalist"]].sort_values(["chosen", "stability"], ascending=False, kind="stable")
+        ranked = view.finalists
         shown = ranked.head(len(ascii_uppercase))
         shown = shown.assign(letter=list(ascii_uppercase[: len(shown)]))
         ari = {pair: value for a, b, value in agreement.to_numpy().tolist() for pair in ((a, b), (b, a))}
@@ -54,6 +54,7 @@ def _table(view: View, finalists: pd.DataFrame, ari: dict[tuple[str, str], float
         "letter": ("", clipped),
         "solution": ("Finalist", str),
         "sizes": ("Sizes", str),
+        **({"score": ("Score", parts.short)} if "score" in lines else {}),
         "stability": ("Stability", parts.short),
         "ari": ("Agreement with A", parts.short),
         "warnings": ("Warnings", str),

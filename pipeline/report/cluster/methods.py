@@ -9,6 +9,7 @@ from partita.schemas.errors import listed
 from partita.stages.indices.records import RULES
 
 _TRANSFORMS = {
+    "log": "transformed to logarithms",
     "log1p": "transformed to log(1 + x)",
     "sqrt": "square-root transformed",
     "hellinger": "Hellinger transformed",
@@ -35,10 +36,12 @@ _SAMPLED = {
     "verdict": "the test for clusters",
     "mds": "the map",
 }
+_K_RULES = {"given": "by the analyst", "score": "by its score"}
 _CHOSEN_BY = {
     "named": "was the analyst's choice",
     "stability": "was the most stable, preferring solutions that were neither lopsided nor mere category splits",
     "first": "was the first listed",
+    "score": "had the best score",
 }
 _EVIDENCE: dict[str | None, str] = {
     "projection": "The strongest evidence lay in linear projections of the variables.",
@@ -48,7 +51,7 @@ _EVIDENCE: dict[str | None, str] = {
 
 
 def paragraph(view: View, cite: Citations) -> str:
-    steps = (_data, _fit, _choice, _grid, _tendency, _resampling, _pictures, _weights, _samples)
+    steps = (_data, _search, _fit, _choice, _grid, _tendency, _resampling, _pictures, _weights, _samples)
     return sentences(*(step(view, cite) for step in steps))
 
 
@@ -119,15 +122,26 @@ def _choice(view: View, cite: Citations) -> str:
         how = (
             f"The tree was cut at a height of {height:g}, which gave k = {view.k}."
             if height is not None
-            else f"k was set to {view.k}."
+            else f"k was {'found by the search to be' if view.summary.answer else 'set to'} {view.k}."
             if view.summary.swept == "k"
             else f"The method found {counted(view.count, 'cluster')}."
         )
         return sentences(how, indices and f"The solution was assessed by {joined(indices)}.")
     span = value_range(ks).replace("..", " to ") if ".." in value_range(ks) else joined(f"{k:g}" for k in ks)
-    why = f"by {RULES[rule].picks_by}" if rule in RULES else "by the analyst" if rule == "given" else "as the smallest"
+    why = f"by {RULES[rule].picks_by}" if rule in RULES else _K_RULES.get(rule, "as the smallest")
     judged = f"compared by {joined(indices)}" if indices else "fitted"
     return f"Solutions with {swept} = {span} were {judged}; {swept} = {view.value:g} was chosen {why}."
+
+
+def _search(view: View, cite: Citations) -> str:
+    if (judge := view.summary.judge) is None:
+        return ""
+    return (
+        f"A search of {counted(judge.recipes, 'combination')} of preparation and method on "
+        f"{counted(judge.sample, 'case')} gave {counted(judge.candidates, 'candidate partition')}. These were weighted "
+        "by their classification likelihood, separation, balance and agreement with each other, and a solution's "
+        f"score is its weighted mean adjusted Rand index{cite('Hubert & Arabie 1985')} with them."
+    )
 
 
 def _grid(view: View, cite: Citations) -> str:

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from partita.pipeline.config.auto import is_auto
 from partita.pipeline.config.grid import asked_values
 from partita.pipeline.graph.nodes import Node, batched, source, task
 from partita.pipeline.studies.cluster.gap import gap_task
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
+from partita.pipeline.studies.cluster.search import Search
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.cluster.verdict import verdict_task
 from partita.schemas.recipe import Value
@@ -35,19 +37,21 @@ def _profile_tasks(sweep: Sweep, values: Sequence[Value]) -> dict[Value, Node]:
     return dict(zip(values, nodes, strict=True))
 
 
-def _profiles_all(sweep: Sweep) -> bool:
+def _profiles_all(sweep: Sweep, settings: Settings) -> bool:
     prepared = sweep.space.objects.prepared
-    return prepared is not None and len(prepared.columns) <= MOST_PROFILED
+    return prepared is not None and len(prepared.columns) <= MOST_PROFILED and not is_auto(settings)
 
 
-def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None, given: Value) -> dict[str, Any]:
+def assessment_tasks(
+    sweep: Sweep, settings: Settings, choose: int | str | None, given: Value, search: Search | None
+) -> dict[str, Any]:
     """The nodes of a recipe's sweep, by the fields of `FittedRecipe`. `choose` and `given` go to `pick_solution`."""
     space, objects, method, checks = sweep.space, sweep.space.objects, sweep.recipe.method, settings.checks
     nodes: dict[str, Any] = {"fits": sweep.fits, "indices": sweep.indices}
     if method.grows_tree:
         nodes["tree"] = sweep.precomputed
         nodes["tree_figures"] = task("indices", judge_tree, space.d, sweep.precomputed, objects.measured)
-    if objects.kind == "cases" and _profiles_all(sweep):
+    if objects.kind == "cases" and _profiles_all(sweep, settings):
         nodes["profiles"] = _profile_tasks(sweep, sweep.recipe.values)
     if objects.groups is not None:
         truth = source(objects.groups.codes.astype(np.int64))
@@ -57,7 +61,7 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
     if objects.kind == "variables" and space.metric.signed and space.metric.has_means:
         nodes["reverse_keyed"] = task("indices", reverse_keyed, space.x)
     if checks.verdict and objects.kind == "cases" and sweep.census.distinct_in_sample > 1:
-        nodes["verdict"] = verdict_task(space, settings)
+        nodes["verdict"] = (search and search.verdict) or verdict_task(space, settings)
     if space.sample_points and sweep.census.distinct_in_sample > 1:
         if checks.tendency and objects.kind == "cases":
             nodes["hopkins"] = task("indices", hopkins, space.sample_points, settings.seed)
@@ -71,12 +75,12 @@ def assessment_tasks(sweep: Sweep, settings: Settings, choose: int | str | None,
         nodes["resampled"] = {value: (each["stability"], each["consensus"]) for value, each in by_value.items()}
     arguments = sweep.fits, sweep.indices, nodes.get("gap"), choose, method.default_rule, given, nodes.get("resampled")
     baseline = 1 if method.has_baseline and 1 not in asked_values(settings, method, None) else None
-    return nodes | {"pick": task("choice", pick_solution, *arguments, baseline)}
+    return nodes | {"pick": task("choice", pick_solution, *arguments, baseline, search and search.scores(sweep))}
 
 
-def finalist_tasks(sweep: Sweep, value: Value, settings: Settings) -> dict[str, Any]:
+def finalist_tasks(sweep: Sweep, value: Value, settings: Settings, is_resampled: bool) -> dict[str, Any]:
     """The further nodes for the solution that was picked, by the fields of `FittedRecipe`."""
-    nodes: dict[str, Any] = dict(resampling_tasks(sweep, value, settings))
-    if sweep.space.objects.kind == "cases" and not _profiles_all(sweep):
+    nodes: dict[str, Any] = dict(resampling_tasks(sweep, value, settings)) if is_resampled else {}
+    if sweep.space.objects.kind == "cases" and not _profiles_all(sweep, settings):
         nodes["profiles"] = _profile_tasks(sweep, [value])
     return nodes

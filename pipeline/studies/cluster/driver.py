@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from partita.pipeline.config.auto import is_auto
 from partita.pipeline.config.grid import expand, named_solution
+from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import Node, task
@@ -20,6 +22,8 @@ from partita.pipeline.studies.cluster.flat_rows import without_flat_rows
 from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
+from partita.pipeline.studies.cluster.search import Search
+from partita.pipeline.studies.cluster.shortlist import shortlist
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.pipeline.studies.cluster.sweep import Sweep
@@ -55,6 +59,7 @@ class Driver:
         self.results: dict[Sweep, dict[str, Any]] = {}
         """The fields of each `FittedRecipe`."""
         self._finalists: dict[Sweep, tuple[Value, Any]] = {}
+        self.search: Search | None = None
 
     @property
     def sweeps(self) -> list[Sweep]:
@@ -92,11 +97,21 @@ class Driver:
     def _is_dry(self) -> bool:
         return isinstance(self.runner, DryRun)
 
+    def _needs_judge(self, recipes: Sequence[Recipe]) -> bool:
+        """Under auto, and for a grid on a table of cases that `choose` does not settle."""
+        choose, possible = self.settings.cluster.choose, sum(not recipe.objection for recipe in recipes)
+        is_open = self.objects.kind == "cases" and possible > 1 and not isinstance(choose, str)
+        return is_open or is_auto(self.settings)
+
     def _prepare(self, holds: ExitStack) -> None:
         """Prepare the table and measure its spaces, which stay in memory until `holds` closes."""
         recipes = expand(self.settings)
         objects = prepare_objects(self.table, self.settings, recipes, self.engine)
         self.objects = without_flat_rows(objects, recipes, self.settings, self.engine)
+        if self._needs_judge(recipes):
+            self.search = Search(self.objects, recipes, self.settings, self.engine)
+            self.search.run(self.runner)
+            recipes = shortlist(self.search) if is_auto(self.settings) else recipes
         spaces = find_spaces(self.objects, recipes, self.settings)
         usable = [space for space in spaces.values() if isinstance(space, Space)]
         # Every round reads these, and none is larger than X.
@@ -144,14 +159,17 @@ class Driver:
         # A solution's name settles its own recipe's value, and leaves the others to their default rules.
         choose = None if named else self.settings.cluster.choose
         given = {sweep: named[1] if named and named[0] == sweep.recipe.name else None for sweep in wave}
-        self._compute({s: assessment_tasks(s, self.settings, choose, given[s]) for s in wave}, self._early_map())
+        tasks = {sweep: assessment_tasks(sweep, self.settings, choose, given[sweep], self.search) for sweep in wave}
+        self._compute(tasks, self._early_map())
+        # Of an automatic search's finalists, only the answer is resampled.
+        leader = self._named_or_best(named) if is_auto(self.settings) else None
         resampling = {}
         for sweep in filter(self.results.__contains__, wave):
             pick, values = self.results[sweep]["pick"], sweep.recipe.values
             value = (
                 pick.value if pick else next(v for v in (given[sweep] or choose or values[0], values[0]) if v in values)
             )
-            resampling[sweep] = nodes = finalist_tasks(sweep, value, self.settings)
+            resampling[sweep] = nodes = finalist_tasks(sweep, value, self.settings, leader in (sweep, None))
             self._finalists[sweep] = value, (sweep.indices[value], nodes.get("stability"), nodes.get("category_split"))
         self._compute(resampling)
 
@@ -170,12 +188,18 @@ class Driver:
             return range(1, 1 + int(value if value and method.sweeps_k else GUESSED_K))
         return own_numbers(self.results[sweep]["fits"][value]) if method.keeps_labels else range(1, 1 + pick.clusters)
 
+    def _named_or_best(self, named: tuple[str, Value] | None) -> Sweep | None:
+        """Of the recipes that have been swept, the one that `choose` names, or else the one with the best score."""
+        picks = {sweep: results["pick"] for sweep, results in self.results.items()}
+        scores = {s: pick.curves["score"][pick.value] for s, pick in picks.items() if pick and "score" in pick.curves}
+        best = max(scores, key=scores.__getitem__, default=None)
+        return next((sweep for sweep in picks if named and sweep.recipe.name == named[0]), best)
+
     def _choose(self, named: tuple[str, Value] | None) -> tuple[Sweep, str]:
         """The recipe whose finalist is the answer, and the rule that chose it."""
         sweeps = self.sweeps
-        for sweep in sweeps:
-            if named and sweep.recipe.name == named[0]:
-                return sweep, "named"
+        if best := self._named_or_best(named):
+            return best, "named" if named and best.recipe.name == named[0] else "score"
         if len(sweeps) == 1:
             return sweeps[0], "only"
         choice = self.runner.compute(task("choice", most_stable, [self._finalists[sweep][1] for sweep in sweeps]))
@@ -193,7 +217,9 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
         logging.getLogger("partita").error("%s failed.", each.recipe.name, exc_info=each.error)
     fitted = {s: FittedRecipe(s.recipe, s.space, s.census, **values) for s, values in driver.results.items()}
     recipes = [fitted[each] if isinstance(each, Sweep) else each for each in driver.recipes]
-    return findings_of(Study(table, settings, recipes, fitted[chosen], chosen_by, numbering, Description(**described)))
+    winner, description = fitted[chosen], Description(**described)
+    search = driver.search.account(winner) if driver.search else None
+    return findings_of(Study(table, settings, recipes, winner, chosen_by, numbering, description, search))
 
 
 def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
@@ -212,4 +238,6 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
 
     tasks = driver.objects.preparation, [sweep.space.census for sweep in driver.sweeps], dry_run.tasks
     lines = [f"{each.recipe.name}: {line(each)}" for each in driver.recipes]
+    if (search := driver.search) and is_auto(settings):
+        lines.append(f"The best few of {len(search.recipes)} recipes, from a search on {len(search.sample):,} rows.")
     return Outline(lines, tasks, driver.budget.peak(driver.workers))

@@ -1,11 +1,15 @@
 """A finished study laid out as the one result that every view reads."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from partita.pipeline.studies.cluster import object_tables, solution_tables
 from partita.pipeline.studies.cluster.details import details_of
 from partita.pipeline.studies.cluster.study import Study
 from partita.pipeline.studies.cluster.summary import summary_of
+from partita.pipeline.text.answer import Answer
+from partita.pipeline.text.judged import short_answer
 from partita.schemas.findings import Findings
 from partita.schemas.model import ClusterModel
 from partita.stages.placement.place import OwnCode, placer
@@ -19,7 +23,7 @@ def _model(study: Study) -> ClusterModel | None:
     return ClusterModel(
         solution=study.chosen.name,
         columns=list(space.columns),
-        keeps_blanks=study.settings.data.incomplete == "keep",
+        keeps_blanks=study.objects.keeps_blanks,
         transform=study.objects.by_column(study.chosen.recipe.preparation.transform),
         metric=space.metric.name,
         own_metric=space.metric.is_custom,
@@ -59,4 +63,5 @@ def findings_of(study: Study) -> Findings:
     }
     rules = rules_text(study.description.rules, study.names) if study.description.rules else None
     summary, stored = summary_of(study).as_json(), model.model_dump(mode="json") if model else None
-    return Findings(_present(tables), summary, _present(details_of(study)), stored, rules, code)
+    findings = Findings(_present(tables), summary, _present(details_of(study)), stored, rules, code)
+    return replace(findings, summary={"answer": short_answer(Answer(findings))} | summary) if study.search else findings

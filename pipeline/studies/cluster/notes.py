@@ -2,6 +2,7 @@
 
 from math import isnan, nan
 
+from partita.pipeline.config.auto import is_auto
 from partita.pipeline.config.grid import idle_settings
 from partita.pipeline.studies.cluster.description import mapped_objects
 from partita.pipeline.studies.cluster.objects import EXACT_PAIRS_UP_TO
@@ -98,7 +99,7 @@ def notes(study: Study) -> list[str]:
     failed = 0 if stability is None else stability.attrs["failed"]
     unused = sorted(study.settings.output.names.keys() - study.names.keys())
     unsound = chosen.pick.failures
-    idle = idle_settings(study.settings, [each.recipe for each in study.recipes])
+    idle = [] if is_auto(study.settings) else idle_settings(study.settings, [each.recipe for each in study.recipes])
     candidates = {
         f"Skipped k = {listed(unsound)}. {next(iter(unsound.values()), '')}": unsound,
         f"No recipe uses {listed(idle)}.": idle,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import isnan
 
+from partita.pipeline.config.auto import is_auto
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.schemas.bands import AGREEMENT, ENTROPY, SILHOUETTE, STABILITY
 from partita.schemas.errors import listed
@@ -14,6 +15,8 @@ from partita.stages.fit.linkage.records import LINKAGES
 from partita.stages.indices.records import RULES
 
 MISFIT_SHARE = 0.1
+SETTLED_BY_AUTO = ("range_edge", "weak_structure", "misfits", "linkage_geometry", "tied_cut", "not_converged")
+"""Advice on settings that the search chose, or on a figure that it did not go by."""
 
 
 def _is_round(fitted: FittedRecipe) -> bool:
@@ -157,7 +160,8 @@ def notices_of(study: Study) -> list[Notice]:
     if isinstance(choose, str) and choose not in RULES and study.chosen_by != "named":
         message = f"choose names {choose}, which failed, so {study.chosen.name} is chosen. See solutions.csv."
         notices.append(Notice("rule_fallback", message, study.chosen.name))
-    for fitted in sorted(study.fitted, key=lambda each: each is not study.chosen):
+    settled = SETTLED_BY_AUTO if is_auto(study.settings) else ()
+    for fitted in [study.chosen] if settled else sorted(study.fitted, key=lambda each: each is not study.chosen):
         found = [
             fitted.census.notice,
             fitted.reverse_keyed,
@@ -168,5 +172,5 @@ def notices_of(study: Study) -> list[Notice]:
             *_of_the_tree(fitted),
             *_of_the_resamples(fitted, study),
         ]
-        notices += [replace(notice, solution=fitted.name) for notice in found if notice]
+        notices += [replace(notice, solution=fitted.name) for notice in found if notice and notice.code not in settled]
     return notices

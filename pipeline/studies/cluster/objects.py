@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from partita.pipeline.config.auto import is_auto, with_blanks_filled
 from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
@@ -54,6 +55,9 @@ class Objects:
     """All of the table's columns, which ranges and patterns refer to."""
     gower: GowerSettings = field(default_factory=GowerSettings)
     """The `[gower]` table, with plain names."""
+    keeps_blanks: bool = False
+    filled: "Objects | None" = None
+    """Under auto, the same cases with their blanks filled in, for the recipes that take none."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -76,7 +80,16 @@ class Objects:
         assert self.prepared
         names = self.names[positions]
         sampled, prepared = _sample(len(names), settings), self.prepared.take(positions)
-        return replace(self, names=names, order=np.argsort(names), sampled=sampled, prepared=prepared)
+        return replace(self, names=names, order=np.argsort(names), sampled=sampled, prepared=prepared, filled=None)
+
+    def among(self, positions: Ints, settings: Settings) -> "Objects":
+        """As `take`, with the same rows of `filled`."""
+        taken = self.take(positions, settings)
+        if self.filled is None:
+            return taken
+        return replace(
+            taken, filled=self.filled.take(np.flatnonzero(np.isin(self.filled.names, taken.names)), settings)
+        )
 
     def by_column(self, transform: Any) -> Any:
         """A transform as it is, or a table of them with plain names."""
@@ -131,8 +144,7 @@ def _refuse_unusable(header: Names, prepared: Prepared, settings: Settings) -> N
             )
 
 
-def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe], engine: Engine) -> Objects:
-    """Run the prepare stage."""
+def _prepared(table: Table, settings: Settings, recipes: Sequence[Recipe], engine: Engine) -> Objects:
     keep = 8 * table.cells.size <= WORTH_KEEPING
     kind: Kind
     if settings.data.kind == "dissimilarity":
@@ -152,9 +164,10 @@ def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe],
             prepare,
             source(table),
             settings.data.model_copy(update={"path": None}),
-            accepts=["any"] if settings.cluster.fit_on else sorted(accepts),
+            accepts=["any"] if settings.cluster.fit_on or is_auto(settings) else sorted(accepts),
             presence=any(each.preparation.transform == "presence" for each in recipes),
             mode=settings.cluster.mode,
+            describe_rest=is_auto(settings),
             keep=keep,
         )
         prepared: Prepared = engine.trial(node)
@@ -167,4 +180,14 @@ def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe],
     if (n := len(names)) < LEAST_OBJECTS:
         noun = "objects" if kind == "dissimilarity" else kind
         raise Refusal(f"There are {n} {noun} to cluster, and at least {LEAST_OBJECTS} are needed.")
+    content["keeps_blanks"] = settings.data.incomplete == "keep"
     return Objects(kind, names, np.argsort(lines), _sample(n, settings), notices, node, **content)
+
+
+def prepare_objects(table: Table, settings: Settings, recipes: Sequence[Recipe], engine: Engine) -> Objects:
+    """Run the prepare stage."""
+    filled = _prepared(table, filling := with_blanks_filled(settings), recipes, engine)
+    if filling is settings or not (filled.prepared and filled.prepared.imputed):
+        return filled
+    with_blanks = _prepared(table, settings, recipes, engine)
+    return replace(with_blanks, filled=filled) if len(with_blanks) == len(filled) else filled

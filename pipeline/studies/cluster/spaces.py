@@ -75,14 +75,13 @@ def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
     cases = objects.prepared.cases
     varies = cases.max().to_numpy() > cases.min().to_numpy()
     analysed = objects.prepared.columns[: len(varies)]
-    metric, only, presence = recipe.metric, recipe.preparation.columns, recipe.preparation.transform == "presence"
+    metric, only = recipe.metric, frozenset(recipe.preparation.columns or cases.columns)
+    presence = recipe.preparation.transform == "presence"
     accepts = _accepts(recipe)
     usable = tuple(
         column
         for column, has_spread in zip(analysed, varies, strict=True)
-        if column.usable_by([accepts], presence)
-        and (has_spread or accepts == "binary")
-        and (only is None or column.name in only)
+        if column.usable_by([accepts], presence) and (has_spread or accepts == "binary") and column.name in only
     )
     if len(usable) < len(analysed) and (objects.kind == "variables" or not usable):
         others = [column.name for column in analysed if column not in usable]
@@ -94,10 +93,10 @@ def with_suitable_metric(objects: Objects, recipe: Recipe) -> Recipe:
     """If its method needs no metric: under Gower's coefficient for categories or blanks, and else as it is."""
     if recipe.method.needs_metric or recipe.objection or recipe.preparation.reduce or not objects.prepared:
         return recipe
-    cases, only = objects.prepared.cases, recipe.preparation.columns
-    has_blanks = cases.isna().any().to_numpy()
+    cases = objects.prepared.cases
+    only, has_blanks = frozenset(recipe.preparation.columns or cases.columns), cases.isna().any().to_numpy()
     needs_gower = any(
-        (column.type != "numeric" or blank) and (only is None or column.name in only)
+        (column.type != "numeric" or blank) and column.name in only
         for column, blank in zip(objects.prepared.columns, has_blanks, strict=False)
     )
     # [gower] speaks of the table's own values, and this X is scaled.
@@ -134,6 +133,8 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     if objects.prepared is None:
         return _given_space(objects, metric, settings)
 
+    if objects.filled and _accepts(recipe) != "any":
+        objects = objects.filled
     columns = _usable_columns(objects, recipe)
     objects = _sorted_by(objects, columns, settings)
     assert objects.prepared

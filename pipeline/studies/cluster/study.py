@@ -83,6 +83,17 @@ class FittedRecipe:
         return labels_of(self.fits[value])[self.space.objects.order]
 
 
+@dataclass(frozen=True)
+class Searched:
+    """The size of the search that chose a solution, and the qualities that spoke for it."""
+
+    recipes: int
+    candidates: int
+    set_aside: int
+    sample: int
+    reasons: list[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Study:
     """All that a cluster study computed."""
@@ -95,6 +106,7 @@ class Study:
     chosen_by: str
     numbering: Numbering
     description: Description
+    search: Searched | None = None
 
     @property
     def objects(self) -> Objects:

@@ -6,6 +6,7 @@ from partita.pipeline.config.recipe import account_of
 from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.studies.cluster import notes
 from partita.pipeline.studies.cluster.feasibility import Dropped
+from partita.pipeline.studies.cluster.judged import judged
 from partita.pipeline.studies.cluster.notices import notices_of
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.schemas.summary import Display, MapFigures, Summary, VerdictFigures
@@ -104,6 +105,7 @@ def summary_of(study: Study) -> Summary:
             **_input(study),
             "chosen": chosen.name,
             "chosen_by": study.chosen_by,
+            "judge": judged(study),
             "clusters": len(chosen.sizes),
             "noise": len(study.objects) - int(chosen.sizes.sum()),
             "recipe": chosen.recipe.parts,

@@ -1,0 +1,71 @@
+"""The judge's weights, for each kind of table and each account. benchmarks/judge.py writes this file."""
+
+WEIGHTS: dict[str, list[dict[str, float]]] = {
+    "points": [
+        {
+            "gain": 4.28,
+            "tied_gain": -0.06,
+            "distance": 5.04,
+            "isolation": 0.53,
+            "found_by_recipes": -0.65,
+            "recurrence": 4.68,
+            "evenness": 0.86,
+            "log_k": 0.74,
+            "round_economy": -0.0,
+            "valley": 1.86,
+            "inner_distance": -4.01,
+            "inner_border": -0.06,
+            "constant": -7.16,
+        },
+        {
+            "isolation": 0.09,
+            "inner_isolation": 1.08,
+            "few_links": 0.73,
+            "weakest_neck": -0.25,
+            "found_by_recipes": 13.32,
+            "recurrence": 7.79,
+            "evenness": 1.09,
+            "log_k": -2.57,
+            "round_economy": -3.63,
+            "valley": -0.38,
+            "inner_distance": -8.06,
+            "inner_border": -8.47,
+            "constant": -1.18,
+        },
+    ],
+    "measurements": [
+        {
+            "gain": 2.96,
+            "tied_gain": 1.06,
+            "economy": 1.49,
+            "distance": 2.22,
+            "isolation": 0.27,
+            "few_links": 0.6,
+            "weakest_neck": -0.58,
+            "found_by_recipes": 1.1,
+            "recurrence": 8.38,
+            "evenness": 7.76,
+            "log_k": -1.04,
+            "round_economy": -2.24,
+            "valley": 0.44,
+            "inner_distance": 0.07,
+            "inner_border": -2.46,
+            "constant": -7.69,
+        }
+    ],
+    "categories": [
+        {
+            "joint_gain": 3.69,
+            "joint_economy": 5.49,
+            "economy": -1.9,
+            "distance": 2.92,
+            "isolation": 1.13,
+            "weakest_neck": -0.93,
+            "found_by_recipes": 3.16,
+            "evenness": 9.43,
+            "lone_category": -3.02,
+            "top_category": -2.95,
+            "constant": -11.53,
+        }
+    ],
+}
