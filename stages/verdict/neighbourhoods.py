@@ -11,6 +11,7 @@ from scipy.special import kl_div
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
+from partita.stages.fit.linkage.merges import root
 from partita.stages.kernel import kernel
 from partita.stages.neighbours.nearest import nearest_neighbours
 from partita.stages.neighbours.spanning import spanning_tree
@@ -98,11 +99,7 @@ def surprise(valley: Ints, side: Floats) -> Floats:
 def _join(pairs: Ints, least: float, parent: Ints, sizes: Floats, totals: Floats, cores: Floats, sides: Floats) -> None:
     """Join regions by `pairs` in turn. Where both hold `least` cases, `sides` gets the count in the thinner core."""
     for edge in range(len(pairs)):
-        a, b = pairs[edge, 0], pairs[edge, 1]
-        while parent[a] != a:
-            a = parent[a]
-        while parent[b] != b:
-            b = parent[b]
+        a, b = root(parent, pairs[edge, 0]), root(parent, pairs[edge, 1])
         if a == b:
             continue
         if sizes[a] < sizes[b]:

@@ -8,19 +8,12 @@ Gagolewski, Bartoszuk & Cena (2016), Information Sciences 363, 8–23.
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
+from partita.stages.fit.linkage.merges import root
 from partita.stages.kernel import kernel
 from partita.stages.neighbours.nearest import Neighbours
 from partita.stages.neighbours.spanning import Edges, merges_along
 
 ROUNDING = 1 + 1e-9
-
-
-@kernel(_nrt=False)
-def _root(parents: Ints, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
 
 
 @kernel(_nrt=False)
@@ -65,7 +58,7 @@ def _order(pairs: Ints, sizes: Floats, most: float, parents: Ints, after: Ints, 
         before = passed if forced else start
         while True:
             edge = after[before]
-            a, b = _root(parents, pairs[edge, 0]), _root(parents, pairs[edge, 1])
+            a, b = root(parents, pairs[edge, 0]), root(parents, pairs[edge, 1])
             if not forced or min(sizes[a], sizes[b]) <= sought * ROUNDING:
                 break
             before = edge

@@ -13,15 +13,21 @@ Joins = tuple[Ints, Floats]
 """What each algorithm returns: for every merge in order, a member of either cluster, and the height."""
 
 
+@kernel(_nrt=False, no_cpython_wrapper=True)
+def root(parents: Ints, node: int) -> int:
+    """The root of a node in a union-find forest, whose path is halved on the way. For other kernels to call."""
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
 @kernel()
 def _number(pairs: Ints, parent: Ints, merges: Floats) -> None:
     n = len(pairs) + 1
     for step in range(n - 1):
         for side in range(2):
-            node = pairs[step, side]
-            while parent[node] != node:
-                parent[node] = parent[parent[node]]
-                node = parent[node]
+            node = root(parent, pairs[step, side])
             parent[node] = n + step
             merges[step, side] = node
             merges[step, 3] += 1.0 if node < n else merges[node - n, 3]
