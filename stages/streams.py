@@ -1,4 +1,4 @@
-"""Random streams that depend on what they are for, never on the order in which tasks run."""
+"""Random streams and samples that depend on what they are for, never on the order in which tasks run."""
 
 from zlib import crc32
 
@@ -17,3 +17,8 @@ def sample(n: int, size: int | None, seed: int) -> Ints:
     if size is None or n <= size:
         return np.arange(n)
     return np.sort(stream(seed, "sample").choice(n, size, replace=False))
+
+
+def evenly_spaced(n: int, most: int) -> Ints:
+    """At most `most` of n positions, in even steps from the first to the last."""
+    return np.linspace(0, n - 1, min(n, most)).round().astype(np.int64)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from partita.pipeline.report import parts
@@ -29,6 +28,7 @@ from partita.pipeline.text.formatting import counted, number
 from partita.schemas.bicluster_summary import BiclusterSummary
 from partita.schemas.findings import Findings
 from partita.stages.bicluster.fit import ALGORITHMS
+from partita.stages.streams import evenly_spaced
 
 MOST_COLUMNS = 320
 MOST_CARDS = 24
@@ -153,7 +153,7 @@ def _side(lines: pd.DataFrame, names: list[str], tree: pd.DataFrame | None) -> S
 def _heatmap(findings: Findings, summary: BiclusterSummary) -> Figure:
     details, title = findings.details, "The table and its blocks"
     drawn, p = summary.heatmap, summary.variables
-    kept = np.linspace(0, p - 1, min(p, MOST_COLUMNS)).round().astype(int)
+    kept = evenly_spaced(p, MOST_COLUMNS)
     cases, variables = details["heatmap_rows"], details["heatmap_columns"].iloc[kept]
     names = [str(name) for name in cases["id"]] if "id" in cases else [f"Row {row}" for row in cases["row"]]
     rows = _side(cases, names, details.get("row_tree"))

@@ -13,7 +13,7 @@ from partita.stages.fit.linkage.grow import grow
 from partita.stages.fit.linkage.leaf_order import leaf_order
 from partita.stages.fit.linkage.records import LINKAGES, tree_bytes
 from partita.stages.ordination.heatmap import CORNERS, brackets
-from partita.stages.streams import sample
+from partita.stages.streams import evenly_spaced, sample
 
 MOST_ROWS = 320
 
@@ -60,7 +60,7 @@ def arrange_heatmap(
     if column_tree:
         columns, corners = _ward(values.T)
         trees["column_tree"] = (("column_merge", "corner"), corners)
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), MOST_ROWS)).round().astype(np.intp)]
+    rows = rows[evenly_spaced(len(rows), MOST_ROWS)]
     low, high = float(values.min()), float(values.max())
     ends = {"low": min(low, -high), "high": max(high, -low)} if standardized else {"low": low, "high": high}
     drawn = a.reset_coords(drop=True)[rows, columns]

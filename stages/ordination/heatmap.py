@@ -13,6 +13,7 @@ from partita.schemas.prepared import Coded, Column
 from partita.stages.fit.linkage.grow import average_linkage
 from partita.stages.fit.linkage.merges import children
 from partita.stages.indices.groups import moments
+from partita.stages.streams import evenly_spaced
 
 MOST_ROWS, MOST_COLUMNS, MOST_BARS = 200, 60, 8
 CORNERS = ["left", "left_height", "right", "right_height", "height"]
@@ -69,7 +70,7 @@ def _column_tree(values: Floats) -> tuple[Ints, Floats]:
 
 def _evenly(clusters: Ints) -> Ints:
     """About `MOST_ROWS` evenly spaced places in a run of clusters, with one at least in each of the first."""
-    spaced = np.linspace(0, len(clusters) - 1, min(len(clusters), MOST_ROWS)).round().astype(np.int64)
+    spaced = evenly_spaced(len(clusters), MOST_ROWS)
     return np.union1d(spaced, np.unique(clusters, return_index=True)[1][:MOST_ROWS])
 
 

@@ -17,6 +17,7 @@ from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab
 from partita.stages.kernel import kernel
 from partita.stages.resampling.agreement import adjusted_rand, pairs
+from partita.stages.streams import evenly_spaced
 
 SHOWN = 100
 """Objects in the co-association map."""
@@ -126,7 +127,7 @@ def consensus(fit: Fit, batches: Sequence[Resamples], sampled: Ints | None = Non
     possible = pairs(table.sum(axis=1)) * len(assigned)
 
     order = np.lexsort((*assigned[:8], labels, own))
-    shown = order[np.linspace(0, len(order) - 1, min(SHOWN, len(order))).round().astype(int)]
+    shown = order[evenly_spaced(len(order), SHOWN)]
     arrays = {
         "crosstab": (("group", "consensus_group"), table),
         "consensus": ("group", together / np.where(possible > 0, possible, np.nan)),

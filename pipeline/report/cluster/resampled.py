@@ -10,6 +10,7 @@ from partita.pipeline.report.charts.matrices import coassociation
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Panels, Text
 from partita.pipeline.report.figure import Figure
+from partita.stages.streams import evenly_spaced
 
 MOST_SHOWN, MOST_OBJECTS = 12, 50
 
@@ -35,7 +36,7 @@ def blocks(view: View) -> Iterator[Block]:
     figures = []
     for k, own in pairs.query("k in @ks").groupby("k"):
         n = isqrt(len(own))
-        kept = np.linspace(0, n - 1, min(n, MOST_OBJECTS)).round().astype(int)
+        kept = evenly_spaced(n, MOST_OBJECTS)
         together = own["together"].to_numpy().reshape(n, n)[np.ix_(kept, kept)]
         spec = coassociation(together, own["cluster"].to_numpy()[::n][kept], size=200)
         caption = f"PAC {view.sweep.set_index('k')['pac'][k]:.2f}."
