@@ -112,7 +112,7 @@ def load(folder: str | PathLike[str]) -> "Result":
     >>> with TemporaryDirectory() as folder:
     ...     _ = result.write(folder)
     ...     load(folder).summary["chosen"]
-    'zscore-kmeans-k2'
+    'zscore-kmeans-euclidean-k2'
     """
     from partita.pipeline.api.batch import load_result
 

@@ -35,7 +35,7 @@ class Analysis:
 
     @classmethod
     def of(cls, source: Any, keywords: Mapping[str, Any]) -> Self:
-        """From a path, a DataFrame or an array, with settings and resources as keywords."""
+        """The analysis of a path, a DataFrame or an array, with settings and resources as keywords."""
         keywords = dict(keywords)
         resources = Resources.resolve(**{key: keywords.pop(key) for key in RESOURCE_KEYS if key in keywords})
         if not isinstance(source, str | PathLike):

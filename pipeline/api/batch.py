@@ -44,7 +44,7 @@ class Batch(Result):
 
     @property
     def groups(self) -> pd.DataFrame:
-        """As groups.csv."""
+        """A line for each group, as in groups.csv."""
         return self.tables["groups"]
 
     def _statuses(self) -> dict[str, str]:

@@ -55,12 +55,12 @@ class Result(TableAttributes):
 
     @property
     def summary(self) -> dict[str, Any]:
-        """As summary.json."""
+        """The contents of summary.json."""
         return self.findings.summary
 
     @property
     def rules(self) -> str | None:
-        """As rules.txt."""
+        """The text of rules.txt."""
         return self.findings.rules
 
     @property

@@ -87,7 +87,7 @@ def decode(stored: Encoded) -> pd.Series:
 
 
 def _numbers(column: pd.Series) -> NDArray[Any] | None:
-    """None for integers that have blanks and are too large to be floats."""
+    """A column as a NumPy array, or None for integers that have blanks and are too large to be floats."""
     native = getattr(column.dtype, "numpy_dtype", column.dtype)
     if native.kind == "f":
         return column.to_numpy(np.promote_types(native, np.float32), na_value=np.nan)

@@ -126,7 +126,7 @@ def _legal(name: str) -> str:
 def _table_variables(
     frame: pd.DataFrame, shape: _Shape, packed: list[int], entry: dict[str, Any]
 ) -> Iterator[StoredArray]:
-    """Also fills in the table's `entry` of the index."""
+    """A table's columns as netCDF variables. Also fills in the table's `entry` of the index."""
     group, dims = entry["group"], (shape.dim,)
     labels = entry["names"] = [name if type(name) is int else str(name) for name in frame.columns.tolist()]
     names = _Names({shape.dim, shape.across, shape.matrix} if packed else {shape.dim})

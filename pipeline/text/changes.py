@@ -19,6 +19,6 @@ def _phrase(transition: Transition) -> str:
 
 
 def changes(transitions: Sequence[Transition]) -> str:
-    """One sentence, in the order of the earlier clusters and then the new ones."""
+    """A sentence on what became of each earlier cluster, and then on the new ones."""
     ordered = sorted(transitions, key=lambda each: (not each.earlier, each.earlier, each.later))
     return f"Cluster {'; '.join(map(_phrase, ordered))}." if ordered else ""

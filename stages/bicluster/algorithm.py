@@ -44,7 +44,7 @@ class Blocks:
         return cls(solution["rows"].values, solution["columns"].values)
 
     def labelled(self, a: xr.DataArray, k: int | None) -> xr.Dataset:
-        """As a `Solution` on the cases and variables of `a`."""
+        """These blocks as a `Solution` on the cases and variables of `a`."""
         marks = {
             "rows": (("bicluster", "object"), self.rows),
             "columns": (("bicluster", "variable"), self.columns),

@@ -27,7 +27,7 @@ FLAT = 1e-12
 
 
 def _euclidean(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
-    """With a parameter, that multiple of the squared distance."""
+    """The Euclidean distance, or with a parameter that multiple of its square."""
     p, width = others.shape
     # A run of the variables stays in the cache while the rows pass by.
     for first in range(0, p, 256):
@@ -51,7 +51,7 @@ def _euclidean(rows: Floats, others: Floats, parameters: Floats, out: Floats, st
 
 
 def _manhattan(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
-    """With a parameter, divided by it."""
+    """The sum of absolute differences, divided by the parameter if there is one."""
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
         for j in range(len(others)):

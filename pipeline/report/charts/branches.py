@@ -22,7 +22,7 @@ _NARROW, _INDENT = 300, 14
 
 
 def top_of(nodes: pd.DataFrame) -> pd.DataFrame:
-    """As many whole levels as can be read."""
+    """The nodes in as many whole levels of the tree as can be read in a drawing."""
     ends_at = (nodes["depth"].value_counts().sort_index().cumsum() + 1) // 2
     return nodes[nodes["depth"] <= min(MOST_DEPTH, ends_at.index[ends_at <= MOST_ENDS][-1])]
 
@@ -47,7 +47,7 @@ def _facts(node: Any, is_end: bool) -> str:
 
 
 def _places(nodes: pd.DataFrame) -> pd.DataFrame:
-    """With each node's place and its parent's. The ends stand in one column, a row each."""
+    """The nodes with their own places and their parents'. The ends stand in one column, a row each."""
     parent = pd.Index(nodes["node"]).get_indexer(nodes["parent"])
     is_end = ~np.isin(np.arange(len(nodes)), parent)
     x, y = np.where(is_end, nodes["depth"].max(), nodes["depth"]), np.cumsum(is_end) - 1.0

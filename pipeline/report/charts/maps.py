@@ -151,7 +151,7 @@ def _badges(cloud: DrawnObjects, frame: _Frame) -> list[Spec]:
 
 
 def scatter(cloud: DrawnObjects, titles: Sequence[str], labelled: bool) -> Spec:
-    """With the points' labels, or else with a badge beside each cluster."""
+    """A scatter plot with the points' labels, or else with a badge beside each cluster."""
     frame = _Frame.around(cloud.points, titles)
     written = frame.labels(cloud.points, cloud.labels, color=SOFT) if labelled else _badges(cloud, frame)
     return plot([*_dots(cloud, 0.9 if labelled else 0.7), *written], frame.x, frame.y, frame.size, equalAxes=True)

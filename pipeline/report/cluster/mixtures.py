@@ -34,7 +34,7 @@ def bic_figure(view: View) -> Figure:
 
 
 def certainty_figure(view: View) -> Figure | None:
-    """For any method that gives probabilities."""
+    """The figure of the rows' probabilities of their own clusters, for any method that gives them."""
     clustered = view.findings.tables["clustered"]
     if "probabilities" not in view.findings.tables:
         return None

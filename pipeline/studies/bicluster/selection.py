@@ -21,7 +21,7 @@ class Assessed:
 
     @classmethod
     def of(cls, values: dict[str, Any], significance: float) -> Self:
-        """From the values of the nodes of one k."""
+        """The solution at one k, from the values of its nodes."""
         unmeasured = {"stability": "float64", "stability_label": "str"}
         stability = values.get("stability", pd.DataFrame(columns=list(unmeasured)).astype(unmeasured))
         blocks = pd.concat([values["blocks"], stability, values.get("f_tests")], axis=1)

@@ -46,7 +46,7 @@ def _counted(marks: pd.DataFrame, key: str) -> pd.DataFrame:
 
 
 def _with_ids(frame: pd.DataFrame, ids: pd.Series | None) -> pd.DataFrame:
-    """With the id column behind `row`."""
+    """The table with the id column behind `row`."""
     if ids is not None:
         frame.insert(frame.columns.get_loc("row") + 1, "id", ids.loc[frame["row"]].array)
     return frame

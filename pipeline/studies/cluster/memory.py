@@ -46,7 +46,7 @@ class Round:
     needs: Sequence[Need]
 
     def peak(self, workers: int) -> int:
-        """With the largest tasks running at once."""
+        """The round's bytes while its largest tasks run at once."""
         sizes = [need.size for need in self.needs for _ in range(min(need.count, workers))]
         return self.held + sum(sorted(sizes)[-workers:])
 

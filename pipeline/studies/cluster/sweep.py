@@ -69,7 +69,7 @@ class Sweep:
 
     @cached_property
     def indices(self) -> dict[Value, Node]:
-        """One pass over the pairs serves every value. A long one is split over the cores."""
+        """The node of each value's indices. One pass over the pairs, split over the cores if long, serves all."""
         fits, d, objects = list(self.fits.values()), self.space.d, self.space.objects
         targets = np.arange(len(objects)) if objects.measured is None else objects.measured
         parts = min(ceil(len(objects) * len(targets) / PAIRS_PER_TASK), MOST_PARTS)

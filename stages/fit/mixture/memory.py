@@ -9,7 +9,7 @@ LEVELS = 6
 
 
 def mixture_bytes(rows: int, columns: int, k: int, effort: Effort, categories: bool) -> int:
-    """For a table of this size, whose columns may be `categories`."""
+    """The working memory of a fit to a table of this size, whose columns may be `categories`."""
     width = columns * (LEVELS if categories else 1)
     sizes = [1 + width + 2 * columns]
     if columns <= MOST_CORRELATED:

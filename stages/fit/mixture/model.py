@@ -31,7 +31,7 @@ class Mixture:
 
     @classmethod
     def of(cls, classes: Floats, features: Features) -> Self:
-        """From parameters that are laid out as `features` are."""
+        """A mixture from parameters that are laid out as `features` are."""
         layout, columns = features.layout, features.columns
         entries = covariances = classes[:, layout.products : layout.products + len(layout.left)]
         if features.correlated:
@@ -50,7 +50,7 @@ class Mixture:
 
     @classmethod
     def from_parameters(cls, parameters: Mapping[str, Any]) -> Self:
-        """From `parameters`, or from their lists after a trip through JSON."""
+        """A mixture from `parameters`, or from their lists after a trip through JSON."""
         positions = "cluster_of_class", "numeric", "level_column"
         arrays: dict[str, Any] = {
             field.name: np.asarray(parameters[field.name], np.int64 if field.name in positions else np.float64)
@@ -71,7 +71,7 @@ class Mixture:
         return dict(vars(self))
 
     def features(self, x: Floats) -> Features:
-        """Those of any rows with the columns of the fitted table."""
+        """The features of any rows with the columns of the fitted table."""
         columns = Columns(self.numeric, self.shares @ self.means, self.level_column, self.level_value)
         return Features(x, np.ones(len(x)), columns, correlated=self.covariances.ndim == 3)
 
