@@ -257,9 +257,15 @@ def _given(rows: int) -> Jobs:
 
 
 def _releases(sizes: Sizes, shape: Shape, keywords: Keywords) -> Jobs:
-    command = [sys.executable, "-c", IN_A_PROCESS.format(keywords), sizes.csv(shape)]
-    old, new = (sizes.folder / f"{age}-{shape[0]}-{shape[1]}" for age in ("old", "new"))
-    return partial(measure, [*command, new]), partial(measure, [*command, old], {"PYTHONPATH": str(sizes.release)})
+    def job(shape: Shape, keywords: Keywords, is_old: bool) -> Job:
+        out, variables = sizes.folder / f"{is_old}-{shape[0]}-{shape[1]}", {"PYTHONPATH": str(sizes.release)}
+        command = [sys.executable, "-c", IN_A_PROCESS.format(keywords), sizes.csv(shape), out]
+        return partial(measure, command, variables if is_old else None)
+
+    # These studies are too long to run twice, so a short one compiles their kernels.
+    for is_old in (False, True):
+        job((200, min(shape[1], 100)), keywords | {"gap": 2, "bootstrap": 10}, is_old)()
+    return job(shape, keywords, False), job(shape, keywords, True)
 
 
 def floors(sizes: Sizes) -> Iterator[Row]:
@@ -280,7 +286,7 @@ def floors(sizes: Sizes) -> Iterator[Row]:
     slow_studies: list[tuple[Shape, Keywords]] = [
         (sizes.of(200, 15_000), {"linkage": "ward"}),
         (sizes.of(2000, 1000), {"method": "kmeans"}),
-        (sizes.of(2000), {"k": "2..100"}),
+        (sizes.of(2000), {"method": "kmeans", "k": "2..100"}),
     ]
     for shape, keywords in slow_studies if sizes.release else ():
         yield Row(named(keywords, shape), "release 0.1.0", partial(_releases, sizes, shape, keywords), 1 / 3)

@@ -30,12 +30,25 @@ def wide(rows: int) -> pd.DataFrame:
     return blobs(rows, 1000)
 
 
+def very_wide(rows: int) -> pd.DataFrame:
+    return blobs(rows, 10_000)
+
+
+def survey(rows: int) -> pd.DataFrame:
+    """The groups with sampling weights in `w`, and a `known` class."""
+    table = blobs(rows)
+    weights = np.random.default_rng(1).uniform(0.5, 2, rows).round(3)
+    return table.assign(w=weights, known=np.where(table["v0"] > 0, "high", "low"))
+
+
 def likert(rows: int) -> pd.DataFrame:
     """Five answers from 1 to 5, so that most rows have duplicates."""
     return (blobs(rows, 5) / 1.5 + 3).round().clip(1, 5).astype(int)
 
 
-KINDS: dict[str, Callable[[int], pd.DataFrame]] = {make.__name__: make for make in (blobs, mixed, wide, likert)}
+KINDS: dict[str, Callable[[int], pd.DataFrame]] = {
+    make.__name__: make for make in (blobs, mixed, wide, very_wide, survey, likert)
+}
 
 
 def table_file(folder: Path, kind: str, rows: int) -> Path:

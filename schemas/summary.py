@@ -74,7 +74,11 @@ class Account(Part):
     """The works that `sentence` cites."""
     any_shape: bool
     metric: str
+    metric_sentence: str
+    """Completes "The cases were compared by"."""
     metric_references: dict[str, str]
+    takes_scale: bool
+    """Whether the metric measures the variables as the recipe scaled them."""
     squared: bool
 
 

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from partita.pipeline import run, score
-from partita.pipeline.api.scoring import OF_A_FIT
+from partita.pipeline.api.analysis import Analysis
+from partita.pipeline.api.scoring import OF_A_FIT, score_labels
 from partita.pipeline.config.synonyms import refuse_synonyms
 from partita.schemas.arrays import Ints
 from partita.stages.prepare.sources import as_frame
@@ -105,7 +105,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Run the study on the rows of `X`, a table or an array. `y` is ignored."""
-        self.result_ = run(self._table(X, reset=True), **self._keywords())
+        self.result_ = Analysis.of(self._table(X, reset=True), self._keywords()).run()
         self.labels_ = _from_zero(self.result_.labels)
         self.n_clusters_ = self.result_.summary["clusters"]
         return self
@@ -127,7 +127,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         keywords = {key: value for key, value in fitted.items() if key not in (*OF_A_FIT, "names")}
         keywords |= {part: recipe[part] for part in ("scale", "metric") if _are_names(fitted.get(part))}
         keywords |= {"verdict": 0, "tendency": False, "mds": "none", "rules": False}
-        judged = score(self._table(X, reset=False), labels, **keywords)
+        judged = score_labels(self._table(X, reset=False), labels, keywords)
         return float(judged.solutions.query("chosen")["silhouette"].item())
 
     def __sklearn_tags__(self) -> Tags:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from partita.schemas.recipe import FitOptions, Preparation, Value
+from partita.schemas.recipe import FitOptions, MetricOptions, Preparation, Value
 from partita.schemas.summary import Account
 from partita.stages.dissimilarity.metrics import GIVEN
 from partita.stages.dissimilarity.record import Metric
@@ -47,15 +47,17 @@ class Recipe:
         return self.name if swept is None or value is None else f"{self.name}-{swept.prefix or swept.name}{value:g}"
 
 
-def account_of(method: Method, options: FitOptions, metric: Metric) -> Account:
+def account_of(method: Method, options: FitOptions, metric: Metric, metric_options: MetricOptions) -> Account:
     """A method and a metric in their records' own words."""
-    sentence = method.described(options)
+    sentence, metric_sentence = method.described(options), metric.described(metric_options)
     return Account(
         method=method.title,
         sentence=sentence,
         references={words: work for words, work in method.references.items() if words in sentence},
         any_shape=method.any_shape,
         metric=metric.title,
-        metric_references=dict(metric.references),
+        metric_sentence=metric_sentence,
+        metric_references={words: work for words, work in metric.references.items() if words in metric_sentence},
+        takes_scale=metric.default_scale is not None,
         squared=metric.squared,
     )

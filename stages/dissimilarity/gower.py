@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from partita.schemas.errors import Refusal
+from partita.schemas.errors import Refusal, listed
 from partita.schemas.notices import Notice
 from partita.stages.dissimilarity.record import Learned, Metric
 
@@ -223,6 +223,28 @@ def _embed(x: Floats, learned: Learned) -> Floats:
     return np.column_stack(features)
 
 
+def _sentence(options: MetricOptions) -> str:
+    gower = options.gower
+    weights = listed(f"{weight:g} for {column}" for column, weight in gower.weights.items())
+    phrases = {
+        f"a log scale for {listed(gower.log)}": gower.log,
+        f"shared absences ignored in {listed(gower.asymmetric)}": gower.asymmetric,
+        f"weights of {weights}": gower.weights,
+        "tie-corrected ranks for ordinal variables (Podani 1999)": gower.ordinal_scoring == "podani",
+    }
+    used = "; ".join(phrase for phrase, applies in phrases.items() if applies)
+    return "Gower's coefficient (Gower 1971)" + (used and f", with {used}")
+
+
+_REFERENCES = {
+    "Gower 1971": (
+        "Gower, J. C. (1971). A general coefficient of similarity and some of its properties. Biometrics 27, 857–871."
+    ),
+    "Podani 1999": (
+        "Podani, J. (1999). Extending Gower's general coefficient of similarity to ordinal characters. "
+        "Taxon 48, 331–340."
+    ),
+}
 GOWER = Metric(
     "gower",
     "Gower's coefficient",
@@ -231,6 +253,8 @@ GOWER = Metric(
     _embed,
     warn=_warn_of_unshared,
     reads=("gower",),
+    references=_REFERENCES,
+    sentence=_sentence,
     accepts="any",
     default_scale=None,
     squared=True,

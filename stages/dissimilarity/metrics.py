@@ -272,6 +272,12 @@ JACCARD = Metric(
     has_means=False,
 )
 GIVEN = Metric("given", "the given dissimilarities", None, default_scale=None, has_means=False)
+_BRAY_CURTIS = {
+    "Bray & Curtis 1957": (
+        "Bray, J. R. & Curtis, J. T. (1957). An ordination of the upland forest communities of southern Wisconsin. "
+        "Ecological Monographs 27, 325–349."
+    ),
+}
 
 METRICS = {
     metric.name: metric
@@ -287,6 +293,7 @@ METRICS = {
             _learn_power,
             reduces_to=_euclidean_at_two,
             reads=("minkowski_p",),
+            sentence=lambda options: f"Minkowski distance of power {options.minkowski_p:g}",
             compiled=False,
             costly=True,
         ),
@@ -329,6 +336,7 @@ METRICS = {
             _share_unmatched,
             _learn_abundances,
             _blank_if_negative,
+            references=_BRAY_CURTIS,
             default_scale="none",
             has_means=False,
             needs_counts=True,

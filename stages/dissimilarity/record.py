@@ -41,6 +41,8 @@ class Metric:
     """False: `block` is called as it is, without Numba."""
     references: Mapping[str, str] = field(default_factory=dict, hash=False)
     """The works to cite for it, in full, by the words that cite them."""
+    sentence: Callable[[MetricOptions], str] | None = None
+    """Completes "The cases were compared by", and cites `references`. Default: the title, with all of them."""
     costly: bool = False
     """A pair is slow to measure even on a few variables, so a matrix is worth holding."""
     accepts: Literal["numeric", "binary", "any"] = "numeric"
@@ -65,6 +67,12 @@ class Metric:
     cases_only: bool = False
     needs_counts: bool = False
     """It takes no negative values, so it cannot follow the z-scores of variable mode."""
+
+    def described(self, options: MetricOptions) -> str:
+        """The metric under `options`, in the words of a methods paragraph."""
+        if self.sentence:
+            return self.sentence(options)
+        return f"{self.title} ({'; '.join(self.references)})" if self.references else self.title
 
     @property
     def has_points(self) -> bool:

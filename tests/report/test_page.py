@@ -11,6 +11,7 @@ from partita.pipeline.report import document_of, page_of
 from partita.pipeline.report.charts.colours import colour
 from partita.pipeline.report.lettering import clipped_apart
 from partita.pipeline.report.references import references
+from partita.stages.dissimilarity.metrics import METRICS
 from partita.stages.fit.methods import METHOD_NAMES, as_method
 
 
@@ -33,8 +34,9 @@ def test_every_kind_of_run_reads_without_gaps(result_of, kind):
 def test_the_references_are_those_that_are_cited(result_of, kind):
     result = result_of(kind)
     paragraph, listing, _ = document_of(result.findings, result.manifest).sections[-1].blocks
-    of_methods = {short: work for name in METHOD_NAMES for short, work in as_method(name).references.items()}
-    cited = [work for short, work in (references() | of_methods).items() if short in paragraph.text]
+    records = [*map(as_method, METHOD_NAMES), *METRICS.values()]
+    of_records = {short: work for record in records for short, work in record.references.items()}
+    cited = [work for short, work in (references() | of_records).items() if short in paragraph.text]
     assert sorted(cited) == sorted(work for _, work in listing.entries)
 
 

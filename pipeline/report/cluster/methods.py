@@ -21,7 +21,6 @@ _SCALES = {
     "range": "scaled to a range of 0 to 1",
     "robust": "standardized by their medians and median absolute deviations",
 }
-_METRIC_WORKS = {"gower": ["Gower 1971"], "braycurtis": ["Bray & Curtis 1957"]}
 _MAPS = {
     "classical": ("classical scaling", "Gower 1966"),
     "nonmetric": ("non-metric scaling", "Kruskal 1964"),
@@ -84,29 +83,13 @@ def _data(view: View, cite: Citations) -> str:
     )
 
 
-def _dissimilarity(view: View, cite: Citations) -> str:
-    name, gower = view.summary.recipe.metric, view.settings["gower"]
-    cite.add(view.account.metric_references)
-    text = view.account.metric + cite(*_METRIC_WORKS.get(name or "", view.account.metric_references))
-    if name == "minkowski" and view.settings["cluster"]["minkowski_p"] != 2:
-        text += f" of power {view.settings['cluster']['minkowski_p']:g}"
-    weights = listed(f"{weight:g} for {column}" for column, weight in gower["weights"].items())
-    options = [
-        gower["log"] and f"a log scale for {joined(gower['log'])}",
-        gower["asymmetric"] and f"shared absences ignored in {joined(gower['asymmetric'])}",
-        weights and f"weights of {weights}",
-    ]
-    if name == "gower" and gower["ordinal_scoring"] == "podani":
-        options.append(f"tie-corrected ranks for ordinal variables{cite('Podani 1999')}")
-    return f"{text}, with {'; '.join(filter(None, options))}" if name == "gower" and any(options) else text
-
-
 def _fit(view: View, cite: Citations) -> str:
     cite.add(view.account.references)
     objects = "cases" if view.of_cases else f"{view.noun}s"
     if view.is_mixture:
         return f"The cases were clustered by {view.account.sentence}. Silhouettes and the map used {view.units}."
-    compared = "" if view.summary.kind == "dissimilarity" else f"compared by {_dissimilarity(view, cite)}, and "
+    cite.add(view.account.metric_references)
+    compared = "" if view.summary.kind == "dissimilarity" else f"compared by {view.account.metric_sentence}, and "
     return f"The {objects} were {compared}clustered by {view.account.sentence}."
 
 

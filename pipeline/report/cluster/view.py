@@ -16,6 +16,7 @@ from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.formatting import counted
 from partita.schemas.arrays import Ints
 from partita.schemas.recipe import FitOptions, MetricOptions
+from partita.schemas.settings.cluster import GowerSettings
 from partita.schemas.summary import Account
 from partita.stages.dissimilarity.metrics import metric_named
 from partita.stages.fit.methods import METHOD_NAMES, method_of
@@ -62,18 +63,15 @@ class View(Answer):
         options = FitOptions(**{key: cluster[key] for key in ("algorithm", "starts", "swaps")})
         method = parts.method if parts.method in METHOD_NAMES else Method(parts.method, parts.method, NotImplemented)
         options = replace(options, method=method, linkage=parts.linkage or options.linkage)
-        return account_of(
-            method_of(options), options, metric_named(parts.metric, MetricOptions(cluster["minkowski_p"]))
-        )
+        metric_options = MetricOptions(cluster["minkowski_p"], GowerSettings(**self.settings["gower"]))
+        return account_of(method_of(options), options, metric_named(parts.metric, metric_options), metric_options)
 
     @property
     def units(self) -> str:
         """The chosen dissimilarity, and the scale that it was measured on."""
         if kept := self.summary.pca.clustered:
             return f"{self.account.metric} on {counted(kept, 'principal component')}"
-        return self.account.metric + (
-            "" if self.summary.recipe.metric == "gower" else _UNITS[self.summary.recipe.scale]
-        )
+        return self.account.metric + (_UNITS[self.summary.recipe.scale] if self.account.takes_scale else "")
 
     @cached_property
     def clusters(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from partita.pipeline.config.grid import metric_options
 from partita.pipeline.config.recipe import account_of
 from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.studies.cluster import notes
@@ -109,7 +110,9 @@ def summary_of(study: Study) -> Summary:
             "clusters": len(chosen.sizes),
             "noise": len(study.objects) - int(chosen.sizes.sum()),
             "recipe": chosen.recipe.parts,
-            "account": account_of(chosen.recipe.method, chosen.recipe.options, chosen.space.metric),
+            "account": account_of(
+                chosen.recipe.method, chosen.recipe.options, chosen.space.metric, metric_options(study.settings)
+            ),
             **_assessment(chosen),
             "boundaries": study.description.boundaries,
             "resamples": None if chosen.stability is None else chosen.stability.attrs,

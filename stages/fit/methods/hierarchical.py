@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from partita.stages.fit.linkage.records import LINKAGES, tree_bytes
+from partita.stages.fit.linkage.records import LINKAGES, Update, tree_bytes
 from partita.stages.fit.record import Method, Partition, Shape
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, merges
 def _dispersions(d: Dissimilarity, options: FitOptions) -> Floats:
     from partita.stages.fit.linkage.measures import dispersions, ward_dispersions
 
-    if options.linkage == "ward" and not d.metric.squared:
+    if LINKAGES[options.linkage].update is Update.WARD and not d.metric.squared:
         return ward_dispersions(_merges(d, options))
     # Both passes need every pair. On a wide table these are slow to measure, and take no more room than X does.
     if not d.metric.has_points and len(d) <= d.features.shape[1]:
