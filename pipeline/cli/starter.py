@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from partita.pipeline.config.auto import DECIDED_BY_AUTO
 from partita.pipeline.readers import read_table
 from partita.schemas.errors import Refusal, listed
 from partita.schemas.settings import DataSettings, Settings
@@ -116,7 +117,8 @@ def _section(model: type[BaseModel], values: Mapping[str, Any], likely: Mapping[
         elif description := descriptions(model).get(name):
             yield from map(_comment, textwrap.wrap(description, _WIDTH))
             if name in values or default not in (None, [], {}):
-                yield setting(name, values.get(name, default))
+                is_open = name in DECIDED_BY_AUTO and name not in values
+                yield "# " * is_open + setting(name, values.get(name, default))
             elif spec.examples:
                 yield "# " + setting(name, likely.get(name, spec.examples[0]))
 

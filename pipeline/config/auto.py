@@ -15,6 +15,8 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "data": {"incomplete": "keep", "least_filled": 0.5, "wild_rows": "place", "rating_scales": True},
     "checks": {"gap": 0, "bootstrap": 40},
 }
+DECIDED_BY_AUTO = frozenset(_OF_A_METHOD).union(*_DEFAULTS.values())
+"""The settings that change an automatic run even if they are given their usual defaults."""
 
 
 def is_auto(settings: Settings) -> bool:
