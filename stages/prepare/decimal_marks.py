@@ -4,6 +4,7 @@ No CSV reader notices decimal commas by itself. Settling them once, in the cells
 later steps and for the comma-separated files that a run writes.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -19,6 +20,8 @@ from partita.stages.prepare.patterns import expanded
 from partita.stages.prepare.spelling import Text, as_mask, holds, matching, number_patterns, says_no_value
 
 _SAMPLE = 500
+_THOUSANDS_OF_MONEY = re.compile(r"[$£¥]\s*\d+,")
+"""Where these signs stand before an amount, a comma groups its thousands."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,9 @@ def _as_numbers(name: str, text: Text) -> _Numbers | None:
 def _refuse_doubt(columns: list[_Numbers], points_may_group: bool, first_row: int) -> None:
     """Refuse a column that could be read either way."""
     for column in columns:
-        if not column.mark and column.doubtful and (points_may_group or "," in column.doubtful):
+        if column.mark or not column.doubtful:
+            continue
+        if points_may_group or ("," in column.doubtful and not _THOUSANDS_OF_MONEY.search(column.doubtful)):
             row = first_row + pc.index(column.text, column.doubtful).as_py()
             raise Refusal(
                 f"Row {row} of column {column.name!r} holds {column.doubtful!r}, and the table does not show "

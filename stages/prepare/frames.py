@@ -11,6 +11,7 @@ from partita.schemas.table import Table
 from partita.stages.prepare.bare_numbers import header_of, text_columns
 from partita.stages.prepare.decimal_marks import settle_marks
 from partita.stages.prepare.sources import as_frame, check_width
+from partita.stages.prepare.vectors import with_vectors_spread
 
 UNNAMED = "unnamed_"
 
@@ -37,7 +38,7 @@ def as_table(source: Table | Any, data: DataSettings) -> Table:
     """A frame or an array as a table; a table as it is. The source is not changed."""
     if isinstance(source, Table):
         return source
-    frame = as_frame(source)
+    frame = with_vectors_spread(as_frame(source))
     if _index_is_data(frame, data):
         frame = frame.reset_index(allow_duplicates=True)
     labels, cells = header_of(frame), frame.reset_index(drop=True)
