@@ -1,6 +1,6 @@
 """What is being clustered: the cases or the variables of a table, or the objects of a given matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -20,6 +20,7 @@ from partita.schemas.settings import GowerSettings, Settings
 from partita.schemas.table import Table
 from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.prepare.cases import prepare
+from partita.stages.prepare.incomplete import imputed_notice
 from partita.stages.prepare.matrix import prepare_matrix
 from partita.stages.prepare.patterns import Names, expanded_gower
 from partita.stages.streams import sample
@@ -90,6 +91,19 @@ class Objects:
         return replace(
             taken, filled=self.filled.take(np.flatnonzero(np.isin(self.filled.names, taken.names)), settings)
         )
+
+    def with_blanks_outside(self, unfilled: "Objects", used: Collection[str]) -> "Objects":
+        """These filled cases, with the blanks of `unfilled` in the columns that are not `used` and so only profiled."""
+        assert self.prepared
+        assert unfilled.prepared
+        cases, imputed = self.prepared.cases, {name: n for name, n in self.prepared.imputed.items() if name in used}
+        if not (others := [name for name in self.prepared.imputed if name not in imputed]):
+            return self
+        cases = cases.copy()
+        cases[others] = unfilled.prepared.cases[others].reindex(cases.index)
+        notices = [each for each in self.notices if each.code != "imputed"]
+        notices += filter(None, [imputed_notice(imputed, self.prepared.total_rows)])
+        return replace(self, prepared=replace(self.prepared, cases=cases, imputed=imputed), notices=notices)
 
     def by_column(self, transform: Any) -> Any:
         """A transform as it is, or a table of them with plain names."""

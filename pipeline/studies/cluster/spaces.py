@@ -133,9 +133,10 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     if objects.prepared is None:
         return _given_space(objects, metric, settings)
 
-    if objects.filled and _accepts(recipe) != "any":
-        objects = objects.filled
-    columns = _usable_columns(objects, recipe)
+    filled = objects.filled if _accepts(recipe) != "any" else None
+    columns = _usable_columns(filled or objects, recipe)
+    if filled:
+        objects = filled.with_blanks_outside(objects, {column.name for column in columns})
     objects = _sorted_by(objects, columns, settings)
     assert objects.prepared
     frame = objects.prepared.cases
