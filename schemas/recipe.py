@@ -1,5 +1,6 @@
 """The slices of the settings that a stage depends on."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,15 +27,13 @@ class Preparation:
     def transform_name(self) -> str:
         if isinstance(self.transform, str):
             return self.transform
-        return "+".join(
-            f"{name}{list(self.transform.values()).count(name)}" for name in sorted({*self.transform.values()})
-        )
+        return "+".join(f"{name}_on{count}" for name, count in sorted(Counter(self.transform.values()).items()))
 
     @property
     def name(self) -> str:
         """The steps in their order. The scale is always among them."""
         parts = (
-            self.columns and f"{len(self.columns)}columns",
+            self.columns and f"{len(self.columns)}vars",
             self.transform != "none" and self.transform_name,
             self.scale,
             self.reduce and f"pca{self.reduce:g}",

@@ -87,7 +87,7 @@ class Listing:
     entries: Sequence[tuple[str, str]]
     """A label, which may be empty, and a text."""
     style: str = ""
-    """A class of the style sheet: `warnings`, `references`, or none."""
+    """A class of the style sheet: `warnings`, `references`, `settings`, or none."""
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ def left_out(excluded: Excluded, why_rows: str = "incomplete") -> Listing | None
     entries = [(f"{counted(count, 'row')}:", why) for why, count in excluded.rows_by_reason(why_rows).items()]
     for reason in dict.fromkeys(excluded.columns.values()):
         names = (name for name, why in excluded.columns.items() if why == reason)
-        entries.append((f"{listed(names, 30)}:", reason.replace("`", "")))
+        entries.append((f"{listed(names, 30)}:", reason))
     return listing("Left out", entries)
 
 

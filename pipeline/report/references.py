@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from partita.pipeline.report.document import Chapter, Text, section
+from partita.pipeline.report.document import Block, Chapter, Text, section
 from partita.pipeline.report.parts import asset, listing, source_name
 
 
@@ -30,7 +30,9 @@ class Citations:
         return f" ({'; '.join(works)})" if works else ""
 
 
-def methods_section(write: Callable[[Citations], str], manifest: Mapping[str, Any]) -> Chapter:
+def methods_section(
+    write: Callable[[Citations], str], manifest: Mapping[str, Any], settings_block: Block | None = None
+) -> Chapter:
     """The paragraph that `write` gives, the works that it cited, and what it takes to repeat the run."""
     cite, settings, versions = Citations(), manifest["settings"], manifest["versions"]
     seeds = f"seed {settings['seed']}"
@@ -44,6 +46,7 @@ def methods_section(write: Callable[[Citations], str], manifest: Mapping[str, An
         "Methods",
         [
             Text(paragraph),
+            settings_block,
             listing("References", (("", cite.works[work]) for work in sorted(cite.used)), "references"),
             listing("Record", [*record, ("Settings:", "all are in manifest.json")], "references"),
         ],

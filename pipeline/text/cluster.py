@@ -17,6 +17,7 @@ from partita.pipeline.text.formatting import (
     number,
     page,
     paragraph,
+    printable,
     warnings,
 )
 from partita.schemas.bands import AGREEMENT, STABILITY
@@ -163,9 +164,13 @@ def _short(answer: Answer, judge: Judged) -> str:
     return page(
         bottom_line,
         _clusters(answer),
-        _lines(paragraph(sentences.clustered(summary)), left_out(summary.excluded), method, *reasons),
-        _lines("To get this solution alone, without the search:", *(f"  {line}" for line in judged.rerun(judge))),
-        _lines(*map(paragraph, (sentences.against_truth(summary), sentences.matching(summary), *summary.notes))),
+        _lines(*map(paragraph, (sentences.against_truth(summary), sentences.matching(summary)))),
+        _lines(
+            *map(paragraph, (sentences.clustered(summary), sentences.described(answer))), left_out(summary.excluded)
+        ),
+        _lines(method, *reasons),
+        _lines(f"{judged.RERUN}:", *(f"  {printable(line)}" for line in judged.rerun(judge))),
+        _lines(*map(paragraph, (sentences.sampling(summary), *summary.notes))),
         _warnings(summary),
     )
 

@@ -2,25 +2,28 @@
 
 from partita.pipeline.text.answer import Answer
 from partita.pipeline.text.formatting import counted, joined
-from partita.schemas.bands import STABILITY
+from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 from partita.schemas.summary import Judged, Rival, Summary
 from partita.stages.prepare.toml_text import setting
 
 MOST_REASONS = 3
+MOST_PAIRS = 2
+RERUN = "To get this solution alone, without the search"
 _REASONS = {
-    "fit": "the clusters describe the rows well",
-    "separation": "the clusters stand apart",
-    "wholeness": "no cluster hides a clear split",
-    "agreement": "different methods agree",
-    "balance": "the clusters are few and even",
-    "breadth": "no single category decides",
+    "separation": "stand apart",
+    "fit": "describe the rows well",
+    "wholeness": "hide no clear split",
+    "balance": "are few and even",
+    "breadth": "rest on more than one category",
+    "agreement": "are found by different methods",
 }
+"""What can be said of the winner's clusters, in the order that reads best."""
 _SCALES = {
-    "zscore": "as z-scores",
-    "range": "scaled by their ranges",
-    "robust": "on a robust scale",
-    "none": "unscaled",
+    "zscore": "z-scores",
+    "range": "variables scaled by their ranges",
+    "robust": "robustly scaled variables",
+    "none": "unscaled variables",
 }
 _TRANSFORMS = {"log": "logarithms", "log1p": "logarithms", "sqrt": "square roots"}
 
@@ -30,19 +33,24 @@ def _separation(summary: Summary) -> str:
     if not valleys:
         return ""
     if all(valleys):
-        return "Valleys in the density separate them"
+        return "Valleys in the density separate them."
     if not any(valleys):
-        return "They shade into each other"
-    return f"Valleys separate some, but {valleys.count(False)} of {len(valleys)} boundaries cut through a continuum"
+        return "These clusters shade into each other, though."
+    pairs = ("{} and {}".format(*each.clusters) for each in summary.boundaries if each.valley is False)
+    if (blurred := valleys.count(False)) <= MOST_PAIRS:
+        return f"Clusters {', and '.join(pairs)}{',' * (blurred > 1)} shade into each other; valleys separate the rest."
+    return f"Of {len(valleys)} pairs of neighbours, {blurred} shade into each other; valleys separate the rest."
 
 
 def _stability(answer: Answer) -> str:
     stability = answer.own("clusters")["stability"].dropna()
     if stability.empty:
         return ""
-    if shaky := int((stability < STABILITY.steps[1][0]).sum()):
-        return f"{'none comes' if shaky == len(stability) else f'all but {shaky} come'} back reliably in resamples"
-    return "they come back in resamples"
+    stable = int((stability >= STABILITY.steps[1][0]).sum())
+    if stable == len(stability):
+        return f"{'Both' if stable == 2 else 'All'} are stable under resampling."
+    how_many = f"Only {stable} of the {len(stability)}" if stable else "None"
+    return f"{how_many} {'are' if stable > 1 else 'is'} stable under resampling."
 
 
 def bottom_line(answer: Answer) -> str:
@@ -56,8 +64,8 @@ def bottom_line(answer: Answer) -> str:
         )
     evidence = f"with evidence that the table has groups (p = {verdict.p:.3g})" if verdict.clustered else ""
     found = f"Found {clusters}, {evidence or 'but did not test whether the table has groups at all'}."
-    rest = "; ".join(filter(None, (_separation(summary), _stability(answer)))) if summary.clusters > 1 else ""
-    return f"{found} {rest[0].upper()}{rest[1:]}." if rest else found
+    rest = (_separation(summary), _stability(answer)) if summary.clusters > 1 else ()
+    return " ".join(filter(None, (found, *rest)))
 
 
 def method(summary: Summary) -> str:
@@ -65,48 +73,51 @@ def method(summary: Summary) -> str:
     recipe, by_name = summary.recipe, dict[str, list[str]]()
     for column, name in recipe.transform.items() if isinstance(recipe.transform, dict) else ():
         by_name.setdefault(_TRANSFORMS.get(name, name), []).append(column)
+    assert summary.account
+    basis = f" on {_SCALES[recipe.scale]}"
+    if recipe.metric == "gower":
+        basis = "" if recipe.method == "mixture" else " under Gower's coefficient"
     steps = [
-        "compared by Gower's coefficient" if recipe.metric == "gower" and recipe.method != "mixture" else "",
-        _SCALES[recipe.scale] if recipe.metric != "gower" else "",
+        summary.account.method + basis,
         *(f"with {name} of {listed(columns, 4)}" for name, columns in by_name.items()),
         f"after the {recipe.transform} transform" if not by_name and recipe.transform != "none" else "",
         f"reduced to {counted(kept, 'principal component')}" if (kept := summary.pca.clustered) else "",
     ]
-    assert summary.account
-    noise = f", which calls {counted(summary.noise, 'row')} noise" if summary.noise else ""
-    variables = ", ".join(["these variables", *filter(None, steps)])
-    return f"The method is {summary.account.method}{noise}, on {variables} ({summary.chosen})."
+    noise = f" It leaves {counted(summary.noise, 'row')} in no cluster, as noise." if summary.noise else ""
+    return f"The method is {', '.join(filter(None, steps))} ({summary.chosen}).{noise}"
 
 
 def why(summary: Summary, judged: Judged) -> str:
     """What the winner was compared with, and what spoke for it."""
-    among = f"{counted(judged.candidates, 'candidate')} from {counted(judged.recipes, 'recipe')}"
     if summary.chosen_by == "named":
-        return f"It is the solution named in choose. Against {among} it scores {judged.score:.2f}."
+        return f"It is the solution named in choose, and scores {judged.score:.2f}."
     if judged.rerun and summary.verdict.clustered is False:
-        return f"Of {among}, it is the plain division with the best score, {judged.score:.2f}."
-    reasons = [_REASONS[name] for name in judged.reasons[:MOST_REASONS]]
-    because = f" In its favour, {joined(reasons)}." if reasons else ""
-    aside = f" Set aside for only repeating a category: {judged.set_aside:,}." if judged.set_aside else ""
-    return f"Judged against {among}, it has the best score, {judged.score:.2f}.{because}{aside}"
+        return "Without evidence of groups, it was chosen as the best of the plain divisions."
+    among = counted(judged.candidates, "candidate") if judged.rerun else "the grid"
+    reasons = [words for name, words in _REASONS.items() if name in judged.reasons[:MOST_REASONS]]
+    because = f": its clusters {joined(reasons)}" if reasons else ""
+    aside = " Groupings that only repeat a category were set aside." if judged.set_aside else ""
+    return f"It has the best score of {among} ({judged.score:.2f}){because}.{aside}"
 
 
-def rivals(judged: Judged) -> str:
+def _likeness(summary: Summary, rival: Rival) -> str:
+    if rival.clusters != summary.clusters:
+        return counted(rival.clusters, "cluster")
+    if rival.ari >= AGREEMENT.steps[1][0]:
+        return "the same clusters" if rival.ari == 1 else "much the same clusters"
+    return f"other clusters (ARI {rival.ari:.2f})"
+
+
+def rivals(summary: Summary, judged: Judged) -> str:
     """The runner-up, and any finer or coarser grouping that is nearly as good."""
-
-    def named(rival: Rival) -> str:
-        alike = "the same clusters" if rival.ari == 1 else f"ARI {rival.ari:.2f} with it"
-        return f"{rival.solution} (score {rival.score:.2f}, {alike})"
-
-    return " ".join(
-        opening.format(rival.clusters) + f" {named(rival)}."
-        for opening, rival in (
-            ("The runner-up is", judged.runner_up),
-            ("A finer grouping, into {}, is nearly as good:", judged.finer),
-            ("A coarser grouping, into {}, is nearly as good:", judged.coarser),
-        )
-        if rival
-    )
+    second, said = judged.runner_up, []
+    if second:
+        role = "best-scoring solution" if second.score > judged.score and summary.chosen_by == "named" else "runner-up"
+        said.append(f"The {role}, {second.solution} ({second.score:.2f}), finds {_likeness(summary, second)}.")
+    for word, rival in (("finer", judged.finer), ("coarser", judged.coarser)):
+        if rival and rival != second and summary.chosen_by != "named":
+            said.append(f"A {word} grouping is nearly as good: {rival.solution} ({rival.score:.2f}).")
+    return " ".join(said)
 
 
 def short_answer(answer: Answer) -> list[str]:
@@ -114,7 +125,7 @@ def short_answer(answer: Answer) -> list[str]:
     summary, judged = answer.summary, answer.summary.judge
     if judged is None or judged.rerun is None:
         return []
-    return [bottom_line(answer), method(summary), why(summary, judged), *filter(None, [rivals(judged)])]
+    return [bottom_line(answer), method(summary), why(summary, judged), *filter(None, [rivals(summary, judged)])]
 
 
 def rerun(judged: Judged) -> list[str]:

@@ -1,5 +1,6 @@
 """A cluster study's answer in plain sentences, which the terminal and the report share."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -62,9 +63,13 @@ def clustered(summary: Summary) -> str:
     """What was clustered."""
     if summary.kind == "dissimilarity":
         return f"Clustered {counted(summary.objects, 'object')} from a given matrix."
-    types = summary.columns
-    mixed = set(types.values()) != {"numeric"}
-    columns = listed((f"{name} ({kind})" if mixed else name for name, kind in types.items()), 10)
+    by_type: dict[str, list[str]] = {}
+    for name, kind in summary.columns.items():
+        by_type.setdefault(kind, []).append(name)
+    most = 10 if len(by_type) == 1 else 6
+    columns = "; ".join(
+        listed(names, most) + ("" if set(by_type) == {"numeric"} else f" ({kind})") for kind, names in by_type.items()
+    )
     if summary.kind == "variables":
         what = f"{counted(summary.objects, 'variable')} over {counted(summary.cases or 0, 'row')}"
     else:
@@ -72,6 +77,15 @@ def clustered(summary: Summary) -> str:
     text = f"Clustered {what}: {columns}."
     filled = listed((f"{name} ({count:,})" for name, count in summary.imputed.items()), 6)
     return " ".join(filter(None, (text, filled and f"Blanks filled in: {filled}.", _weighting(summary))))
+
+
+def described(answer: Answer) -> str:
+    """The columns that were profiled but not clustered, apart from those that are reported as left out."""
+    summary = answer.summary
+    lines = answer.own("profiles")
+    names = lines.loc[lines["role"] == "described", "variable"].unique()
+    names = [name for name in names if name not in summary.excluded.columns]
+    return f"Only described: {listed(names, 8)}." if names else ""
 
 
 def _weighting(summary: Summary) -> str:
@@ -89,7 +103,11 @@ def choice(summary: Summary) -> str:
     rule = summary.k_rule
     why = f", by {RULES[rule].picks_by}" if rule in RULES else _K_RULES[rule]
     judge = summary.judge
-    among = f" {judged.why(summary, judge)} {judged.rivals(judge)}".rstrip() if judge else _CHOSEN_BY[summary.chosen_by]
+    among = (
+        f" {judged.why(summary, judge)} {judged.rivals(summary, judge)}".rstrip()
+        if judge
+        else _CHOSEN_BY[summary.chosen_by]
+    )
     noise = f" and {summary.noise:,} left as noise" if summary.noise else ""
     return f"Chosen: {summary.chosen}, with {counted(summary.clusters, 'cluster')}{noise}{why}.{among}"
 
@@ -148,6 +166,24 @@ def _trait(answer: Answer, line: Any) -> str:
     return f"{'high' if line.z > 0 else 'low'} {label} ({mean})"
 
 
+def _with_ends_of_scales(lines: pd.DataFrame, ordinal: Collection[str]) -> pd.DataFrame:
+    """Profiles in which an ordered level stands with all above it, or all below it, as "Agree or above" does."""
+    is_ordered = lines["variable"].isin(ordinal) & lines["level"].notna()
+    ends = [lines[~is_ordered]]
+    for words, levels in (("below", lines[is_ordered]), ("above", lines[is_ordered][::-1])):
+        scales = levels.groupby(["cluster", "variable"], observed=True)
+        share, overall, place = scales["share"].cumsum(), scales["overall"].cumsum(), scales.cumcount()
+        level = levels["level"].astype(str)
+        end = levels.assign(
+            level=level.mask(place > 0, level + f" or {words}"),
+            share=share,
+            z=(share - overall) / np.sqrt((overall * (1 - overall)).clip(lower=1e-9)),
+        )
+        # Beyond the middle of a scale, the words would no longer say which way a cluster leans.
+        ends.append(end[2 * place < scales["share"].transform("size")])
+    return pd.concat(ends)
+
+
 def traits(answer: Answer) -> dict[int, list[str]]:
     """What sets each chosen cluster apart, most telling first; or its members, where objects have names."""
     if answer.summary.kind != "cases":
@@ -156,6 +192,8 @@ def traits(answer: Answer) -> dict[int, list[str]]:
         names = names.mask(clustered["reversed"], names + " (reversed)") if "reversed" in clustered else names
         return {int(cluster): own.tolist() for cluster, own in names.groupby(clustered["cluster"])}
     lines = answer.profiles
+    if ordinal := [name for name, kind in answer.summary.columns.items() if kind == "ordinal"]:
+        lines = _with_ends_of_scales(lines, ordinal)
     found: dict[int, list[str]] = {int(cluster): [] for cluster in lines["cluster"].unique()}
     # A level is named where it is common, not where it is rare.
     lines = lines.assign(strength=lines["z"].abs().where(lines["level"].isna(), lines["z"]))

@@ -22,5 +22,5 @@ def compose(findings: Findings, manifest: dict[str, Any]) -> Document:
     ]
     if len(view.summary.recipes) > 1:
         sections.append(section("Other recipes", finalists.blocks(view)))
-    sections.append(methods_section(partial(methods.paragraph, view), manifest))
+    sections.append(methods_section(partial(methods.paragraph, view), manifest, methods.rerun(view)))
     return Document("Cluster study", source_name(manifest), answer.headline(view), sections)

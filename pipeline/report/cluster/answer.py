@@ -8,7 +8,7 @@ from partita.pipeline.report import parts
 from partita.pipeline.report.cluster.view import View
 from partita.pipeline.report.document import Block, Card, Cards, TableBlock, Text, Tile, Tiles
 from partita.pipeline.report.lettering import clipped
-from partita.pipeline.text import judged, sentences
+from partita.pipeline.text import sentences
 from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import AGREEMENT, ENTROPY, SILHOUETTE, STABILITY
 
@@ -28,9 +28,9 @@ def _how(view: View) -> Iterator[Block | None]:
     """What was clustered, by which method, and why this solution is the answer."""
     summary = view.summary
     if summary.judge and summary.answer:
-        yield Text(parts.sentences(sentences.clustered(summary), summary.answer[1]))
-        yield Text(parts.sentences(*summary.answer[2:]))
-        yield parts.listing("To get this solution alone", (("", line) for line in judged.rerun(summary.judge)))
+        yield Text(parts.sentences(sentences.clustered(summary), sentences.described(view)))
+        yield Text(parts.sentences(*summary.answer[1:3]))
+        yield Text(parts.sentences(*summary.answer[3:]))
     else:
         using = ". Its silhouettes and map use" if view.is_mixture else ", using"
         method = f"The method was {view.account.method}{using} {view.units}."
@@ -48,7 +48,8 @@ def blocks(view: View) -> Iterator[Block | None]:
     if view.of_cases and view.count > 1:
         yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
     yield from _how(view)
-    yield Text(parts.sentences(sentences.boundaries(summary), sentences.matching(summary)))
+    # An automatic study's first line has already spoken of the boundaries.
+    yield Text(parts.sentences(not summary.answer and sentences.boundaries(summary), sentences.matching(summary)))
     yield Tiles(list(_tiles(view)))
     yield parts.warnings(summary.own_warnings)
     yield parts.left_out(summary.excluded)

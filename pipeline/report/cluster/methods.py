@@ -2,8 +2,10 @@
 
 from partita.pipeline.report.cluster.pictures import has_optimal_order
 from partita.pipeline.report.cluster.view import View
-from partita.pipeline.report.parts import sentences
+from partita.pipeline.report.document import Listing
+from partita.pipeline.report.parts import listing, sentences
 from partita.pipeline.report.references import Citations
+from partita.pipeline.text import judged
 from partita.pipeline.text.formatting import counted, joined, value_range
 from partita.schemas.errors import listed
 from partita.stages.indices.records import RULES
@@ -52,6 +54,12 @@ _EVIDENCE: dict[str | None, str] = {
 def paragraph(view: View, cite: Citations) -> str:
     steps = (_data, _search, _fit, _choice, _grid, _tendency, _resampling, _pictures, _weights, _samples)
     return sentences(*(step(view, cite) for step in steps))
+
+
+def rerun(view: View) -> Listing | None:
+    """Under auto, the settings that give the chosen solution alone."""
+    lines = judged.rerun(view.summary.judge) if view.summary.judge else []
+    return listing(judged.RERUN, (("", line) for line in lines), "settings")
 
 
 def _data(view: View, cite: Citations) -> str:
@@ -132,7 +140,7 @@ def _grid(view: View, cite: Citations) -> str:
     if fitted == 1:
         return ""
     return (
-        f"In all, {fitted} combinations of scaling, method, dissimilarity and linkage were fitted, and compared by "
+        f"In all, {fitted} combinations of preparation and method were fitted in full, and compared by "
         f"the adjusted Rand index{cite('Hubert & Arabie 1985')}; the one reported "
         f"{_CHOSEN_BY[view.summary.chosen_by]}."
     )

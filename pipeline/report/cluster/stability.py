@@ -28,6 +28,8 @@ def blocks(view: View) -> Iterator[Block]:
         yield Withheld("stability", "Stability", "a single cluster comes back in every resample")
     else:
         yield Text(sentences.quality(view), "lead")
+        if view.summary.answer:
+            yield Text(sentences.boundaries(view.summary))
         yield from filter(None, (certainty_figure(view), _silhouettes(view), _stability(view), _table(view)))
         pair = [_consensus(view), _coassociation(view)]
         yield from [Panels(pair)] if view.count <= MOST_SIDE_BY_SIDE else pair

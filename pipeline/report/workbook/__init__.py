@@ -84,5 +84,5 @@ def workbook_of(findings: Findings, manifest: dict[str, Any]) -> bytes:
             _rules(book, view)
         sheet = SheetWriter(book, "Methods", [150])
         sheet.text("Methods", 1, **TITLE)
-        _prose(sheet, methods_section(partial(methods.paragraph, view), manifest).blocks, 1)
+        _prose(sheet, methods_section(partial(methods.paragraph, view), manifest, methods.rerun(view)).blocks, 1)
     return file.getvalue()

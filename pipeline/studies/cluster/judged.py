@@ -12,6 +12,8 @@ from partita.stages.resampling.agreement import adjusted_rand
 
 NEARLY_AS_GOOD = 0.85
 """Of the winner's score."""
+OWN_MERIT = 0.05
+"""A finer or coarser grouping must score this much more than its likeness to the winner alone would give it."""
 
 
 def _rival(study: Study, fitted: FittedRecipe, value: Value) -> Rival:
@@ -29,22 +31,24 @@ def _rivals(study: Study, score: float) -> Iterator[tuple[str, Rival]]:
     """The best other recipe's finalist, and the best solutions with more and fewer clusters that come close."""
     solutions = [(each, value) for each in study.fitted for value in each.pick.curves["score"]]
     solutions.sort(key=lambda solution: -solution[0].pick.curves["score"][solution[1]])
-    clusters = study.chosen.pick.clusters
+    if others := [(each, value) for each, value in solutions if each is not study.chosen]:
+        yield "runner_up", _rival(study, *others[0])
     close = [(each, value) for each, value in solutions if each.pick.curves["score"][value] > NEARLY_AS_GOOD * score]
-    for role, found in {
-        "runner_up": [(each, value) for each, value in solutions if each is not study.chosen],
-        "finer": [(each, value) for each, value in close if each.indices[value].sizes["group"] > clusters],
-        "coarser": [(each, value) for each, value in close if each.indices[value].sizes["group"] < clusters],
-    }.items():
-        if found:
-            yield role, _rival(study, *found[0])
+    for role, sign in (("finer", 1), ("coarser", -1)):
+        for each, value in close:
+            if sign * (each.indices[value].sizes["group"] - study.chosen.pick.clusters) > 0:
+                rival = _rival(study, each, value)
+                if rival.score > rival.ari * score + OWN_MERIT:
+                    yield role, rival
+                    break
 
 
 def _on_rows(study: Study) -> dict[str, Any]:
     """Those of auto's defaults for `[data]` that made a difference."""
     data, objects, prepared = study.settings.data, study.objects, study.objects.prepared
     assert prepared
-    has_blanks = objects.keeps_blanks or prepared.imputed or len(objects) + len(prepared.unfitted) < prepared.total_rows
+    has_dropped = len(objects) + len(prepared.unfitted) < prepared.total_rows
+    has_blanks = has_dropped or objects.keeps_blanks or prepared.imputed or prepared.cases.isna().to_numpy().any()
     filling = "impute" if data.incomplete == "keep" and not objects.keeps_blanks else data.incomplete
     return {
         "incomplete": has_blanks and filling,
@@ -59,8 +63,7 @@ def rerun_settings(study: Study) -> dict[str, dict[str, Any]]:
     chosen, prepared = study.chosen, study.objects.prepared
     assert prepared
     recipe, method, columns = chosen.recipe, chosen.recipe.method, chosen.space.columns
-    # Without `fit_on`, a method that takes only numbers would not read the other columns, or count their blanks.
-    is_all = len(columns) == prepared.cases.shape[1] and all(column.type == "numeric" for column in columns)
+    is_all = len(columns) == prepared.cases.shape[1]
     cluster = recipe.parts | {
         "fit_on": None if is_all else [column.name for column in columns],
         "metric": method.needs_metric and not recipe.metric.euclidean and recipe.metric.name,
