@@ -97,6 +97,7 @@ def _judged(d: Dissimilarity, fit: Fit, widths: Widths, total: float, weights: F
     }
     masses = np.bincount(labels + 1, weights)
     figures |= {
+        "wss": inputs.wss if k else nan,
         "explained": 1 - ratio(inputs.wss, total),
         "noise": masses[0] / masses.sum(),
         "effective_size": inputs.size,

@@ -211,7 +211,7 @@ INDICES = (
         "wss",
         "elbow",
         "Elbow",
-        lambda of: of.wss,
+        None,
         _elbow,
         "the elbow of the sum of squares",
         reading="Look for the bend.",
@@ -219,6 +219,7 @@ INDICES = (
         axis="Within sum of squares",
         needs_means=True,
         is_large=True,
+        applies=_sweeps_k,
     ),
     Index(
         "gap",

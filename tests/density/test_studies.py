@@ -61,3 +61,10 @@ def test_a_spectral_fit_does_not_depend_on_the_other_k(noisy_blobs):
     settings = QUICK | {"method": "spectral", "bootstrap": 0}
     alone, among = (run(frame(noisy_blobs), k=k, **settings).tables["labels"] for k in (9, [2, 9, 20]))
     pd.testing.assert_frame_equal(alone, among[alone.columns])
+
+
+def test_the_elbow_marks_no_pick_in_a_sweep_of_sizes(noisy_blobs):
+    result = run(frame(noisy_blobs), method="hdbscan", **QUICK | {"bootstrap": 0})
+    assert len(result.solutions) > 2
+    assert result.solutions["wss"].notna().all()
+    assert "elbow" not in result.summary["suggested"]
