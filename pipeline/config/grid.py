@@ -154,7 +154,8 @@ def named_solution(
     # A transform that all recipes share may be left out of the name.
     shared = {recipe.preparation.transform_name for recipe in recipes}
     found = solutions.get(choose) or (solutions.get(f"{shared.pop()}-{choose}") if len(shared) == 1 else None)
-    if found is None and not guess:
+    # Every solution's name has a hyphen, so a word without one is a misspelt rule.
+    if found is None and not (guess and "-" in choose):
         possible = (name for name, (recipe, _) in solutions.items() if not recipe.objection)
         raise unknown("rule or solution for choose:", choose, [*RULES, *possible])
     if found and found[0].objection:

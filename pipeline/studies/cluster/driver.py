@@ -35,6 +35,7 @@ from partita.schemas.recipe import Value
 from partita.schemas.settings import Settings
 from partita.schemas.table import Table
 from partita.stages.choice.finalists import most_stable
+from partita.stages.fit.partition import refuse_impossible_k
 from partita.stages.fit.tree import k_at_height
 
 GUESSED_K = 2
@@ -72,12 +73,15 @@ class Driver:
         """The chosen recipe, what chose it, its clusters' numbers, and the fields of its `Description`."""
         settings = self.settings
         with ExitStack() as holds:
-            self._prepare(holds)
+            recipes = self._prepare()
             earlier = earlier_run(settings.output.match, self.table, self.engine) if settings.output.match else None
+            self._lay_out(self._shortlist(recipes) if is_auto(settings) else recipes, holds)
             if settings.cluster.height is not None:
                 self._cut(settings.cluster.height)
             named = named_solution(settings.cluster.choose, [sweep.recipe for sweep in self.sweeps], guess=self._is_dry)
-            self._refuse_needless_names()
+            self._refuse_needless_names([sweep.recipe for sweep in self.sweeps])
+            if self._is_open_grid(recipes):
+                self._search(recipes)
             matrices = holds.enter_context(ExitStack())
             for wave in waves(self.sweeps):
                 # The last wave's matrices stay, since the chosen solution is often among them.
@@ -97,21 +101,32 @@ class Driver:
     def _is_dry(self) -> bool:
         return isinstance(self.runner, DryRun)
 
-    def _needs_judge(self, recipes: Sequence[Recipe]) -> bool:
-        """Under auto, and for a grid on a table of cases that `choose` does not settle."""
+    def _is_open_grid(self, recipes: Sequence[Recipe]) -> bool:
+        """Whether they are the user's own grid, on a table of cases, and `choose` does not settle it."""
         choose, possible = self.settings.cluster.choose, sum(not recipe.objection for recipe in recipes)
-        is_open = self.objects.kind == "cases" and possible > 1 and not isinstance(choose, str)
-        return is_open or is_auto(self.settings)
+        return not (is_auto(self.settings) or isinstance(choose, str)) and self.objects.kind == "cases" and possible > 1
 
-    def _prepare(self, holds: ExitStack) -> None:
-        """Prepare the table and measure its spaces, which stay in memory until `holds` closes."""
+    def _prepare(self) -> list[Recipe]:
+        """Prepare the table, and give the recipes that the settings ask for."""
         recipes = expand(self.settings)
         objects = prepare_objects(self.table, self.settings, recipes, self.engine)
         self.objects = without_flat_rows(objects, recipes, self.settings, self.engine)
-        if self._needs_judge(recipes):
-            self.search = Search(self.objects, recipes, self.settings, self.engine)
-            self.search.run(self.runner)
-            recipes = shortlist(self.search) if is_auto(self.settings) else recipes
+        return recipes
+
+    def _search(self, recipes: Sequence[Recipe]) -> Search:
+        self.search = Search(self.objects, recipes, self.settings, self.engine)
+        self.search.run(self.runner)
+        return self.search
+
+    def _shortlist(self, recipes: Sequence[Recipe]) -> Sequence[Recipe]:
+        """The best recipes of an automatic search. What can be refused without the search is refused before it."""
+        if ks := self.settings.cluster.k:
+            refuse_impossible_k(max(ks), len(self.objects), len(self.objects))
+            self._refuse_needless_names(recipes)
+        return shortlist(self._search(recipes))
+
+    def _lay_out(self, recipes: Sequence[Recipe], holds: ExitStack) -> None:
+        """Measure the recipes' spaces, which stay in memory until `holds` closes."""
         spaces = find_spaces(self.objects, recipes, self.settings)
         usable = [space for space in spaces.values() if isinstance(space, Space)]
         # Every round reads these, and none is larger than X.
@@ -133,8 +148,8 @@ class Driver:
             cut = replace(sweep, recipe=replace(sweep.recipe, values=(k or GUESSED_K,)))
             self._replace(sweep, Dropped(sweep.recipe, k.error) if isinstance(k, Failed) else cut)
 
-    def _refuse_needless_names(self) -> None:
-        recipes, output = [sweep.recipe for sweep in self.sweeps], self.settings.output
+    def _refuse_needless_names(self, recipes: Sequence[Recipe]) -> None:
+        output = self.settings.output
         if output.match or self._is_dry or not all(recipe.method.sweeps_k for recipe in recipes):
             return
         most = max(int(recipe.values[-1] or 0) for recipe in recipes)
