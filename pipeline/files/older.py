@@ -1,7 +1,7 @@
 """Compares a file of an older format with a fresh one, on the columns and keys that the older one has.
 
 Another release may sum in another order, so numbers need only agree to nine digits. It may word its messages
-anew, so those need only be there.
+anew, so those need only be there. It may give a verdict where the older one had none.
 """
 
 import csv
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 _MAY_DIFFER = re.compile(r"format|notes|(withheld|excluded\.columns)\..*|(.*\.)?(message|reason)", re.DOTALL)
+_NO_VERDICT = {"clustered": None, "p": None}
 
 
 def older_difference(path: Path, fresh: bytes) -> str | None:
@@ -21,7 +22,11 @@ def older_difference(path: Path, fresh: bytes) -> str | None:
     try:
         if path.suffix == ".csv":
             return _in_table(path.read_bytes(), fresh)
-        return _in_json(json.loads(path.read_bytes()), json.loads(fresh), "")
+        then, now = json.loads(path.read_bytes()), json.loads(fresh)
+        if isinstance(then, dict) and then.get("verdict") == _NO_VERDICT:
+            then.get("withheld", {}).pop("verdict", None)
+            now["warnings"] = [each for each in now["warnings"] if each["code"] != "no_evidence"]
+        return _in_json(then, now, "")
     except (ValueError, csv.Error) as error:
         return f"it cannot be read: {error}"
 
@@ -45,7 +50,7 @@ def _in_json(then: Any, now: Any, place: str) -> str | None:
         inner = f"{place}.{key}" if place else str(key)
         if key not in now:
             return f"{inner}: missing from the fresh run"
-        if value == now[key] or _MAY_DIFFER.fullmatch(inner):
+        if value in (now[key], _NO_VERDICT) or _MAY_DIFFER.fullmatch(inner):
             continue
         if difference := _in_json(value, now[key], inner):
             return difference
