@@ -118,7 +118,9 @@ TABLES = {
             "icl": _figure("BIC with a penalty for uncertain rows. Lower is better.", None, required=False),
             "entropy": _figure("1 if every row's cluster is certain, and 0 if none is.", SHARE, required=False),
             **{f"bic_{name}": _figure(f"BIC under {name} covariances.", None, required=False) for name in COVARIANCES},
-            "score": _figure("The judge's score: the ARI that it expects with the true groups.", required=False),
+            "score": _figure(
+                "The judge's score: the ARI that it expects with the true groups.", SIGNED_SHARE, required=False
+            ),
             "min_cluster_size": _figure("The least size of a cluster of HDBSCAN.", dtype="Int64", required=False),
             "min_samples": _figure("The neighbours by which it judges density.", dtype="Int64", required=False),
             "dbcv": _figure("DBCV, for clusters of any shape. Higher is better.", SIGNED_SHARE, required=False),

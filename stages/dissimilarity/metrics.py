@@ -128,6 +128,10 @@ def _learn_power(x: xr.DataArray, options: MetricOptions) -> Learned:
     return {"parameters": [options.minkowski_p]}
 
 
+def _minkowski_sentence(options: MetricOptions) -> str:
+    return f"Minkowski distance of power {options.minkowski_p:g}"
+
+
 def _euclidean_at_two(options: MetricOptions) -> Metric | None:
     return replace(EUCLIDEAN, name="minkowski") if options.minkowski_p == 2 else None
 
@@ -293,7 +297,7 @@ METRICS = {
             _learn_power,
             reduces_to=_euclidean_at_two,
             reads=("minkowski_p",),
-            sentence=lambda options: f"Minkowski distance of power {options.minkowski_p:g}",
+            sentence=_minkowski_sentence,
             compiled=False,
             costly=True,
         ),
