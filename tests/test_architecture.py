@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -32,12 +33,21 @@ SCHEDULING = {"dask", "distributed", "joblib", "threading", "multiprocessing", "
 FILES_AND_TERMINAL = {"os", "pathlib", "shutil", "tempfile", "logging", "argparse", "rich"}
 
 
+@cache
 def nodes(folder):
-    paths = sorted((ROOT / folder).rglob("*.py"))
+    """Each file with each of its imports, classes and calls of a plain name. Keeping whole trees is slow."""
+    paths, found = sorted((ROOT / folder).rglob("*.py")), []
     assert paths
     for path in paths:
+        name = path.relative_to(ROOT).as_posix()
         for node in ast.walk(ast.parse(path.read_bytes())):
-            yield path.relative_to(ROOT).as_posix(), node
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                found.append((name, node))
+            elif isinstance(node, ast.ClassDef):
+                found.append((name, ast.ClassDef(name=node.name)))
+            elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
+                found.append((name, ast.Call(func=node.func)))
+    return found
 
 
 def imports(folder):

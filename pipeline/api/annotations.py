@@ -39,11 +39,13 @@ class TableAttributes:
     probabilities: "pd.DataFrame"
     """A line for each object, if the chosen method gives probabilities."""
     profiles: "pd.DataFrame"
-    """A line for each solution, cluster, variable and level, in case mode."""
+    """A line for each solution, cluster, variable and level, in case mode. Above 1,000 columns, for finalists only."""
     pruning: "pd.DataFrame"
     solutions: "pd.DataFrame"
     """A line for each recipe and each value that it sweeps. A method's own figures follow these columns."""
     sweep: "pd.DataFrame"
+    tests: "pd.DataFrame"
+    """A line for each described variable, chosen cluster and level. Clustered variables get no test."""
     variable_memberships: "pd.DataFrame"
     variables: "pd.DataFrame"
     """A line for each solution and variable, in case mode."""
@@ -61,9 +63,11 @@ class Keywords(ResourceKeywords, total=False):
     data: Mapping[Any, Any] | None
     """Where the data is, and what its columns mean."""
     cluster: Mapping[Any, Any] | None
-    """What is clustered and how. Lists for transform, scale, method, metric and linkage multiply into a grid."""
+    """What is clustered and how. Lists for transform, scale, reduce, method, metric and linkage make a grid."""
     gower: Mapping[Any, Any] | None
     """How Gower's coefficient treats each column."""
+    mixture: Mapping[Any, Any] | None
+    """The classes of a mixture, and how they are fitted."""
     hdbscan: Mapping[Any, Any] | None
     """How large and how dense a cluster of HDBSCAN must be."""
     spectral: Mapping[Any, Any] | None
@@ -81,27 +85,41 @@ class Keywords(ResourceKeywords, total=False):
     kind: Literal["table", "dissimilarity"] | None
     """A table of cases (the default), or a square or triangular matrix with names in its first column."""
     columns: str | Iterable[str] | None
-    """The columns to analyse. Default: every usable column."""
+    """The columns to analyse. Default: every usable column. Wherever columns are named, 'q1:q20' is a range and 'spend_*' a pattern."""
     exclude: str | Iterable[str] | None
     """Columns to leave out."""
     describe: str | Iterable[str] | None
     """Columns that are profiled by cluster but never clustered. A blank there never costs a row."""
     id: str | None
     """A column of unique names, which stands beside `row` in every output."""
+    sample_weight: str | None
+    """A column of sampling weights, which is never clustered. A row of weight 0 is placed, but not fitted."""
+    truth: str | None
+    """A column of known groups to compare the clusters with. It is never clustered, and never used to choose."""
+    by: str | None
+    """A column of groups. Each gets a study of its own, in a subfolder, and a line in groups.csv."""
     numeric: str | Iterable[str] | None
-    """Columns of numbers, even if they have leading zeros or the file marks them as categories."""
+    """Columns of numbers, even if they look like bookkeeping or codes, or the file marks them as categories."""
     nominal: str | Iterable[str] | None
     """Columns of categories, even if coded as numbers."""
     ordinal: Mapping[Any, Any] | None
     """Ordered categories with their levels in order; [] for numeric order."""
+    cyclic: Mapping[Any, Any] | None
+    """Columns that wrap round, with the length of a full turn."""
     missing: Mapping[Any, Any] | None
-    """Codes that mean 'no value'. Here, in `valid` and in `recode`, '*' stands for every column."""
+    """Codes that mean 'no value'. [] says that a column has none, so that 999 or NA is a value there."""
     valid: Mapping[Any, Any] | None
     """Closed ranges. A value outside its range is missing."""
     recode: Mapping[Any, Any] | None
     """Values to replace, before anything else is done. '' stands for a blank."""
     incomplete: Literal["drop", "impute", "keep"] | None
-    """Rows with blanks are dropped, filled in with the median or commonest level, or kept (Gower only)."""
+    """Rows with blanks are dropped, filled in with the median or commonest level, or kept. Auto and mixtures keep them unless this is set, and Gower can."""
+    least_filled: float | None
+    """The share of its values that a row needs to be filled in or kept. Default: 0.5 under auto, else 0."""
+    wild_rows: Literal["fit", "place"] | None
+    """A few rows that lie far from all others are fitted, or only placed afterwards. Default: place under auto."""
+    rating_scales: bool | None
+    """Reads words such as Disagree … Agree or Never … Always as ordinal. Default: true under auto."""
     sheet: str | int | None
     """The workbook's sheet, by name or by number from 1."""
     separator: str | None
@@ -116,12 +134,16 @@ class Keywords(ResourceKeywords, total=False):
     """Rows of totals or notes to skip at the foot of a text file or sheet; 0 says that all rows are cases."""
     mode: Literal["cases", "variables"] | Literal["biclusters"] | None
     """Whether the rows (cases) or the columns (variables) are clustered."""
-    transform: Literal["none", "log1p", "sqrt", "hellinger", "presence"] | Mapping[Any, Any] | Iterable[Literal["none", "log1p", "sqrt", "hellinger", "presence"] | Mapping[Any, Any]] | None
-    """Applied to the values before scaling: to all columns, or by a table of columns. Default: none."""
+    fit_on: str | Iterable[str] | None
+    """The columns to fit on. The rest of data.columns are described, but still decide which rows are kept."""
+    transform: Literal["none", "log", "log1p", "sqrt", "hellinger", "presence", "centre_rows"] | Mapping[Any, Any] | Iterable[Literal["none", "log", "log1p", "sqrt", "hellinger", "presence", "centre_rows"] | Mapping[Any, Any]] | None
+    """log, log1p, sqrt, hellinger, presence or centre_rows, applied before scaling: one for all columns, or a table by column such as { income = 'log1p' }. Default: none."""
     scale: Literal["zscore", "range", "robust", "none"] | Iterable[Literal["zscore", "range", "robust", "none"]] | Literal["zscore", "none"] | None
     """zscore, range, robust or none. Default: zscore; none under canberra, braycurtis and hellinger."""
+    reduce: int | float | Literal["none"] | Iterable[int | float | Literal["none"]] | None
+    """Clusters the leading principal components: a count, or a share of the variance below 1. Default: none."""
     method: Any
-    """kmeans, pam, hierarchical, hdbscan or spectral. Default: hierarchical if a linkage or a height is given, else kmeans if the metric allows it, else pam."""
+    """auto, kmeans, pam, hierarchical, mixture, hdbscan or spectral. Default: auto. A linkage or a height implies hierarchical; a metric, a k-means setting or a rule in choose implies kmeans if the metric allows it, else pam."""
     metric: Any
     """The dissimilarity between objects. Default: euclidean."""
     linkage: str | Iterable[str] | None
@@ -129,7 +151,7 @@ class Keywords(ResourceKeywords, total=False):
     k: int | str | Iterable[int] | None
     """The numbers of clusters to try: 3, '2..10' or [2, 4, 8]. Default: 2..10, as far as the data allows."""
     choose: int | str | None
-    """What picks k: a rule, a k, or a solution's name. Default: the method's own rule, usually silhouette."""
+    """What picks k: a rule, a k, or a solution's name. Default: the judge under auto or in a grid, and else the method's own rule, usually silhouette."""
     height: float | None
     """Cuts a tree at this height, in place of k."""
     gini: float | None
@@ -147,11 +169,19 @@ class Keywords(ResourceKeywords, total=False):
     weights: Mapping[Any, Any] | None
     """The weight of a column. Default: 1."""
     asymmetric: str | Iterable[str] | None
-    """Yes/no columns in which a shared absence does not count."""
+    """Yes/no columns in which a shared absence does not count. Of two codes, the higher is presence."""
     log: str | Iterable[str] | None
-    """Columns that are compared on their logarithms."""
+    """Columns that are compared on their logarithms; on log(1 + x) if they hold a 0."""
     ordinal_scoring: Literal["codes", "podani"] | None
     """Ordinal columns are compared by level number, or by Podani's tie-corrected ranks."""
+    covariance: Literal["spherical", "diagonal", "tied", "scaled", "full"] | Iterable[Literal["spherical", "diagonal", "tied", "scaled", "full"]] | None
+    """The shapes of the classes' covariances, of which BIC picks one at each k."""
+    prior: float | None
+    """The rows that a weak prior lends each class, so that it cannot collapse. 0 gives plain maximum likelihood."""
+    components: int | None
+    """Fits this many classes, and merges those that overlap most until k clusters are left."""
+    effort: Literal["thorough", "quick"] | None
+    """quick tries fewer starts and stops sooner."""
     min_cluster_size: int | Iterable[int] | None
     """The fewest objects in a cluster: one value, or a list to sweep. Default: a range that suits the table."""
     min_samples: int | None
@@ -231,21 +261,23 @@ class Keywords(ResourceKeywords, total=False):
     tendency: bool | None
     """The Hopkins statistic and the Duda–Hart test."""
     gap: int | None
-    """Reference samples for the gap statistic; at least 2."""
+    """Reference samples for the gap statistic; at least 2. Under auto the default is 0."""
     bootstrap: int | None
-    """Resamples, for stability and consensus alike; at least 10."""
+    """Resamples, for stability and consensus alike; at least 10. Under auto the default is 40."""
     verdict: int | None
     """Null samples for the verdict on whether there are clusters at all."""
     significance: float | None
     """The level at which a test counts as significant."""
-    mds: Literal["classical", "nonmetric", "none"] | None
-    """The kind of multidimensional scaling behind the map."""
+    mds: Literal["classical", "nonmetric", "tsne", "none"] | None
+    """What draws the map: classical or non-metric scaling, or t-SNE, which always has two axes."""
     dimensions: int | None
     """The number of scaling axes and of principal components."""
     additive: bool | None
     """Adds Cailliez's constant before classical scaling."""
     report: bool | None
     """Writes report.html."""
+    workbook: bool | None
+    """Writes results.xlsx for a cluster study: the answer, the segments side by side, tests, rules and methods."""
     netcdf: bool | None
     """Writes results.nc."""
     rules: bool | None

@@ -24,10 +24,10 @@ from partita.stages.prepare.frames import as_table
 from partita.stages.prepare.identifiers import checked_names
 from partita.stages.prepare.matrix import looks_like_matrix
 from partita.stages.prepare.missing_codes import stray_notices
+from partita.stages.prepare.sampling_weights import checked_weights
 from partita.stages.prepare.selection import Needs, checked_settings, select
 from partita.stages.prepare.totals import refuse_total_rows
 from partita.stages.prepare.variables import Variable, examine
-from partita.stages.prepare.weights import checked_weights
 from partita.stages.prepare.wild import wild_rows
 
 _DEFAULTS = DataSettings()

@@ -11,7 +11,7 @@ from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.errors import listed
 from partita.schemas.notices import Notice
 from partita.schemas.prepared import Column
-from partita.stages.prepare.weights import middle_values
+from partita.stages.prepare.sampling_weights import middle_values
 
 _MANY_DROPPED = 0.10
 _MANY_IMPUTED = 0.05

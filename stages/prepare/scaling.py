@@ -16,8 +16,8 @@ from partita.schemas.settings.cluster import Mode, Scale
 from partita.stages.prepare.bare_numbers import header_of
 from partita.stages.prepare.coded import as_coded
 from partita.stages.prepare.extent import varying
+from partita.stages.prepare.sampling_weights import as_weights, medians
 from partita.stages.prepare.transforms import TRANSFORMS, Transforms, columns_by_transform, feature_names, transformed
-from partita.stages.prepare.weights import as_weights, medians
 
 MAD_TO_SD = 1.4826
 # Squares and their sums must stay clear of overflow and of underflow.

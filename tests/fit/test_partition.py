@@ -8,12 +8,14 @@ from sklearn.mixture import GaussianMixture
 
 from partita.schemas.errors import Refusal
 from partita.schemas.recipe import FitOptions
+from partita.schemas.settings import HdbscanSettings
 from partita.stages.dissimilarity.measure import dissimilarity
-from partita.stages.fit.methods import METHOD_NAMES
+from partita.stages.fit.methods import METHOD_NAMES, as_method
 from partita.stages.fit.partition import fit, precompute
 from partita.stages.fit.tree import grow_tree, judge_tree
 
 CLOUD = np.random.default_rng(0).normal(size=40)
+SWEEPING_K = [name for name in METHOD_NAMES if as_method(name).sweeps_k]
 
 
 def on_a_line(values, metric="euclidean"):
@@ -21,11 +23,17 @@ def on_a_line(values, metric="euclidean"):
     return dissimilarity(xr.DataArray(np.array(values, dtype=float)[:, None], coords=coords), metric)
 
 
-@pytest.mark.parametrize("method", [*METHOD_NAMES, KMeans(n_init=5), GaussianMixture(n_init=5)], ids=str)
+@pytest.mark.parametrize("method", [*SWEEPING_K, KMeans(n_init=5), GaussianMixture(n_init=5)], ids=str)
 def test_clusters_are_numbered_by_falling_size_and_then_by_first_member(method):
     one, three = fit(on_a_line([0, 1, 50, 51, 52, 100, 101]), [1, 3], FitOptions(method))
     assert one["cluster"].values.tolist() == [1] * 7
     assert three["cluster"].values.tolist() == [2, 2, 1, 1, 1, 3, 3]
+
+
+def test_clusters_that_are_found_are_numbered_alike_and_noise_is_0():
+    options = FitOptions("hdbscan", own=HdbscanSettings(min_samples=2))
+    (found,) = fit(on_a_line([0, 1, 50, 51, 52, 100, 101, 900]), [2], options)
+    assert found["cluster"].values.tolist() == [2, 2, 1, 1, 1, 3, 3, 0]
 
 
 def test_medoids_follow_the_numbering():

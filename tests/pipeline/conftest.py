@@ -95,7 +95,11 @@ def partita(capsys):
 
 @pytest.fixture
 def study():
-    return lambda source, **keywords: run(source, **BARE | NO_SEARCH | {"cache": False, "quiet": True} | keywords)
+    def studied(source, **keywords):
+        is_other = keywords.keys() & {"target", "bicluster", "decision_tree"} or keywords.get("mode") == "biclusters"
+        return run(source, **BARE | ({} if is_other else NO_SEARCH) | {"cache": False, "quiet": True} | keywords)
+
+    return studied
 
 
 @pytest.fixture

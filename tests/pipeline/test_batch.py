@@ -25,6 +25,7 @@ verdict = 0
 [output]
 report = false
 netcdf = false
+workbook = false  # It names the input file.
 rules = false
 [data]
 id = "shop"

@@ -19,6 +19,7 @@ COLUMNS = {
     "clusters": "solution cluster size silhouette wss medoid stability recovered dissolved consensus",
     "profiles": "solution cluster variable role level n mean sd share",
     "variables": "solution variable role type f eta_squared",
+    "tests": "variable level cluster n value low high above test statistic p p_adjusted",
     "consensus": "cluster consensus_cluster n",
     "merges": "left right height size",
     "ordination": "row shop cluster mds1 mds2 pc1 pc2",
@@ -48,13 +49,13 @@ def test_a_run_writes_the_documented_files(analysis, partita):
         assert (folder / f"{name}.csv").read_text().startswith(columns.replace(" ", ","))
 
     summary = json.loads((folder / "summary.json").read_text())
-    assert [summary[key] for key in ("format", "kind", "objects", "variables", "k")] == [1, "cases", 60, 3, 3]
+    assert [summary[key] for key in ("format", "kind", "objects", "variables", "k")] == [2, "cases", 60, 3, 3]
     assert (summary["chosen"], summary["warnings"]) == ("zscore-hierarchical-euclidean-ward-k3", [])
     assert [name for name, keys in SUMMARY.items() if not keys <= summary[name].keys()] == []
 
     manifest = json.loads((folder / "manifest.json").read_text())
     digest = hashlib.sha256(Path("shops.csv").read_bytes()).hexdigest()
-    assert manifest["input"] == {"path": str(Path("shops.csv").absolute()), "sha256": digest}
+    assert manifest["input"] == {"path": "../shops.csv", "sha256": digest, "columns": 5}
     assert {"partita", "python", "numpy"} <= manifest["versions"].keys()
     for stage in ("prepare", "dissimilarity", "fit", "indices", "resampling", "ordination"):
         assert manifest["stages"][stage].keys() == {"computed", "cached", "seconds"}

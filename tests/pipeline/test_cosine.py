@@ -22,7 +22,7 @@ def embeddings():
 @pytest.mark.parametrize("method", [None, "hierarchical"])
 def test_kmeans_and_ward_cluster_the_rows_at_length_one(embeddings, method):
     result = run(embeddings, metric="cosine", method=method, **QUICK)
-    by_hand = run(normalize(embeddings), scale="none", method=method, **QUICK)
+    by_hand = run(normalize(embeddings), scale="none", method=method or "kmeans", **QUICK)
     assert result.summary["chosen"].startswith(f"none-{method or 'kmeans'}-cosine")
     assert result.labels.tolist() == by_hand.labels.tolist()
     assert result.solutions["wss"][0] == pytest.approx(by_hand.solutions["wss"][0])

@@ -115,7 +115,7 @@ def test_a_solution_is_the_same_alone_as_in_a_grid(shops, study):
         name = alone.summary["chosen"]
         for table in ("solutions", "clusters", "profiles", "variables"):
             among, own = (
-                t[t["solution"] == name].drop(columns=["hartigan", "chosen"], errors="ignore")
+                t[t["solution"] == name].drop(columns=["hartigan", "chosen", "score"], errors="ignore")
                 for t in (grid.tables[table], alone.tables[table])
             )
             assert among.to_csv(index=False) == own.to_csv(index=False)
@@ -157,8 +157,8 @@ def test_a_named_solution_is_chosen_and_other_recipes_keep_their_own_k(shops, st
     assert ari < 1
 
 
-def test_the_most_stable_finalist_is_chosen_or_else_the_first(shops, study):
-    options = {"columns": MEASURES, "metric": ["abscorrelation", "euclidean"], "k": 3}
+def test_under_a_rule_the_most_stable_finalist_is_chosen_or_else_the_first(shops, study):
+    options = {"columns": MEASURES, "metric": ["abscorrelation", "euclidean"], "k": 3, "choose": "silhouette"}
     resampled, plain = study(shops, bootstrap=10, **options), study(shops, **options)
     assert resampled.summary["chosen"] == finalists(resampled)["stability"].idxmax()
     assert resampled.summary["chosen"] == "zscore-kmeans-euclidean-k3"
@@ -166,17 +166,19 @@ def test_the_most_stable_finalist_is_chosen_or_else_the_first(shops, study):
     assert (plain.summary["chosen"], plain.summary["chosen_by"]) == ("zscore-pam-abscorrelation-k3", "first")
 
 
-def test_a_lopsided_finalist_is_chosen_only_if_all_are(study):
+@pytest.mark.parametrize("choose", [None, "silhouette"])
+def test_a_lopsided_finalist_is_chosen_only_if_all_are(study, choose):
     cloud = np.random.default_rng(2).uniform(size=(60, 2))
     cloud[:2] += 1.2
-    assert study(cloud, linkage=["single", "ward"], k=2).summary["recipe"]["linkage"] == "ward"
-    assert study(cloud, linkage=["single", "average"], k=2).summary["recipe"]["linkage"] == "single"
+    assert study(cloud, linkage=["single", "ward"], k=2, choose=choose).summary["recipe"]["linkage"] == "ward"
+    assert study(cloud, linkage=["single", "average"], k=2, choose=choose).summary["recipe"]["linkage"] == "single"
 
 
-def test_a_category_split_and_a_single_cluster_are_passed_over(shops, study):
-    by_category = study(shops, metric=["gower", "euclidean"], k=3, weights={"region": 9})
+@pytest.mark.parametrize("choose", [None, "silhouette"])
+def test_a_category_split_and_a_single_cluster_are_passed_over(shops, study, choose):
+    by_category = study(shops, metric=["gower", "euclidean"], k=3, weights={"region": 9}, choose=choose)
     assert by_category.summary["chosen"] == "zscore-kmeans-euclidean-k3"
-    by_height = study(shops, linkage=["single", "ward"], height=4)
+    by_height = study(shops, linkage=["single", "ward"], height=4, choose=choose)
     assert (finalists(by_height)["k"].tolist(), by_height.summary["k"]) == ([1, 3], 3)
 
 

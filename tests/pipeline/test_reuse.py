@@ -63,9 +63,10 @@ def test_one_more_k_fits_only_that_k(cached):
 
 
 def test_one_more_linkage_computes_only_its_recipe(cached):
-    alone = computed(cached(linkage="average", cache=False))
-    cached(linkage="ward")
-    added = computed(cached(linkage=["ward", "average"]))
+    # Without a rule, a second recipe would call in the judge.
+    alone = computed(cached(linkage="average", choose="silhouette", cache=False))
+    cached(linkage="ward", choose="silhouette")
+    added = computed(cached(linkage=["ward", "average"], choose="silhouette"))
     assert added["fit"] == alone["fit"]
     assert added["resampling"] <= alone["resampling"]
     assert not added.keys() & {"prepare", "dissimilarity", "verdict"}

@@ -41,7 +41,7 @@ def test_biclustering_offers_no_metric_for_the_columns_that_it_leaves_out(shops,
     table = shops.assign(member=["yes", "no"] * 30, area=["01067", "04109", "10115"] * 20)
     assert study(table, mode="biclusters", id="shop").summary["excluded"]["columns"] == {
         "shop": "the id",
-        "region": "categories, which need a `recode` to numbers",
+        "region": "categories, which need a `recode` to numbers or an order in `ordinal`",
         "member": "yes/no, which needs a `recode` to numbers",
         "area": "codes with leading zeros, which need a place in `numeric`",
     }

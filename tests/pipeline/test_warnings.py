@@ -7,7 +7,7 @@ from sklearn.cluster import Birch
 
 from partita.schemas.notices import CODES
 
-OF_OTHER_STUDIES = list(CODES)[list(CODES).index("no_splits") :]
+OF_OTHER_STUDIES = list(CODES)[list(CODES).index("group_refused") :]
 
 
 def noise(rows, columns):
@@ -37,6 +37,7 @@ CASES = {
     "suspect_code": (lambda s: with_cells(s, "spend", [3, 9], 999), {}, "missing = { spend = [] }"),
     "imputed": (lambda s: with_cells(s, "spend", range(5), None), {"incomplete": "impute"}, "spend"),
     "rows_dropped": (lambda s: with_cells(s, "visits", range(8), None), {}, "visits"),
+    "wild_rows": (lambda s: with_cells(s, "spend", [3], 512.5), {"wild_rows": "place"}, "row 4 (spend is 512.5)"),
     "columns_dropped": (
         lambda _: np.hstack([noise(60, 5), noise(60, 2) > 0]),
         {"metric": "jaccard"},

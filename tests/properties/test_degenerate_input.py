@@ -32,7 +32,13 @@ def matrix(values):
         pytest.param([[1, 0, 1], [0, 1, 1], [1, 0, 0]], {}, {"mahalanobis"}, id="three cases"),
         pytest.param([[1, 0, 1]] * 4 + [[0, 1, 0]] * 3, {}, {"mahalanobis"}, id="two distinct cases"),
         pytest.param(RNG.integers(2, size=(5, 40)), {"k": 2}, {"mahalanobis"}, id="more columns than rows"),
-        pytest.param(np.r_[FLAGS, np.zeros((3, 5))], {"k": 3}, set(), id="empty rows"),
+        # Beside cosine, they would be left out for every metric.
+        pytest.param(
+            np.r_[FLAGS, np.zeros((3, 5))],
+            {"k": 3, "metric": [m for m in METRICS if m != "cosine"]},
+            set(),
+            id="empty rows",
+        ),
         pytest.param(
             np.c_[FLAGS, np.arange(12) % 3 + 1],
             {"transform": "presence", "k": 2},
@@ -43,9 +49,10 @@ def matrix(values):
     ],
 )
 def test_every_metric_gives_k_clusters_or_a_reason(study, values, settings, skipped):
-    lines = study(frame(values), **EVERYTHING, **settings).solutions
+    settings = EVERYTHING | settings
+    lines = study(frame(values), **settings).solutions
     fitted = lines.query("status == 'ok'")
-    assert set(METRICS) - set(fitted["metric"]) == skipped
+    assert set(settings["metric"]) - set(fitted["metric"]) == skipped
     assert (fitted["sizes"].str.split().str.len() == fitted["k"]).all()
     assert fitted.query("k > 1")["silhouette"].notna().all()
     assert lines.query("status != 'ok'")["reason"].notna().all()

@@ -50,7 +50,7 @@ def solutions(result):
 def test_only_a_method_that_needs_euclidean_distance_is_ever_skipped(grid, metric):
     skipped = grid.solutions.query("status != 'ok'")
     assert skipped["reason"].str.contains("needs Euclidean").all()
-    assert skipped.empty == METRICS[metric].euclidean
+    assert skipped.empty == METRICS[metric].has_points
 
 
 def test_there_are_exactly_k_clusters_numbered_by_falling_size(grid):
@@ -74,6 +74,8 @@ def test_the_figures_are_those_of_the_written_labels(grid, table, metric):
     d, x = grid.dissimilarity.drop(columns="row").to_numpy(), table[ANSWERS]
     if METRICS[metric].whitens:
         x = x @ np.linalg.cholesky(np.linalg.inv(x.cov()))
+    elif METRICS[metric].normalises:
+        x = x.div(np.linalg.norm(x, axis=1), axis=0)
     elif METRICS[metric].default_scale == "zscore":
         x = x / x.std()
     everyone = d, x, table["age"]
@@ -138,7 +140,8 @@ def test_k_means_predicts_its_own_labels_on_tied_answers(study, survey, algorith
 def test_the_units_of_a_column_change_nothing_under_z_scores(study):
     table = pd.DataFrame(np.random.default_rng(2).lognormal(size=(30, 5)), columns=ANSWERS)
     unitless = [name for name, m in METRICS.items() if m.accepts != "binary" and not m.needs_counts]
-    settings = GRID | BARE | {"metric": unitless, "scale": "zscore", "k": 4, "minkowski_p": 3}
+    # Unless told otherwise the judge also tries logarithms, which depend on the origin.
+    settings = GRID | BARE | {"metric": unitless, "scale": "zscore", "transform": "none", "k": 4, "minkowski_p": 3}
     before, after = (study(t, **settings) for t in (table, table * [1e-6, 1, 2.54, 1e9, 3] + [0, 1e4, 0, 0, -32]))
     pd.testing.assert_frame_equal(before.tables["labels"], after.tables["labels"])
     pd.testing.assert_frame_equal(before.solutions, after.solutions, rtol=1e-7)

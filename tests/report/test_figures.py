@@ -17,6 +17,13 @@ def data(figure, mark):
     return [pd.DataFrame(layer["data"]["values"]) for layer in figure.spec["layer"] if layer["mark"]["type"] == mark]
 
 
+def without_values(part):
+    """A part of a chart, with its data reduced to the names of the fields."""
+    if "mark" not in part or "data" not in part:
+        return part
+    return part | {"data": sorted({field for row in part["data"]["values"] for field in row})}
+
+
 def merges_of(linkage):
     return pd.DataFrame(linkage, columns=["left", "right", "height", "size"]).astype(
         {"left": int, "right": int, "size": int}
@@ -52,11 +59,7 @@ def test_what_cannot_be_had_is_refused(result_of, tmp_path):
 @pytest.mark.parametrize("name", ["typed", "typed_blocks", "typed_tree", "given"])
 def test_the_users_text_is_only_ever_a_value(result_of, name, typed):
     for figure in result_of(name).figures.values():
-        layers = [
-            layer | {"data": sorted({field for row in layer["data"]["values"] for field in row})}
-            for layer in figure.spec["layer"]
-        ]
-        structure = json.dumps(figure.spec | {"layer": layers}, ensure_ascii=False)
+        structure = json.dumps(json.loads(json.dumps(figure.spec), object_hook=without_values), ensure_ascii=False)
         assert not [text for text in typed if json.dumps(text, ensure_ascii=False)[1:-1] in structure]
 
 
@@ -64,7 +67,7 @@ def test_a_cluster_has_one_colour_everywhere(result_of):
     seen = set()
     for figure in result_of("ward").figures.values():
         discs = [layer for layer in data(figure, "circle") if "dx" in layer]
-        digits = [layer for layer in data(figure, "text") if "dy" in layer]
+        digits = [layer for layer in data(figure, "text") if "dy" in layer and "color" in layer]
         for disc, digit in zip(discs, digits, strict=True):
             seen |= set(zip(digit["text"], disc["color"], strict=True))
     assert seen == {(group, colour(group)) for group in (1, 2, 3)}
@@ -110,9 +113,9 @@ def test_the_crown_has_the_order_and_the_cuts_of_the_whole_tree(n):
     assert (np.diff(np.argsort(order)[crown.leaves[: crown.tips]]) > 0).all()
 
     clusters = hierarchy.fcluster(linkage, 3, "maxclust")
-    cuts = dendrogram(crown, clusters, 3, [""] * crown.tips, "")["usermeta"]["cuts"]
+    cuts = dendrogram(crown, clusters, 3, [""] * crown.tips, "", str)["usermeta"]["cuts"]
     for k in range(1, 12):
-        sizes = [size for appears, splits, size in cuts["branches"] if appears <= k < splits]
+        sizes = [size for appears, splits, size, _ in cuts["branches"] if appears <= k < splits]
         expected = np.bincount(hierarchy.fcluster(linkage, cuts["heights"][k - 1], "distance"))[1:]
         assert sorted(sizes) == sorted(expected)
 
@@ -123,7 +126,7 @@ def test_a_chain_of_tied_merges_is_drawn_from_the_top(height, tips):
     chain = np.column_stack([np.arange(1, n), np.r_[0, n : 2 * n - 2], np.full(n - 1, height), np.arange(2, n + 1)])
     crown = crown_of(merges_of(chain), np.arange(len(chain) + 1), 2)
     assert (crown.tips, crown.sizes[: crown.tips].sum()) == (tips, n)
-    spec = dendrogram(crown, np.r_[np.ones(n - 1, int), 2], 2, [""] * tips, "")
+    spec = dendrogram(crown, np.r_[np.ones(n - 1, int), 2], 2, [""] * tips, "", str)
     assert len(json.dumps(spec, allow_nan=False)) < 200_000
 
 
