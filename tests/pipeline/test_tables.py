@@ -45,7 +45,7 @@ def test_biclustering_offers_no_metric_for_the_columns_that_it_leaves_out(shops,
         "member": "yes/no, which needs a `recode` to numbers",
         "area": "codes with leading zeros, which need a place in `numeric`",
     }
-    with pytest.raises(ValueError, match=r"Name the variables in `columns`\.$"):
+    with pytest.raises(ValueError, match=r"at least 2 numeric variables that vary, and there is 1\. Add more\.$"):
         study(table.drop(columns=["spend", "visits"]), mode="biclusters")
     recode = {"region": {"north": 1, "south": 2, "west": 3}, "member": {"yes": 1, "no": 0}}
     assert study(table, mode="biclusters", recode=recode, numeric=["area"]).summary["variables"] == 6
