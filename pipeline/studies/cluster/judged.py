@@ -12,7 +12,7 @@ from partita.stages.resampling.agreement import adjusted_rand
 
 NEARLY_AS_GOOD = 0.85
 """Of the winner's score."""
-OWN_MERIT = 0.05
+OWN_MERIT = 0.1
 """A finer or coarser grouping must score this much more than its likeness to the winner alone would give it."""
 
 
@@ -48,7 +48,7 @@ def _on_rows(study: Study) -> dict[str, Any]:
     data, objects, prepared = study.settings.data, study.objects, study.objects.prepared
     assert prepared
     has_dropped = len(objects) + len(prepared.unfitted) < prepared.total_rows
-    has_blanks = has_dropped or objects.keeps_blanks or prepared.imputed or prepared.cases.isna().to_numpy().any()
+    has_blanks = has_dropped or objects.keeps_blanks or prepared.imputed or objects.observed is not None
     filling = "impute" if data.incomplete == "keep" and not objects.keeps_blanks else data.incomplete
     return {
         "incomplete": has_blanks and filling,

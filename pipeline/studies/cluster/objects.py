@@ -59,6 +59,8 @@ class Objects:
     keeps_blanks: bool = False
     filled: "Objects | None" = None
     """Under auto, the same cases with their blanks filled in, for the recipes that take none."""
+    observed: pd.DataFrame | None = None
+    """If the search filled the blanks in, the cases as they were, by row."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -92,18 +94,18 @@ class Objects:
             taken, filled=self.filled.take(np.flatnonzero(np.isin(self.filled.names, taken.names)), settings)
         )
 
-    def with_blanks_outside(self, unfilled: "Objects", used: Collection[str]) -> "Objects":
-        """These filled cases, with the blanks of `unfilled` in the columns that are not `used` and so only profiled."""
+    def filled_in(self, used: Collection[str]) -> "Objects":
+        """`filled` for a recipe on the `used` columns: only their blanks are reported, and profiles count no fill."""
+        assert self.filled
         assert self.prepared
-        assert unfilled.prepared
-        cases, imputed = self.prepared.cases, {name: n for name, n in self.prepared.imputed.items() if name in used}
-        if not (others := [name for name in self.prepared.imputed if name not in imputed]):
-            return self
-        cases = cases.copy()
-        cases[others] = unfilled.prepared.cases[others].reindex(cases.index)
-        notices = [each for each in self.notices if each.code != "imputed"]
-        notices += filter(None, [imputed_notice(imputed, self.prepared.total_rows)])
-        return replace(self, prepared=replace(self.prepared, cases=cases, imputed=imputed), notices=notices)
+        prepared = self.filled.prepared
+        assert prepared
+        imputed = {name: count for name, count in prepared.imputed.items() if name in used}
+        notices = [each for each in self.filled.notices if each.code != "imputed"]
+        notices += filter(None, [imputed_notice(imputed, prepared.total_rows)])
+        return replace(
+            self.filled, prepared=replace(prepared, imputed=imputed), notices=notices, observed=self.prepared.cases
+        )
 
     def by_column(self, transform: Any) -> Any:
         """A transform as it is, or a table of them with plain names."""
@@ -136,9 +138,12 @@ class Objects:
     @cached_property
     def profiled(self) -> Node:
         assert self.prepared
-        if self.prepared.described.columns.empty:
+        cases, described = self.prepared.cases, self.prepared.described
+        if self.observed is not None:
+            cases = self.observed.reindex(index=cases.index, columns=cases.columns)
+        elif described.columns.empty:
             return self.cases
-        return source(pd.concat([self.prepared.cases, self.prepared.described], axis=1))
+        return source(pd.concat([cases, described], axis=1))
 
 
 def _sample(n: int, settings: Settings) -> Ints | None:

@@ -136,7 +136,7 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     filled = objects.filled if _accepts(recipe) != "any" else None
     columns = _usable_columns(filled or objects, recipe)
     if filled:
-        objects = filled.with_blanks_outside(objects, {column.name for column in columns})
+        objects = objects.filled_in({column.name for column in columns})
     objects = _sorted_by(objects, columns, settings)
     assert objects.prepared
     frame = objects.prepared.cases
