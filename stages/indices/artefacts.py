@@ -67,8 +67,10 @@ def category_split(cases: Coded, columns: Sequence[Column], fit: Fit) -> Notice 
     categories = {c.name: pd.factorize(values[c.name])[0] + 1 for c in columns if c.type != "numeric"}
     categories.update(_dummy_sets({c.name: values[c.name] == 1 for c in columns if c.type == "binary" and c.levels}))
     removed: dict[tuple[str, ...], float] = {(name,): _errors_removed(c, labels) for name, c in categories.items()}
-    telling = sorted(removed, key=removed.__getitem__, reverse=True)[:PAIRED]
-    # Numbers count only alone, since any two ratings or counts may give a partition that is real.
+    # Numbers and rating scales count only alone, since any two ratings or counts may give a partition that is real.
+    ordinal = [(column.name,) for column in columns if column.type == "ordinal"]
+    ratings = set(ordinal if len(ordinal) >= BATTERY else ())
+    telling = sorted((name for name in removed if name not in ratings), key=removed.__getitem__, reverse=True)[:PAIRED]
     numeric = [column.name for column in columns if column.type == "numeric"]
     for place in _coded_categories(np.array([values[name] for name in numeric]).reshape(-1, len(labels))):
         removed[numeric[place],] = _errors_removed(pd.factorize(values[numeric[place]])[0] + 1, labels)
