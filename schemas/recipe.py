@@ -27,7 +27,10 @@ class Preparation:
     def transform_name(self) -> str:
         if isinstance(self.transform, str):
             return self.transform
-        return "+".join(f"{name}_on{count}" for name, count in sorted(Counter(self.transform.values()).items()))
+        # How many columns a range or a pattern stands for is not known before the table is read.
+        open_ended = {name for key, name in self.transform.items() if set(key) & set(":*?")}
+        counts = sorted(Counter(self.transform.values()).items())
+        return "+".join(f"{name}_on{'_some' if name in open_ended else count}" for name, count in counts)
 
     @property
     def name(self) -> str:

@@ -14,6 +14,7 @@ from partita.schemas.summary import Display, RecipeParts, Summary
 from partita.stages.indices.records import RULES, Index
 
 _PLAIN = Display()
+_BEFORE_ITEM, _LONG_STEM = " - ", 20
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,19 @@ class Answer:
     def display(self, variable: str) -> Display:
         return self.summary.display.get(variable, _PLAIN)
 
-    def label(self, variable: str) -> str:
+    @cached_property
+    def stems(self) -> dict[str, list[str]]:
+        """The long openings that the items of a battery share, as in "How much do you agree? - Price", with those."""
+        items: dict[str, list[str]] = {}
+        for variable, display in self.summary.display.items():
+            items.setdefault((display.question or "").rpartition(_BEFORE_ITEM)[0], []).append(variable)
+        return {stem: own for stem, own in items.items() if len(own) > 1 and len(stem) > _LONG_STEM}
+
+    def label(self, variable: str, with_stem: bool = False) -> str:
         """A variable's name, with its question if it has one."""
-        question = self.display(variable).question
+        question = self.display(variable).question or ""
+        stem, _, item = question.rpartition(_BEFORE_ITEM)
+        question = item if stem in self.stems and not with_stem else question
         return f"{variable}: {question}" if question else variable
 
     def amount(self, variable: str, value: float, written: Callable[[float], str] = amount) -> str:

@@ -1,20 +1,23 @@
 """The short answer of a study that the judge decided, in sentences that the summary, terminal and report share."""
 
+from typing import Any
+
 from partita.pipeline.text.answer import Answer
-from partita.pipeline.text.formatting import counted, joined
+from partita.pipeline.text.formatting import WIDTH, counted, joined
 from partita.schemas.bands import AGREEMENT, STABILITY
 from partita.schemas.errors import listed
 from partita.schemas.summary import Judged, Rival, Summary
-from partita.stages.prepare.toml_text import setting
+from partita.stages.prepare.toml_text import setting, toml_key, toml_value
 
 MOST_REASONS = 3
 MOST_PAIRS = 2
+LINE = WIDTH - 2
 RERUN = "To get this solution alone, without the search"
 _REASONS = {
     "separation": "stand apart",
     "fit": "describe the rows well",
     "wholeness": "hide no clear split",
-    "balance": "are few and even",
+    "balance": "make a simple division",
     "breadth": "rest on more than one category",
     "agreement": "are found by different methods",
 }
@@ -35,7 +38,7 @@ def _separation(summary: Summary) -> str:
     if all(valleys):
         return "Valleys in the density separate them."
     if not any(valleys):
-        return "These clusters shade into each other, though."
+        return "The clusters shade into each other."
     pairs = ("{} and {}".format(*each.clusters) for each in summary.boundaries if each.valley is False)
     if (blurred := valleys.count(False)) <= MOST_PAIRS:
         return f"Clusters {', and '.join(pairs)}{',' * (blurred > 1)} shade into each other; valleys separate the rest."
@@ -63,7 +66,8 @@ def bottom_line(answer: Answer) -> str:
             "Use them as convenient divisions."
         )
     evidence = f"with evidence that the table has groups (p = {verdict.p:.3g})" if verdict.clustered else ""
-    found = f"Found {clusters}, {evidence or 'but did not test whether the table has groups at all'}."
+    untested = f"with no verdict on whether the table has groups at all: {summary.withheld.get('verdict')}"
+    found = f"Found {clusters}, {evidence or untested}."
     rest = (_separation(summary), _stability(answer)) if summary.clusters > 1 else ()
     return " ".join(filter(None, (found, *rest)))
 
@@ -128,7 +132,24 @@ def short_answer(answer: Answer) -> list[str]:
     return [bottom_line(answer), method(summary), why(summary, judged), *filter(None, [rivals(summary, judged)])]
 
 
+def _wrapped(key: str, value: Any) -> list[str]:
+    """A setting in TOML, on as many lines as it needs."""
+    if len(line := setting(key, value)) <= LINE or not isinstance(value, list | dict):
+        return [line]
+    if isinstance(value, dict):
+        return [f"{key}.{setting(toml_key(column), each)}" for column, each in value.items()]
+    lines = [f"{key} = ["]
+    for item in (f" {toml_value(each)}," for each in value):
+        if len(lines) == 1 or len(lines[-1] + item) > LINE:
+            lines.append(" ")
+        lines[-1] += item
+    return [*lines, "]"]
+
+
 def rerun(judged: Judged) -> list[str]:
     """The lines of an analysis file that give the chosen solution alone."""
     tables = (judged.rerun or {}).items()
-    return [line for name, table in tables for line in (f"[{name}]", *(setting(*each) for each in table.items()))]
+    lines = []
+    for name, table in tables:
+        lines += [f"[{name}]", *(line for each in table.items() for line in _wrapped(*each))]
+    return lines

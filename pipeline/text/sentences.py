@@ -159,7 +159,8 @@ def matching(summary: Summary) -> str:
 def _trait(answer: Answer, line: Any) -> str:
     label = answer.label(line.variable)
     if not pd.isna(line.level):
-        return f"{label} {line.level} ({line.share:.0%})"
+        between = " = " if answer.display(line.variable).question else " "
+        return f"{label}{between}{line.level} ({line.share:.0%})"
     mean = answer.amount(line.variable, line.mean)
     if answer.display(line.variable).period:
         return f"{label} around {mean}"
@@ -167,20 +168,19 @@ def _trait(answer: Answer, line: Any) -> str:
 
 
 def _with_ends_of_scales(lines: pd.DataFrame, ordinal: Collection[str]) -> pd.DataFrame:
-    """Profiles in which an ordered level stands with all above it, or all below it, as "Agree or above" does."""
+    """The profiles, with further lines for the ends of each ordered scale, such as "Agree or above"."""
     is_ordered = lines["variable"].isin(ordinal) & lines["level"].notna()
-    ends = [lines[~is_ordered]]
+    ends = [lines]
     for words, levels in (("below", lines[is_ordered]), ("above", lines[is_ordered][::-1])):
         scales = levels.groupby(["cluster", "variable"], observed=True)
         share, overall, place = scales["share"].cumsum(), scales["overall"].cumsum(), scales.cumcount()
-        level = levels["level"].astype(str)
         end = levels.assign(
-            level=level.mask(place > 0, level + f" or {words}"),
+            level=levels["level"].astype(str) + f" or {words}",
             share=share,
             z=(share - overall) / np.sqrt((overall * (1 - overall)).clip(lower=1e-9)),
         )
-        # Beyond the middle of a scale, the words would no longer say which way a cluster leans.
-        ends.append(end[2 * place < scales["share"].transform("size")])
+        # From the middle of a scale on, the words would no longer say which way a cluster leans.
+        ends.append(end[(place > 0) & (2 * place + 1 < scales["share"].transform("size"))])
     return pd.concat(ends)
 
 

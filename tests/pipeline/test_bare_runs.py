@@ -1,5 +1,6 @@
 """A run that names no method, on tables as people save them, and the answer that it gives."""
 
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,24 @@ def test_a_column_that_is_only_described_keeps_its_blanks(shops):
     assert "imputed" not in [each["code"] for each in result.summary["warnings"]]
     assert "Only described: region." in str(result)
     assert run(table, **result.summary["judge"]["rerun"], gap=0, **QUICK).labels.equals(result.labels)
+
+
+def test_profiles_count_no_blank_that_the_search_filled_in(shops):
+    table = shops.assign(visits=shops["visits"].mask(shops.index % 10 == 0))
+    result = run(table, choose="zscore-kmeans-euclidean-k3", **QUICK)
+    line = result.profiles.query("solution == 'zscore-kmeans-euclidean-k3' and variable == 'visits'").iloc[0]
+    assert (line["n"], line["mean"]) == (54, pytest.approx(table["visits"].mean()))
+    assert result.summary["imputed"] == {"visits": 6}
+
+
+def test_a_battery_is_shown_by_its_items(shops):
+    stem, numbers = "How much do you agree with these statements?", shops[["spend", "visits", "basket"]]
+    above = [[f"{stem} - {name}" for name in numbers], [f'{{"ImportId":"{name}"}}' for name in numbers]]
+    table = pd.DataFrame([*above, *numbers.to_numpy().tolist()], columns=["Q1_1", "Q1_2", "Q1_3"])
+    table.to_csv("export.csv", index=False)
+    result = run("export.csv", **KMEANS)
+    assert "high Q1_1: spend (" in str(result)
+    assert result._repr_html_().count(stem) == 1
 
 
 def test_clear_groups_have_no_finer_or_coarser_rival():
@@ -70,3 +89,18 @@ def test_a_comma_after_a_dollar_sign_groups_thousands(shops):
     )
     with pytest.raises(Refusal, match="decimals or thousands"):
         run(shops.assign(spend=amounts.map("{:,.0f} €".format)), **KMEANS)
+
+
+def test_two_ratings_that_give_the_groups_are_no_category_split():
+    rng = np.random.default_rng(0)
+    agrees = np.arange(6) % 3 == np.repeat([0, 1, 2], 40)[:, None]
+    table = pd.DataFrame(SCALE[rng.integers(2, size=(120, 6)) + 3 * agrees]).add_prefix("q")
+    assert not run(table, rating_scales=True, **KMEANS).summary["warnings"]
+
+
+def test_long_settings_are_printed_as_toml_that_fits_the_screen(shops):
+    numbers = np.exp(shops[["spend", "visits", "basket"]] / 3).add_suffix(" in the last twelve months, by card")
+    result = run(numbers.assign(region=shops["region"]), **QUICK)
+    printed = str(result).partition("without the search:\n")[2].partition("\n\n")[0]
+    assert tomllib.loads(printed) == result.summary["judge"]["rerun"]
+    assert max(map(len, printed.splitlines())) <= 100

@@ -11,7 +11,7 @@ from partita.pipeline.report.charts.marks import Axis, marks, plot, with_key
 from partita.pipeline.report.figure import Spec
 from partita.pipeline.text.formatting import amount
 
-MOST_TICKS = 12
+MOST_TICKS = 9
 # None of these is a cluster's colour.
 _RIVALS = ((ACCENT, "circle"), (ALERT, "square"), ("#44aa99", "triangle-up"), ("#999933", "diamond"), (SOFT, "cross"))
 

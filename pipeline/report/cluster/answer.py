@@ -11,6 +11,7 @@ from partita.pipeline.report.lettering import clipped
 from partita.pipeline.text import sentences
 from partita.pipeline.text.formatting import counted
 from partita.schemas.bands import AGREEMENT, ENTROPY, SILHOUETTE, STABILITY
+from partita.schemas.errors import listed
 
 MOST_CARDS = 12
 MOST_MEMBERS = 12
@@ -47,6 +48,9 @@ def blocks(view: View) -> Iterator[Block | None]:
     yield _clusters(view)
     if view.of_cases and view.count > 1:
         yield Text("In brackets is the cluster's mean or, for a category, its share.", "note")
+    if view.stems:
+        asked = (f"{listed(items, 6)}: {stem}" for stem, items in view.stems.items())
+        yield Text(f"The items follow these questions. {' · '.join(asked)}", "note")
     yield from _how(view)
     # An automatic study's first line has already spoken of the boundaries.
     yield Text(parts.sentences(not summary.answer and sentences.boundaries(summary), sentences.matching(summary)))

@@ -36,7 +36,9 @@ def blocks(view: View) -> Iterator[Block]:
         if view.is_mixture:
             yield bic_figure(view)
         yield Text("In the curves, a ring marks the rule's pick and a band the chosen one.", "note")
-        yield Panels([_curve(view, index) for index in view.indices if index.rule != "bic"])
+        curves = [_curve(view, index) for index in view.indices if index.rule != "bic"]
+        # An automatic study does not miss the curves that it never asked for.
+        yield Panels([each for each in curves if isinstance(each, Figure) or not view.summary.answer])
     if len(view.sweep) > 1 and view.swept == "k":
         yield _flows(view)
     yield from resampled.blocks(view)

@@ -62,7 +62,7 @@ def _banner_line(view: View, cells: list[Any], base: int | None, tested: bool) -
     """One variable or level across the segments. `base` is given on a variable's first line."""
     first, display = cells[0], view.display(cells[0].variable)
     form = _number_format(view, first)
-    yield view.label(first.variable) if base is not None else None
+    yield view.label(first.variable, with_stem=True) if base is not None else None
     yield "Mean" if pd.isna(first.level) else first.level
     yield figure(base, "#,##0", **NOTE)
     yield figure(first.overall, form, bold=True)
