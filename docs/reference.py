@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from partita import Clusterer, pipeline
 from partita.pipeline.api.plans import Plan
 from partita.pipeline.api.result import Result
+from partita.pipeline.config.auto import AUTO
 from partita.pipeline.config.configure import SECTIONS
 from partita.schemas import biclusters, tables, trees
 from partita.schemas.notices import CODES
@@ -25,7 +26,7 @@ from partita.stages.fit.methods import METHOD_NAMES
 from partita.stages.indices.records import RULES
 from partita.stages.prepare.toml_text import setting
 
-NAMED_BY_RECORDS = {"metric": METRICS, "method": METHOD_NAMES, "linkage": LINKAGES, "choose": RULES}
+NAMED_BY_RECORDS = {"metric": METRICS, "method": (AUTO, *METHOD_NAMES), "linkage": LINKAGES, "choose": RULES}
 BOUNDS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 STAGES = {
     "prepare": ("prepare.cases.prepare", "prepare.matrix.prepare_matrix", "prepare.scaling.analysis_matrix"),
@@ -60,7 +61,7 @@ def literals(annotation: Any) -> Iterator[str]:
 
 def setting_line(section: str, key: str, field: FieldInfo) -> list[str]:
     names = NAMED_BY_RECORDS.get(key, ()) if section == "cluster" else ()
-    allowed = [f"`{name}`" for name in (*names, *literals(field.annotation))]
+    allowed = [f"`{name}`" for name in dict.fromkeys((*names, *literals(field.annotation)))]
     allowed += [
         f"{sign} {getattr(rule, name):,}"
         for rule in field.metadata

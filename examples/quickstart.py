@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from partita.pipeline import run
+from partita import run
 
 penguins = pd.read_csv(Path(__file__).with_name("penguins.csv"))
 result = run(penguins)

@@ -151,7 +151,7 @@ TABLES = {
         },
     ),
     "profiles": _table(
-        "A line for each solution, cluster, variable and level, in case mode. Above 1,000 columns, for finalists only.",
+        "A line for each solution, cluster, variable and level. Under auto or above 1,000 columns, for finalists only.",
         {
             "solution": _solution(),
             "cluster": _always(str, "The cluster's number, or `all` for the whole sample."),

@@ -39,7 +39,7 @@ class TableAttributes:
     probabilities: "pd.DataFrame"
     """A line for each object, if the chosen method gives probabilities."""
     profiles: "pd.DataFrame"
-    """A line for each solution, cluster, variable and level, in case mode. Above 1,000 columns, for finalists only."""
+    """A line for each solution, cluster, variable and level. Under auto or above 1,000 columns, for finalists only."""
     pruning: "pd.DataFrame"
     solutions: "pd.DataFrame"
     """A line for each recipe and each value that it sweeps. A method's own figures follow these columns."""
@@ -149,7 +149,7 @@ class Keywords(ResourceKeywords, total=False):
     linkage: str | Iterable[str] | None
     """How the hierarchical method joins clusters. Default: ward."""
     k: int | str | Iterable[int] | None
-    """The numbers of clusters to try: 3, '2..10' or [2, 4, 8]. Default: 2..10, as far as the data allows."""
+    """The numbers of clusters to try: 3, '2..10' or [2, 4, 8]. Default: 2..10, as far as the data allows; auto goes further."""
     choose: int | str | None
     """What picks k: a rule, a k, or a solution's name. Default: the judge under auto or in a grid, and else the method's own rule, usually silhouette."""
     height: float | None

@@ -35,7 +35,8 @@ class ClusterSettings(Section):
     linkage: Several[str] | None = Field(None, min_length=1, examples=["ward"])
     """How the hierarchical method joins clusters. Default: ward."""
     k: Ks | None = Field(None, examples=["2..10"])
-    """The numbers of clusters to try: 3, "2..10" or [2, 4, 8]. Default: 2..10, as far as the data allows."""
+    """The numbers of clusters to try: 3, "2..10" or [2, 4, 8]. Default: 2..10, as far as the data allows; auto
+    goes further."""
     choose: int | str | None = Field(None, union_mode="left_to_right", examples=["silhouette"])
     """What picks k: a rule, a k, or a solution's name. Default: the judge under auto or in a grid, and else
     the method's own rule, usually silhouette."""
