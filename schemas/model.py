@@ -76,6 +76,8 @@ class ClusterModel(BaseModel):
     solution: str
     columns: list[Column]
     keeps_blanks: bool
+    least_values: NonNegativeInt = 0
+    """A row with fewer values than this in the `columns` gets no cluster."""
     transform: Transform | dict[str, Transform]
     metric: str
     own_metric: bool = False

@@ -80,7 +80,7 @@ class Predictor:
             raise _damaged("The model", error) from None
         # The schemas have passed the trial row, and would take longer than placing a few rows does.
         self._assign = unwrap(assign)
-        self._replay, rule = Replayer(self.columns), model.get("rule")
+        self._replay, rule = Replayer(self.columns, int(model.get("least_values", 0))), model.get("rule")
         self._lacks_rule = code is None and rule is not None and rule["parameters"] is None
         self._start_counts()
 

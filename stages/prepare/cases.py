@@ -106,7 +106,7 @@ def prepare(
         excluded = dict.fromkeys((column.name for column in compress(columns, ~is_used)), "constant") | excluded
         columns, block, blank = list(compress(columns, is_used)), block[is_used], blank[is_used]
         _check_variables(columns, excluded, needs)
-        if data.incomplete == "keep":
+        if data.incomplete != "drop":
             kept &= incomplete.rows_kept(blank, data.incomplete, least_filled)
     order: Ints = np.flatnonzero(kept & fitted)
     imputed = {}

@@ -50,9 +50,13 @@ def replay(table: Table | pd.DataFrame, columns: Sequence[Column]) -> ReplayedCa
 
 
 class Replayer:
-    """Does `replay` for table after table, having sorted out the columns once."""
+    """Does `replay` for table after table, having sorted out the columns once.
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    A row with fewer than `least_values` comes back all blank.
+    """
+
+    def __init__(self, columns: Sequence[Column], least_values: int = 0) -> None:
+        self._least_values = least_values
         self._columns, self._names = columns, pd.Index([column.name for column in columns], dtype="str")
         self._numeric = [column.name for column in columns if column.keeps_numbers and not column.recode]
         self._fills = np.array([column.fill for column in columns], dtype=np.float64)[:, None]
@@ -76,8 +80,10 @@ class Replayer:
                 np.mod(values, column.period, out=values, where=np.isfinite(values))
         for place in np.flatnonzero(np.isinf(block).any(axis=1)):
             _refuse(faults.infinity(self._names[place], block[place], table.first_row))
+        too_blank = np.flatnonzero((~np.isnan(block)).sum(axis=0) < self._least_values) if self._least_values else []
         if not np.isnan(self._fills).all():
             np.copyto(block, self._fills, where=np.isnan(block))
+        block[:, too_blank] = np.nan
         frame = coded_frame(block, self._names, range(table.first_row, table.first_row + len(cells)))
         return Replayed(frame, {name: levels for name, levels in unseen.items() if levels})
 

@@ -104,3 +104,26 @@ def test_long_settings_are_printed_as_toml_that_fits_the_screen(shops):
     printed = str(result).partition("without the search:\n")[2].partition("\n\n")[0]
     assert tomllib.loads(printed) == result.summary["judge"]["rerun"]
     assert max(map(len, printed.splitlines())) <= 100
+
+
+def test_a_row_that_was_too_blank_to_cluster_is_not_predicted(shops):
+    table = shops[["spend", "visits", "basket"]].copy()
+    table.iloc[0, :], table.iloc[1, :2], table.iloc[2, 0] = np.nan, np.nan, np.nan
+    result = run(table, choose="zscore-kmeans-euclidean-k3", **QUICK)
+    assert result.labels.isna().tolist()[:4] == [True, True, False, False]
+    assert result.predict(table)["cluster"].equals(result.labels)
+
+
+def test_a_row_with_only_its_categories_fails_no_recipe(shops, caplog):
+    table = shops.assign(kind=["a", "b"] * 30, owner=["x", "y", "z", "x"] * 15)
+    table.loc[0, ["spend", "visits", "basket"]] = np.nan
+    assert run(table, **QUICK).labels.notna().all()
+    assert "failed" not in caplog.text
+
+
+def test_a_constant_column_does_not_change_what_becomes_of_blanks(shops):
+    table = shops[["spend", "visits", "basket"]].assign(flag=0.0)
+    table.iloc[0, :2], table.iloc[1, 0] = np.nan, np.nan
+    result = run(table, **QUICK)
+    assert result.labels.isna().tolist()[:3] == [True, False, False]
+    assert result.profiles.query("variable == 'spend' and cluster == 'all'")["n"].iloc[0] == 58

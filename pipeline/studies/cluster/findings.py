@@ -1,6 +1,7 @@
 """A finished study laid out as the one result that every view reads."""
 
 from dataclasses import replace
+from math import ceil
 
 import pandas as pd
 
@@ -16,6 +17,16 @@ from partita.stages.placement.place import OwnCode, placer
 from partita.stages.trees.describe import rules_text
 
 
+def _least_values(study: Study) -> int:
+    """`least_filled` of the model's own columns, but no more than a clustered row has of them."""
+    objects, names = study.objects, [column.name for column in study.chosen.space.columns]
+    if not (share := study.settings.data.least_filled):
+        return 0
+    assert objects.prepared
+    cases = objects.prepared.cases if objects.observed is None else objects.observed
+    return min(ceil(share * len(names)), int(cases[names].count(axis=1).min()))
+
+
 def _model(study: Study) -> ClusterModel | None:
     if (centres := study.description.centres) is None:
         return None
@@ -24,6 +35,7 @@ def _model(study: Study) -> ClusterModel | None:
         solution=study.chosen.name,
         columns=list(space.columns),
         keeps_blanks=study.objects.keeps_blanks,
+        least_values=_least_values(study),
         transform=study.objects.by_column(study.chosen.recipe.preparation.transform),
         metric=space.metric.name,
         own_metric=space.metric.is_custom,

@@ -70,6 +70,15 @@ def _accepts(recipe: Recipe) -> Accepts:
     return "numeric" if recipe.preparation.reduce else recipe.method.accepts or recipe.metric.accepts
 
 
+def _needs_filling(objects: Objects, recipe: Recipe) -> bool:
+    """Whether the recipe takes no blanks, or a row has nothing else in the recipe's columns."""
+    assert objects.prepared
+    if _accepts(recipe) != "any":
+        return True
+    only = recipe.preparation.columns
+    return bool(only and objects.prepared.cases.filter(only).isna().all(axis=1).any())
+
+
 def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
     assert objects.prepared
     cases = objects.prepared.cases
@@ -133,7 +142,7 @@ def space_of(objects: Objects, recipe: Recipe, settings: Settings) -> Space:
     if objects.prepared is None:
         return _given_space(objects, metric, settings)
 
-    filled = objects.filled if _accepts(recipe) != "any" else None
+    filled = objects.filled if objects.filled and _needs_filling(objects, recipe) else None
     columns = _usable_columns(filled or objects, recipe)
     if filled:
         objects = objects.filled_in({column.name for column in columns})
