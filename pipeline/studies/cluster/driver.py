@@ -14,6 +14,7 @@ from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph import nesting
 from partita.pipeline.graph.engine import Engine, Failed
 from partita.pipeline.graph.nodes import Node, task
+from partita.pipeline.resources.allocator import release_freed_memory
 from partita.pipeline.studies.cluster.assessment import assessment_tasks, finalist_tasks
 from partita.pipeline.studies.cluster.description import Description, description_tasks, ordination_tasks
 from partita.pipeline.studies.cluster.feasibility import Dropped, feasible, find_spaces, stop_if_none_left
@@ -95,6 +96,7 @@ class Driver:
             matched = self.runner.compute(matching_task(chosen, value, earlier)) if earlier else None
             numbering = matched or Numbering(np.array(self._numbers(chosen, value)))
             nodes = description_tasks(chosen, value, numbering.numbers, settings)
+            release_freed_memory()
             return chosen, chosen_by, numbering, self.runner.compute(nodes, workers=self.workers)
 
     @property
@@ -116,6 +118,7 @@ class Driver:
     def _search(self, recipes: Sequence[Recipe]) -> Search:
         self.search = Search(self.objects, recipes, self.settings, self.engine)
         self.search.run(self.runner)
+        release_freed_memory()
         return self.search
 
     def _shortlist(self, recipes: Sequence[Recipe]) -> Sequence[Recipe]:
@@ -226,6 +229,7 @@ def conduct(table: Table, settings: Settings, engine: Engine) -> Findings:
     """Run the whole study."""
     driver = Driver(table, settings, engine, engine)
     chosen, chosen_by, numbering, described = driver.drive()
+    release_freed_memory()
     # The result keeps only a failure's message. Whoever is to mend it needs the traceback in its notes.
     failed = {each.reason: each for each in driver.recipes if isinstance(each, Dropped) and each.status == "failed"}
     for each in failed.values():
