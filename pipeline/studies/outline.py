@@ -9,8 +9,11 @@ from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node
 from partita.schemas.table import Table
 
-LIBRARY_BYTES = 300 * 2**20
+LIBRARY_BYTES = 340 * 10**6
 """The resident size of Python with the libraries and compiled kernels loaded."""
+COMPILER_BYTES = 100 * 10**6
+"""What compiling adds to that. Any run may meet a kernel that is not in the cache."""
+CELL_BYTES, COLUMN_BYTES = 40, 12_000
 
 
 @dataclass(frozen=True)
@@ -58,4 +61,4 @@ class DryRun:
 
 def resting_bytes(table: Table) -> int:
     """What the process holds before any analysis: the libraries, and the table with its working copies."""
-    return LIBRARY_BYTES + 40 * table.cells.size
+    return LIBRARY_BYTES + COMPILER_BYTES + CELL_BYTES * table.cells.size + COLUMN_BYTES * table.cells.shape[1]

@@ -24,7 +24,7 @@ from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_byte
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
 from partita.pipeline.studies.cluster.search import Search
-from partita.pipeline.studies.cluster.shortlist import shortlist
+from partita.pipeline.studies.cluster.shortlist import _is_affordable, shortlist
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.pipeline.studies.cluster.sweep import Sweep
@@ -137,8 +137,22 @@ class Driver:
             self.engine.holding([(s.x, s.on_demand, s.sample_points, s.plotted_points) for s in usable])
         )
         self.recipes = feasible(spaces, self.settings, self.engine)
-        self.budget = budget(self.table, self.sweeps, self.settings, self.engine.resources.memory)
+        is_judged = is_auto(self.settings) or self._is_open_grid(recipes)
+        self.budget = budget(self.table, self.sweeps, self.settings, self.engine.resources.memory, is_judged)
         self.workers = self.budget.workers(self.engine.resources)
+
+    def peak_bytes(self) -> int:
+        """The planned peak. Until an automatic search has been run, it is that of the costliest possible winner."""
+        budgets, search, resources = [self.budget], self.search, self.engine.resources
+        if search and is_auto(self.settings) and search.judgement is None:
+            rows, is_flat, sweeps = len(self.objects), search.proposals.is_flat, self.sweeps
+            possible = [recipe for recipe in search.recipes if _is_affordable(recipe, rows, is_flat)]
+            for recipe, space in find_spaces(self.objects, possible, self.settings).items():
+                if isinstance(space, Space):
+                    # The count of distinct objects differs little between spaces.
+                    winner = Sweep(recipe, space, sweeps[0].census)
+                    budgets.append(budget(self.table, [*sweeps, winner], self.settings, resources.memory, True))
+        return max(each.peak(self.workers) for each in budgets)
 
     def _replace(self, sweep: Sweep, by: Sweep | Dropped) -> None:
         self.recipes[self.recipes.index(sweep)] = by
@@ -259,4 +273,4 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
     lines = [f"{each.recipe.name}: {line(each)}" for each in driver.recipes]
     if (search := driver.search) and is_auto(settings):
         lines.append(f"The best few of {len(search.recipes)} recipes, from a search on {len(search.sample):,} rows.")
-    return Outline(lines, tasks, driver.budget.peak(driver.workers))
+    return Outline(lines, tasks, driver.peak_bytes())

@@ -22,9 +22,14 @@ WAVE_BYTES = 100 * 2**20
 DRAWN_SHARE = 0.632
 NONMETRIC_BYTES_PER_PAIR = 100
 TSNE_BYTES_PER_OBJECT = 10_000
-MODEL_BYTES_PER_VALUE = 130
-UNRETURNED_BYTES = 1200
-"""For each object, the most of a fit's working memory that the allocator keeps after it is freed."""
+MODEL_BYTES_PER_VALUE, MODEL_BYTES_PER_CASE = 180, 600
+"""As lists, and as the text of model.json and results.nc."""
+WRITTEN_BYTES_PER_VALUE = 55
+RESULT_BYTES_PER_OBJECT = 150
+RULES_BYTES_PER_VALUE = 60
+VERDICT_BYTES_PER_VALUE, VERDICT_BYTES_PER_PAIR = 90, 20
+SEARCH_BYTES = 80 * 10**6
+"""The search's sample is bounded, so this is mostly the code of its many methods."""
 SAMPLE_REMEDY = "Lower sample_size"
 
 
@@ -126,16 +131,30 @@ def _fit_remedy(sweep: Sweep, memory: int) -> str:
     )
 
 
+def _verdict_needs(space: Space, settings: Settings) -> Iterator[Need]:
+    """The verdict's examination of the table, and later that of the boundaries, which needs no more."""
+    if settings.checks.verdict and space.objects.kind == "cases":
+        from partita.stages.verdict.variables import MOST_CASES, MOST_VALUES
+
+        cases = min(space.objects.sample_size, MOST_CASES)
+        values = min(cases * len(space.columns), MOST_VALUES)
+        size = VERDICT_BYTES_PER_VALUE * values + VERDICT_BYTES_PER_PAIR * cases**2 // 2
+        yield Need(size, 1, "The verdict", "Set checks.verdict = 0")
+
+
 def _sweep_needs(sweep: Sweep, settings: Settings, memory: int) -> Iterator[Need]:
     name, method, m = sweep.recipe.name, sweep.recipe.method, sweep.space.objects.sample_size
     size, count = _working_bytes(sweep, sweep.census.distinct), 1 if method.precompute else len(_ks(sweep))
+    # Without a sample, what the resamples share is the fit's own precomputation, which is counted as held.
+    count *= sweep.is_sampled or not method.refit
     yield Need(size, count, f"{name} on {len(sweep.space.objects):,} objects", _fit_remedy(sweep, memory))
     width = 0 if sweep.space.held_bytes or sweep.space.x is None else sweep.space.width
     size = widths_bytes(len(sweep.space.objects), width, sum(_ks(sweep)))
-    yield Need(size, 2, f"The indices of {name}", "Use fewer k")
+    yield Need(size, sweep.parts, f"The indices of {name}", "Use fewer k")
     if sweep.space.reduction:
         yield Need(_components_bytes(sweep.space), 1, "The reduction to principal components", "Use fewer columns")
-    if settings.checks.gap and sweep.space.metric.has_means:
+    yield from _verdict_needs(sweep.space, settings)
+    if settings.checks.gap and sweep.space.metric.has_means and method.sweeps_k and method.has_gap:
         size = _working_bytes(sweep, m) + 24 * m * sweep.space.width
         yield Need(size, settings.checks.gap, f"A gap reference for {name}")
 
@@ -147,19 +166,27 @@ def _resampling_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
     if not sweep.recipe.method.refit:
         size = _working_bytes(sweep, int(DRAWN_SHARE * sweep.space.objects.sample_size)) + 50 * len(sweep.space.objects)
         yield Need(size, settings.checks.bootstrap, f"A resample of {sweep.recipe.name}")
-    # Objects that always share a cluster count once, which typically halves their number.
     distinct = sweep.census.distinct_in_sample
-    yield Need(distinct**2 // 2, 1, f"The consensus of {distinct:,} objects")
+    yield Need(distinct**2, 1, f"The consensus of {distinct:,} objects")
 
 
 def _description_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
     yield Need(map_bytes(sweep.space, settings), 1, "The map")
-    if sweep.space.objects.kind == "cases" and sweep.recipe.method.places_by == "cases":
-        n = sweep.census.distinct
-        size = MODEL_BYTES_PER_VALUE * n * sweep.space.width + min(_working_bytes(sweep, n), UNRETURNED_BYTES * n)
-        yield Need(size, 1, "A model that holds every case", 'Use method = "kmeans" or "pam"')
+    yield from _verdict_needs(sweep.space, settings)
+    if sweep.space.objects.kind == "cases" and settings.output.rules:
+        size = RULES_BYTES_PER_VALUE * sweep.space.objects.sample_size * len(sweep.space.columns)
+        yield Need(size, 1, "Finding the rules", "Set output.rules = false")
     if settings.output.dissimilarity:
         yield Need(16 * len(sweep.space.objects) ** 2, 1, "dissimilarity.csv", "Set output.dissimilarity = false")
+
+
+def _writing(table: Table, sweep: Sweep) -> Round:
+    """The files are written one at a time, from a result that is whole in memory."""
+    needs = []
+    if sweep.space.objects.kind == "cases" and sweep.recipe.method.places_by == "cases":
+        size = (MODEL_BYTES_PER_VALUE * sweep.space.width + MODEL_BYTES_PER_CASE) * sweep.census.distinct
+        needs.append(Need(size, 1, "A model that holds every case", 'Use method = "kmeans" or "pam"'))
+    return Round(WRITTEN_BYTES_PER_VALUE * table.cells.size, needs)
 
 
 def map_bytes(space: Space, settings: Settings) -> int:
@@ -179,19 +206,22 @@ def _components_bytes(space: Space) -> int:
     return (32 if width > n else 16) * n * width + 24 * min(n, width) ** 2
 
 
-def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: int) -> Budget:
-    """What the study needs, from the shapes alone."""
+def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: int, is_judged: bool) -> Budget:
+    """What the study needs, from the shapes alone. If it `is_judged`, a search comes first."""
     n, rounds = len(sweeps[0].space.objects), []
     for wave in waves(sweeps):
         matrices = sum(group[0].space.held_bytes for group in _by_space(wave))
         with_precomputed = sum(_held_bytes(group) for group in _by_space(wave))
         rounds += [
-            Round(matrices, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)]),
+            Round(with_precomputed, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)]),
             Round(with_precomputed, [need for sweep in wave for need in _resampling_needs(sweep, settings)]),
             *(Round(matrices, list(_description_needs(sweep, settings))) for sweep in wave),
+            *(_writing(table, sweep) for sweep in wave),
         ]
     spaces = {sweep.space for sweep in sweeps}
     features = sum(8 * n * space.width * (2 if space.metric.embed else 1) for space in spaces)
     features += sum(8 * n * len(space.columns) for space in spaces if space.reduction)
-    results = sum(len(_ks(sweep)) for sweep in sweeps) * (4 * n + 8 * min(n, EXACT_PAIRS_UP_TO))
-    return Budget(resting_bytes(table) + features + results, rounds)
+    results = (
+        sum(len(_ks(sweep)) for sweep in sweeps) * (4 * n + 8 * min(n, EXACT_PAIRS_UP_TO)) + RESULT_BYTES_PER_OBJECT * n
+    )
+    return Budget(resting_bytes(table) + is_judged * SEARCH_BYTES + features + results, rounds)

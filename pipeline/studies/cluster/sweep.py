@@ -67,13 +67,19 @@ class Sweep:
             d = task("dissimilarity", _named, d, self.space.objects.names, keep=False)
         return self._fits(d, self.recipe.values, self.options(), self.precomputed)
 
+    @property
+    def parts(self) -> int:
+        """The number of tasks that share the pass over the pairs."""
+        objects = self.space.objects
+        targets = len(objects if objects.measured is None else objects.measured)
+        return min(ceil(len(objects) * targets / PAIRS_PER_TASK), MOST_PARTS)
+
     @cached_property
     def indices(self) -> dict[Value, Node]:
         """The node of each value's indices. One pass over the pairs, split over the cores if long, serves all."""
         fits, d, objects = list(self.fits.values()), self.space.d, self.space.objects
         targets = np.arange(len(objects)) if objects.measured is None else objects.measured
-        parts = min(ceil(len(objects) * len(targets) / PAIRS_PER_TASK), MOST_PARTS)
-        if parts == 1 and objects.measured is None:
+        if (parts := self.parts) == 1 and objects.measured is None:
             return dict(zip(self.fits, batched("indices", indices, fits, d), strict=True))
         widths = [
             batched("indices", silhouette_widths, fits, d, targets=part) for part in np.array_split(targets, parts)
