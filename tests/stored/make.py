@@ -1,6 +1,6 @@
 """Writes the folders of a new format: `python tests/stored/make.py`, once, when the format is released.
 
-Copy shops.csv, which is made up, and the analysis files to `format-N` first. A stored folder is never written again.
+Copy the tables, which are made up, and the analysis files to `format-N` first. A stored folder is never written again.
 """
 
 from pathlib import Path
