@@ -1,8 +1,12 @@
+import gc
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parent.parent
+
+# At the usual threshold, the collector keeps searching the libraries' and the fixtures' objects in vain.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
