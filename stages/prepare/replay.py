@@ -80,10 +80,11 @@ class Replayer:
                 np.mod(values, column.period, out=values, where=np.isfinite(values))
         for place in np.flatnonzero(np.isinf(block).any(axis=1)):
             _refuse(faults.infinity(self._names[place], block[place], table.first_row))
-        too_blank = np.flatnonzero((~np.isnan(block)).sum(axis=0) < self._least_values) if self._least_values else []
+        too_blank = (~np.isnan(block)).sum(axis=0) < self._least_values if self._least_values else None
         if not np.isnan(self._fills).all():
             np.copyto(block, self._fills, where=np.isnan(block))
-        block[:, too_blank] = np.nan
+        if too_blank is not None:
+            block[:, too_blank] = np.nan
         frame = coded_frame(block, self._names, range(table.first_row, table.first_row + len(cells)))
         return Replayed(frame, {name: levels for name, levels in unseen.items() if levels})
 

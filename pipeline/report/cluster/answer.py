@@ -31,7 +31,7 @@ def _how(view: View) -> Iterator[Block | None]:
     if summary.judge and summary.answer:
         yield Text(parts.sentences(sentences.clustered(summary), sentences.described(view)))
         yield Text(parts.sentences(*summary.answer[1:3]))
-        yield Text(parts.sentences(*summary.answer[3:]))
+        yield Text(parts.sentences(*summary.answer[3:], sentences.against_truth(summary)))
     else:
         using = ". Its silhouettes and map use" if view.is_mixture else ", using"
         method = f"The method was {view.account.method}{using} {view.units}."

@@ -48,6 +48,7 @@ def _legend(view: View) -> str:
     gap = view.summary.suggested.get("gap")
     return parts.sentences(
         "Each rule's pick is marked, and the chosen one is shaded.",
+        "score" in view.sweep and "The score, up to 1, is the agreement with the likeliest of all candidates.",
         gap and gap not in view.sweep["k"].tolist() and f"Gap's pick, {gap}, is not among these.",
         not view.is_mixture and view.sweep["wss"].notna().any() and "WSS is the within sum of squares.",
     )
