@@ -15,6 +15,11 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "data": {"incomplete": "keep", "least_filled": 0.5, "wild_rows": "place", "rating_scales": True},
     "checks": {"gap": 0, "bootstrap": 40},
 }
+_SEARCHED = {
+    "cluster": ("gini",),
+    "mixture": ("covariance", "effort", "components"),
+    "hdbscan": ("min_cluster_size", "min_samples"),
+}
 DECIDED_BY_AUTO = frozenset(_OF_A_METHOD).union(*_DEFAULTS.values())
 """The settings that change an automatic run even if they are given their usual defaults."""
 
@@ -22,6 +27,17 @@ DECIDED_BY_AUTO = frozenset(_OF_A_METHOD).union(*_DEFAULTS.values())
 def is_auto(settings: Settings) -> bool:
     """Whether validated settings leave the method to the search."""
     return settings.cluster.method == (AUTO,)
+
+
+def overruled(settings: Settings) -> list[str]:
+    """The changed settings of single methods that the search sets for itself."""
+    usual = Settings()
+    return [
+        f"{name}.{key}"
+        for name, keys in _SEARCHED.items()
+        for key in keys
+        if getattr(getattr(settings, name), key) != getattr(getattr(usual, name), key)
+    ]
 
 
 def _obstacle(settings: Settings) -> str | None:

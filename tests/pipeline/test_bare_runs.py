@@ -127,3 +127,8 @@ def test_a_constant_column_does_not_change_what_becomes_of_blanks(shops):
     result = run(table, **QUICK)
     assert result.labels.isna().tolist()[:3] == [True, False, False]
     assert result.profiles.query("variable == 'spend' and cluster == 'all'")["n"].iloc[0] == 58
+
+
+def test_a_setting_that_the_search_overrules_is_reported(shops):
+    notes = run(shops, mixture={"covariance": ["full"]}, **QUICK).summary["notes"]
+    assert notes == ["The search did not use mixture.covariance. Name the method for that to apply."]

@@ -2,7 +2,7 @@
 
 from math import isnan, nan
 
-from partita.pipeline.config.auto import is_auto
+from partita.pipeline.config.auto import is_auto, overruled
 from partita.pipeline.config.grid import idle_settings
 from partita.pipeline.studies.cluster.description import mapped_objects
 from partita.pipeline.studies.cluster.objects import EXACT_PAIRS_UP_TO
@@ -100,9 +100,11 @@ def notes(study: Study) -> list[str]:
     unused = sorted(study.settings.output.names.keys() - study.names.keys())
     unsound = chosen.pick.failures
     idle = [] if is_auto(study.settings) else idle_settings(study.settings, [each.recipe for each in study.recipes])
+    searched = overruled(study.settings) if is_auto(study.settings) else []
     candidates = {
         f"Skipped k = {listed(unsound)}. {next(iter(unsound.values()), '')}": unsound,
         f"No recipe uses {listed(idle)}.": idle,
+        f"The search did not use {listed(searched)}. Name the method for that to apply.": searched,
         f"output.names names cluster {listed(unused)}, which the chosen solution does not have.": unused,
         f"Sums of squares, the tests of tendency and the components are Euclidean, while the clusters follow "
         f"{metric.title}.": metric.has_means and not metric.has_points,
