@@ -22,14 +22,14 @@ WAVE_BYTES = 100 * 2**20
 DRAWN_SHARE = 0.632
 NONMETRIC_BYTES_PER_PAIR = 100
 TSNE_BYTES_PER_OBJECT = 10_000
-MODEL_BYTES_PER_VALUE, MODEL_BYTES_PER_CASE = 180, 600
+MODEL_BYTES_PER_VALUE, MODEL_BYTES_PER_CASE = 200, 600
 """As lists, and as the text of model.json and results.nc."""
 WRITTEN_BYTES_PER_VALUE = 55
 RESULT_BYTES_PER_OBJECT = 150
 RULES_BYTES_PER_VALUE = 60
 VERDICT_BYTES_PER_VALUE, VERDICT_BYTES_PER_PAIR = 90, 20
-SEARCH_BYTES = 80 * 10**6
-"""The search's sample is bounded, so this is mostly the code of its many methods."""
+SEARCH_BYTES, SEARCH_CODE_BYTES = 120 * 10**6, 40 * 10**6
+"""The search's work on its bounded sample, and the code of its many methods, which stays."""
 SAMPLE_REMEDY = "Lower sample_size"
 
 
@@ -208,7 +208,7 @@ def _components_bytes(space: Space) -> int:
 
 def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: int, is_judged: bool) -> Budget:
     """What the study needs, from the shapes alone. If it `is_judged`, a search comes first."""
-    n, rounds = len(sweeps[0].space.objects), []
+    n, rounds = len(sweeps[0].space.objects), [Round(is_judged * SEARCH_BYTES, [])]
     for wave in waves(sweeps):
         matrices = sum(group[0].space.held_bytes for group in _by_space(wave))
         with_precomputed = sum(_held_bytes(group) for group in _by_space(wave))
@@ -224,4 +224,4 @@ def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: in
     results = (
         sum(len(_ks(sweep)) for sweep in sweeps) * (4 * n + 8 * min(n, EXACT_PAIRS_UP_TO)) + RESULT_BYTES_PER_OBJECT * n
     )
-    return Budget(resting_bytes(table) + is_judged * SEARCH_BYTES + features + results, rounds)
+    return Budget(resting_bytes(table) + is_judged * SEARCH_CODE_BYTES + features + results, rounds)

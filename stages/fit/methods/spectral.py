@@ -71,8 +71,10 @@ def _working_bytes(shape: Shape, options: FitOptions) -> int:
     from partita.stages.neighbours.nearest import neighbours_bytes
 
     n, count = shape.objects, _count(options)
-    lists = neighbours_bytes(n, shape.variables, ceil((SHARED + 1) * count))
-    return lists + eigenpairs_bytes(n, n * count, vectors_for(shape.k))
+    listed = ceil((SHARED + 1) * count)
+    # Only the lists outlast the search for neighbours.
+    decomposing = 16 * n * listed + eigenpairs_bytes(n, n * count, vectors_for(shape.k))
+    return max(neighbours_bytes(n, shape.variables, listed), decomposing)
 
 
 def _sentence(options: FitOptions) -> str:
