@@ -17,7 +17,7 @@ from zlib import crc32
 
 import numpy as np
 import pandas as pd
-from labelled_tables import KINDS, variation
+from labelled_tables import KINDS, redrawn, variation
 from scipy.optimize import minimize
 
 from partita import run
@@ -30,10 +30,10 @@ from partita.stages.indices.groups import crosstab
 from partita.stages.resampling.agreement import adjusted_rand
 
 SIMULATED = {
-    "measurements": 160, "diagnoses": 40, "wide": 20, "ratings": 20, "classes": 40, "mixed": 80,
-    "blobs": 60, "shapes": 60, "nested": 40,
+    "measurements": 300, "diagnoses": 70, "sizes": 70, "tidy": 50, "wide": 50, "ratings": 40, "classes": 90,
+    "mixed": 160, "blobs": 130, "shapes": 170, "nested": 110,
 }  # fmt: skip
-VARIATIONS = 8
+VARIATIONS, REDRAWINGS = 20, 4
 GIVEN = 3
 """A table of the folder counts as this many that were made."""
 TOLERANCE = 0.04
@@ -76,8 +76,14 @@ def _rng(name: str) -> np.random.Generator:
     return np.random.default_rng(crc32(name.encode()))
 
 
+def _is_cloud(table: pd.DataFrame) -> bool:
+    return table.shape[1] <= 3 and all(table.dtypes == "float64")
+
+
 def _varied(path: Path, name: str) -> tuple[pd.DataFrame, ...]:
-    return variation(_rng(name), *_read(path)[:2])
+    table, *truths = _read(path)
+    rng = _rng(name)
+    return (redrawn if _is_cloud(table) else variation)(rng, table, truths[rng.integers(len(truths))])
 
 
 def examples(folder: Path) -> Iterator[Example]:
@@ -85,8 +91,8 @@ def examples(folder: Path) -> Iterator[Example]:
         for i, path in enumerate(sorted(subfolder.glob("*.csv*"))):
             name, is_held_back = path.name.split(".")[0], i % 4 == 3
             yield Example(name, subfolder.name, partial(_read, path), is_held_back, GIVEN)
-            for j in range(0 if is_held_back or _read(path)[0].shape[1] <= 3 else VARIATIONS):
-                yield Example(f"{name}~{j}", "varied", partial(_varied, path, f"{name}~{j}"))
+            for j in range(REDRAWINGS if _is_cloud(_read(path)[0]) else VARIATIONS):
+                yield Example(f"{name}~{j}", "varied", partial(_varied, path, f"{name}~{j}"), is_held_back)
     for kind, count in SIMULATED.items():
         for j in range(count):
             yield Example(f"{kind}~{j}", "simulated", partial(KINDS[kind], _rng(f"{kind}~{j}")))

@@ -25,7 +25,7 @@ def _between(rng: Generator, low: float, high: float) -> float:
 def _groups(rng: Generator, rows: int = 900) -> tuple[int, NDArray[np.int64]]:
     """A number of groups, mostly small, and the rows of each, in equal or unequal shares."""
     k = rng.choice([2, 3, 4, 5, 6, 7, 8, 10], p=[0.25, 0.3, 0.13, 0.1, 0.07, 0.06, 0.05, 0.04])
-    n = max(_between(rng, 70, rows), 22 * k)
+    n = max(_between(rng, 45, rows), 18 * k)
     shares = rng.dirichlet(np.full(k, rng.choice([2.5, 6, 100])))
     return k, np.repeat(np.arange(k), np.maximum(n * shares, 7).astype(int))
 
@@ -110,6 +110,31 @@ def diagnoses(rng: Generator) -> Labelled:
     severity = ill * rng.lognormal(0, rng.uniform(0.15, 0.4), (n, 1))
     traits = severity * ways[groups] + _scatter(rng, groups, 4) * np.where(ill, rng.uniform(1.2, 2.5), 1)
     return _recorded(rng, _measured(rng, traits, p)), groups
+
+
+def sizes(rng: Generator) -> Labelled:
+    """Varieties that differ in size and a little in shape, with columns that are worked out from the others."""
+    k, p = rng.choice([2, 3, 3, 4, 5]), rng.integers(3, 8)
+    groups = np.repeat(np.arange(k), (_between(rng, 20, 200) * rng.lognormal(0, rng.choice([0, 0.4]), k)).astype(int))
+    steps = np.cumsum(rng.uniform(1.5, 4, k))
+    traits = _scatter(rng, groups, p) + _centres(rng, k, p, rng.uniform(1, 3.5))[groups]
+    size = steps[groups] + traits[:, 0]
+    lengths = np.exp(size[:, None] * rng.uniform(0.03, 0.1) * rng.uniform(0.5, 1, p) + traits * rng.uniform(0.02, 0.05))
+    lengths[:, 0] = np.exp(size * rng.uniform(0.03, 0.1))
+    powers = rng.choice([-1, 0, 0, 1, 1, 2], (p, rng.integers(4)))
+    derived = np.exp(np.log(lengths) @ powers + rng.normal(0, 0.01, (len(groups), powers.shape[1])))
+    x = np.column_stack([lengths, derived])
+    return pd.DataFrame((x * 10 ** rng.uniform(0.5, 2, x.shape[1])).round(2)).add_prefix("x"), groups
+
+
+def tidy(rng: Generator) -> Labelled:
+    """Normal groups in more than three dimensions, few or many, as a textbook draws them."""
+    k, p = int(_between(rng, 2, 25)), int(_between(rng, 4, 40))
+    shares = rng.lognormal(0, rng.choice([0, 0.6]), k)
+    groups = np.repeat(np.arange(k), (_between(rng, 20, 1200 / k) * shares).astype(int) + 8)
+    spreads = rng.lognormal(0, rng.choice([0, 0.3]), (k, 1)) * rng.lognormal(0, rng.choice([0, 0.3]), (k, p))
+    x = _centres(rng, k, p, _between(rng, 3.5, 12))[groups] + rng.normal(size=(len(groups), p)) * spreads[groups]
+    return pd.DataFrame(x).add_prefix("x"), groups
 
 
 def wide(rng: Generator) -> Labelled:
@@ -273,8 +298,19 @@ def nested(rng: Generator) -> Labelled:
 
 
 KINDS: dict[str, Callable[[Generator], Labelled]] = {
-    kind.__name__: kind for kind in (measurements, diagnoses, wide, ratings, classes, mixed, blobs, shapes, nested)
+    kind.__name__: kind
+    for kind in (measurements, diagnoses, sizes, tidy, wide, ratings, classes, mixed, blobs, shapes, nested)
 }
+
+
+def redrawn(rng: Generator, table: pd.DataFrame, groups: NDArray[np.int64]) -> Labelled:
+    """Another point cloud from a given one: turned, thinned, blurred, and perhaps without a group or with strays."""
+    names, x = np.unique(groups[groups >= 0]), table.to_numpy()
+    names = rng.permutation(names)[int(len(names) > 2 and rng.random() < 0.4) :]
+    is_kept = rng.random(len(x)) < min(rng.uniform(0.6, 1.2), _between(rng, 500, 2500) / len(x))
+    spacing = np.median(KDTree(x).query(x, 2)[0][:, 1])
+    x = (x + rng.normal(size=x.shape) * spacing * rng.uniform(0, 0.5)) @ _turn(rng, x.shape[1])
+    return _cloud(rng, [x[is_kept & (groups == name)] for name in names], 0.15)
 
 
 def variation(rng: Generator, table: pd.DataFrame, groups: NDArray[np.int64]) -> Labelled:
@@ -283,7 +319,7 @@ def variation(rng: Generator, table: pd.DataFrame, groups: NDArray[np.int64]) ->
     names = names[(sizes >= 8) & (names >= 0)]
     kept = rng.choice(names, rng.integers(2, len(names) + 1), replace=False)
     chances = rng.uniform(0.4, 1, groups.max() + 1)[groups] * np.isin(groups, kept)
-    chances *= min(max(_between(rng, 150, 700) / chances.sum(), 0), 1.4)
+    chances *= min(_between(rng, 100, 900) / chances.sum(), 1.4)
     rows, p = rng.random(len(groups)) < chances, table.shape[1]
     table = table.iloc[rows, np.sort(rng.choice(p, max(round(p * rng.uniform(0.6, 1)), min(p, 4)), replace=False))]
     if p > 6 and rng.random() < 0.2:
