@@ -42,7 +42,8 @@ def test_noise_is_cluster_0_in_the_files_and_in_predictions(noisy_blobs, tmp_pat
     stored = load(tmp_path / "out")
     assert stored.predict(table)["cluster"].tolist() == result.labels.tolist()
     assert stored.predict(table[:60] + 0.01)["cluster"].tolist() == result.labels[:60].tolist()
-    assert set(stored.predict(table + 1000)["cluster"]) == {0}
+    with pytest.warns(UserWarning, match="500 of 500 rows are unusual"):
+        assert set(stored.predict(table + 1000)["cluster"]) == {0}
 
 
 def test_a_given_matrix_has_the_clusters_of_its_table(noisy_blobs):

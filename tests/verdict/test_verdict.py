@@ -28,8 +28,14 @@ def is_clustered(values, seed=0, **coordinates):
     return verdict(matrix(values, **coordinates), 19, seed=seed).clustered
 
 
-def share_clustered(make, tables, **coordinates):
-    return np.mean([is_clustered(make(np.random.default_rng(i)), i, **coordinates) for i in range(tables)])
+def is_wrong_at_most_once(make, tables, has_groups):
+    """The last table is tried only if it can change the answer."""
+
+    def is_wrong(seed):
+        return is_clustered(make(np.random.default_rng(seed)), seed) != has_groups
+
+    wrong = sum(map(is_wrong, range(tables - 1)))
+    return wrong == 0 or (wrong == 1 and not is_wrong(tables - 1))
 
 
 def rotation(rng, p):
@@ -84,12 +90,12 @@ WITH_GROUPS = {
 @pytest.mark.parametrize("kind", WITHOUT_GROUPS)
 def test_one_cloud_is_seldom_called_clustered(kind):
     # At a true rate of 5%, more than 1 alarm in 4 comes up 14 times in 1,000.
-    assert share_clustered(WITHOUT_GROUPS[kind], 4) <= 1 / 4
+    assert is_wrong_at_most_once(WITHOUT_GROUPS[kind], 4, has_groups=False)
 
 
 @pytest.mark.parametrize("kind", WITH_GROUPS)
 def test_groups_are_found(kind):
-    assert share_clustered(WITH_GROUPS[kind], 3) >= 2 / 3
+    assert is_wrong_at_most_once(WITH_GROUPS[kind], 3, has_groups=True)
 
 
 def test_nominal_classes_are_found_and_independent_levels_are_not():
