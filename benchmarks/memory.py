@@ -21,6 +21,7 @@ RUNS = {
     "first": ("blobs", 300, f"--method kmeans {FEW}"),
     "small": ("blobs", 300, f"--method kmeans {FEW}"),
     "kmeans": ("blobs", 300_000, f"--method kmeans {FEW}"),
+    "kmeans-tall": ("blobs", 1_000_000, f"--method kmeans {FEW}"),
     "ward": ("blobs", 100_000, f"--linkage ward {FEW}"),
     "gower": ("mixed", 100_000, f"--metric gower {FEW}"),
     "pam": ("blobs", 20_000, f"--method pam {FEW}"),

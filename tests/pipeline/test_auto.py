@@ -105,6 +105,12 @@ def test_a_large_table_is_searched_on_a_sample_and_fitted_on_all():
     assert adjusted_rand_score(np.tile(GROUPS, 4), result.labels) == 1
 
 
+def test_the_plan_has_room_for_a_winner_whose_model_holds_every_case():
+    table = np.random.default_rng(0).normal(size=(1500, 600))
+    auto, ward, kmeans = (plan(table, gap=0, **own, **QUICK) for own in ({}, {"linkage": "ward"}, {"method": "kmeans"}))
+    assert auto.peak_bytes >= ward.peak_bytes > kmeans.peak_bytes
+
+
 def test_k_and_scale_narrow_the_search():
     solutions = run(heaps(), k=[2, 4], scale="robust", **QUICK).solutions
     assert set(solutions["k"]) - {1} == {2, 4}
