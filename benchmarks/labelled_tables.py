@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
+from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from scipy.stats import special_ortho_group
@@ -183,6 +184,19 @@ def classes(rng: Generator) -> Labelled:
     return _with_blanks(rng, _categories(rng, k, groups, rng.integers(6 + k, 36), _between(rng, 1.2, 3.5))), groups
 
 
+def taxa(rng: Generator) -> Labelled:
+    """Kinds in a family tree. Each trait arose on one branch or two, and a few individuals lack it or have it."""
+    k, groups = _groups(rng, 500)
+    tree, slips = cut_tree(linkage(rng.normal(size=(k, 3)), "average")).T[:-1], _between(rng, 0.02, 0.15)
+    traits = []
+    for _ in range(rng.integers(5 + 2 * k, 16 + 3 * k)):
+        branches = [(cut := tree[rng.integers(k - 1)]) == rng.choice(cut) for _ in range(rng.choice([1, 1, 2]))]
+        chances = np.where(np.any(branches, axis=0), 1 - slips, slips) if rng.random() < 0.8 else rng.random(k)
+        chances = np.where(rng.random(k) < 0.12, rng.random(k), chances)
+        traits.append(np.where(rng.random(len(groups)) < chances[groups], "yes", "no"))
+    return _with_blanks(rng, pd.DataFrame(np.column_stack(traits)).add_prefix("t")), groups
+
+
 def mixed(rng: Generator) -> Labelled:
     """Numbers beside categories. Either may carry the groups, and a category such as sex may shift the numbers."""
     k, groups = _groups(rng)
@@ -195,6 +209,35 @@ def mixed(rng: Generator) -> Labelled:
         numbers += np.outer(sex, within * rng.uniform(0, 1.6, len(within)))
         categories["sex"] = np.array(["f", "m"])[sex]
     return _with_blanks(rng, numbers.join(categories)), groups
+
+
+def with_label(rng: Generator, table: pd.DataFrame, groups: NDArray[np.int64]) -> Labelled:
+    """The table with its groups left in as a column, as analysts leave it, and perhaps a related and an idle one."""
+    n, k, names = len(groups), groups.max() + 1, np.array([f"level {j}" for j in range(groups.max() + 4)])
+    related = np.where(rng.random(n) < rng.uniform(0.5, 0.95), rng.integers(3, size=k)[groups], rng.integers(3, size=n))
+    others = {"site": names[related], "batch": names[rng.integers(2, size=n)]}
+    return table.assign(kind=names[groups], **{c: values for c, values in others.items() if rng.random() < 0.5}), groups
+
+
+def with_categories(rng: Generator, table: pd.DataFrame, groups: NDArray[np.int64]) -> Labelled:
+    """The table with a few more categories: idle ones, ones that go with the groups, and one that shifts numbers."""
+    n, k, names, table = len(groups), groups.max() + 1, np.array(list("abcde")), table.copy()
+    if rng.random() < 0.4:
+        sex, numbers = rng.integers(2, size=n), table.select_dtypes("float")
+        within = (numbers - numbers.groupby(groups).transform("mean")).std()
+        table[numbers.columns] += np.outer(sex, within * rng.uniform(0.5, 1.5, len(within)) * rng.uniform(0.3, 1.5))
+        table["sex"] = names[sex]
+    for j in range(rng.integers(1, 4)):
+        levels, related = rng.integers(2, 6), rng.random(k) < rng.choice([0, 0.5, 0.8])
+        table[f"c{j}"] = names[
+            np.where(related[groups], rng.integers(levels, size=k)[groups], rng.integers(levels, size=n))
+        ]
+    return table, groups
+
+
+def labelled(rng: Generator) -> Labelled:
+    """Measurements beside a column that names their groups."""
+    return with_label(rng, *(measurements, measurements, diagnoses, sizes, mixed)[rng.integers(5)](rng))
 
 
 def _cloud(rng: Generator, parts: list[Array], noisy: float) -> Labelled:
@@ -297,9 +340,9 @@ def nested(rng: Generator) -> Labelled:
     return _cloud(rng, parts, 0.25)
 
 
+_OF_NUMBERS = measurements, diagnoses, sizes, tidy, wide, ratings, blobs, shapes, nested
 KINDS: dict[str, Callable[[Generator], Labelled]] = {
-    kind.__name__: kind
-    for kind in (measurements, diagnoses, sizes, tidy, wide, ratings, classes, mixed, blobs, shapes, nested)
+    kind.__name__: kind for kind in (*_OF_NUMBERS, classes, taxa, mixed, labelled)
 }
 
 

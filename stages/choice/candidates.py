@@ -45,7 +45,7 @@ def candidates(d: Dissimilarity, values: Mapping[Value, Value], options: FitOpti
     with suppress(Refusal):
         while len(found) < len(wanted):
             found += method.fitted(d, [values[value] for value in wanted[len(found) :][:stride]], options)
-            if np.argmin([each.figures.get("bic", np.inf) for each in found]) < len(found) - 2:
+            if np.argmin([float(each.figures.get("bic") or np.inf) for each in found]) < len(found) - 2:
                 break
     return {
         value: np.maximum(each.labels, NOISE).astype(np.int16)[rows]

@@ -30,9 +30,8 @@ class Evidence:
     """Those that only repeat a category."""
     partitions: Ints
     """The distinct partitions among the others, without noise."""
-    measures: dict[str, Floats]
-    """Of each of those partitions."""
-    kind: TableKind
+    measures: Floats
+    """Those partitions × the judge's measures."""
 
 
 def _without_noise(labels: Ints, points: Points) -> Ints:
@@ -66,5 +65,6 @@ def gather(
     if not distinct:
         return None
     pool = Pool(np.array([np.frombuffer(each, dtype=np.intp) for each in distinct]))
-    measured = measures(pool, views, [np.array(own) for own in by_recipe.values()])
-    return Evidence(found, set_aside, pool.labels.astype(np.int16), measured, kind)
+    on_numbers = [kind == "categories" and len(columns[i]) < max(map(len, columns)) for i in by_recipe]
+    measured = measures(pool, views, [np.array(own) for own in by_recipe.values()], on_numbers, kind)
+    return Evidence(found, set_aside, pool.labels.astype(np.int16), measured)

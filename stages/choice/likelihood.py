@@ -16,32 +16,30 @@ from partita.schemas.arrays import Floats
 from partita.stages.choice.points import Points, principal_scores
 from partita.stages.choice.pool import Pool
 
+MOST_DIAGONAL = 200
+"""Of more columns than this, the diagonal model takes an even spread."""
+
 
 class Gains(NamedTuple):
-    """Of each partition. The first three are under normal groups of that shape, with latent classes for categories."""
+    """Of each partition. The first four are under normal groups of that shape, with latent classes for categories."""
 
     spherical: Floats
     tied: Floats
     full: Floats
+    diagonal: Floats
+    categories: Floats
+    """What the categories tell, before the cost of saying which group a row is in."""
     top_category: Floats
     """The part that is owed to the one category that gives most."""
-    lone_category: Floats
-    """Near 1 if the partition determines one category and no other, and else near 0."""
+    purest_category: Floats
+    """The greatest share of a category's entropy that the partition explains."""
+    next_purest: Floats
 
 
-def moments(pool: Pool, x: Floats) -> tuple[Floats, Floats]:
-    """Each cluster's mean, and its sums of squares and products about that."""
-    i, j = np.triu_indices(x.shape[1])
-    means = pool.sums(x) / pool.sizes[:, None]
-    products = np.empty((len(means), x.shape[1], x.shape[1]))
-    products[:, i, j] = products[:, j, i] = pool.sums(x[:, i] * x[:, j])
-    return means, products - pool.sizes[:, None, None] * means[:, :, None] * means[:, None]
-
-
-def _of_categories(pool: Pool, points: Points) -> tuple[Floats, Floats, Floats]:
-    """The gain of all the categories, that of the top one, and how far that one alone is determined."""
+def _of_categories(pool: Pool, points: Points) -> tuple[Floats, ...]:
+    """The gain of all the categories, that of the top one, and how far the two purest are determined."""
     if not points.levels.size:
-        return (np.zeros(len(pool.k)),) * 3
+        return (np.zeros(len(pool.k)),) * 4
     firsts = np.flatnonzero(np.diff(points.category_of, prepend=-1))
 
     def log_likelihoods(counts: Floats) -> Floats:
@@ -52,15 +50,24 @@ def _of_categories(pool: Pool, points: Points) -> tuple[Floats, Floats, Floats]:
     each = pool.total(log_likelihoods(pool.sums(points.levels))) - without
     explained = np.sort(np.pad(each / np.maximum(-without, 1), [(0, 0), (1, 0)]), axis=1)
     penalty = 0.3 * np.log(pool.rows) * (pool.k - 1) * (len(points.category_of) - len(firsts))
-    return each.sum(axis=1) - penalty, each.max(axis=1), explained[:, -1] ** 4 - explained[:, -2] ** 4
+    return each.sum(axis=1) - penalty, each.max(axis=1), explained[:, -1], explained[:, -2]
 
 
-def _of_numbers(pool: Pool, points: Points) -> tuple[Floats, Floats, Floats]:
-    """Under spherical, tied and full covariances. Each group borrows from the common shape, so none can collapse."""
+def _of_columns(pool: Pool, numbers: Floats) -> Floats:
+    """Under a variance for each group and column, which borrows three rows from the common one."""
+    z = numbers[:, :: -(-numbers.shape[1] // MOST_DIAGONAL)]
+    z, sizes = (z - z.mean(axis=0)) / (z.std(axis=0) + 1e-300), pool.sizes[:, None]
+    squares = np.maximum(pool.sums(z**2) - pool.sums(z) ** 2 / sizes, 0)
+    variances = (squares + 3 * pool.total(squares)[pool.partition_of] / pool.rows) / (sizes + 3) + 1e-3
+    return -pool.total(pool.sizes * np.log(variances).sum(axis=1)) / 2 - np.log(pool.rows) * (pool.k - 1) * z.shape[1]
+
+
+def _of_numbers(pool: Pool, points: Points) -> tuple[Floats, ...]:
+    """Under each shape. Each group borrows from the common shape, so none can collapse."""
     if not points.numbers.size:
-        return (np.zeros(len(pool.k)),) * 3
+        return (np.zeros(len(pool.k)),) * 4
     x, n, sizes = principal_scores(points.numbers, points.modelled), pool.rows, pool.sizes
-    p, scatter = x.shape[1], moments(pool, x)[1]
+    p, scatter = x.shape[1], pool.moments(x)[1]
     floor = np.diag(1e-4 * x.var(axis=0) + 1e-5)
     overall, common = np.diag(x.var(axis=0)) + floor, pool.total(scatter) / n + floor
     borrowed = common[pool.partition_of]
@@ -69,13 +76,18 @@ def _of_numbers(pool: Pool, points: Points) -> tuple[Floats, Floats, Floats]:
     spherical = p * np.log(overall.trace() / common.trace(axis1=1, axis2=2))
     for_means = np.log(n) * (pool.k - 1) * p / 2
     for_shapes = (pool.total(np.log1p(sizes)) - np.log(n)) * p * (p + 1) / 4
-    return n * spherical / 2 - for_means, n * tied / 2 - for_means, n * pool.mean(full) / 2 - for_means - for_shapes
+    return (
+        n * spherical / 2 - for_means,
+        n * tied / 2 - for_means,
+        n * pool.mean(full) / 2 - for_means - for_shapes,
+        _of_columns(pool, points.numbers),
+    )
 
 
 def gains(pool: Pool, points: Points) -> Gains:
     """The gains of every partition of the pool."""
     n = pool.rows
-    categories, top, lone = _of_categories(pool, points)
-    shared = categories + n * pool.mean(np.log(pool.sizes / n)) - np.log(n) * (pool.k - 1) / 2
-    spherical, tied, full = ((gain + shared) / n for gain in _of_numbers(pool, points))
-    return Gains(spherical, tied, full, top / n, lone)
+    categories, top, *purest = _of_categories(pool, points)
+    shared = categories - n * pool.entropy - np.log(n) * (pool.k - 1) / 2
+    spherical, tied, full, diagonal = ((gain + shared) / n for gain in _of_numbers(pool, points))
+    return Gains(spherical, tied, full, diagonal, categories / n, top / n, *purest)

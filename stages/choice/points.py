@@ -1,14 +1,19 @@
 """The rows of a prepared sample as points, among which the qualities of any partition can be measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.geometry import Matrix
+from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.metrics import EUCLIDEAN
+from partita.stages.neighbours.nearest import Neighbours, nearest_neighbours
 from partita.stages.streams import stream
 
 MOST_AXES = 30
+NEIGHBOURS = 10
 MOST_LEVELS = 20
 """The commonest levels of a category stand for it."""
 LEVEL_WEIGHT = 1.2
@@ -67,7 +72,13 @@ class Points:
         """How many leading components the rows can support a covariance matrix of."""
         return max(2, min(12, len(self.scores) // 12))
 
-    def squared_distances(self, rows: Ints | slice = slice(None)) -> Floats:
+    @cached_property
+    def near(self) -> Neighbours:
+        """The nearest others of every row, whether or not it has copies."""
+        d = Dissimilarity.between(self.scores, EUCLIDEAN)
+        return nearest_neighbours(replace(d, duplicate_of=np.arange(len(d))), NEIGHBOURS)
+
+    def squared_distances(self, rows: Ints) -> Floats:
         """From `rows` to all."""
         lengths = np.square(self.scores).sum(axis=1)
         return np.maximum(lengths[rows, None] + lengths - 2 * self.scores[rows] @ self.scores.T, 0)

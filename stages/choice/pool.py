@@ -1,6 +1,7 @@
 """Many partitions of one sample as one matrix of memberships, so that each quality takes a few matrix products."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,9 +34,11 @@ class Pool:
         self.k = labels.max(axis=1) + 1
         self.starts = np.cumsum(self.k) - self.k
         self.partition_of = np.repeat(np.arange(len(labels)), self.k)
+        self.clusters = labels + self.starts[:, None]
         self.members = np.zeros((self.k.sum(), self.rows), dtype=np.float32)
-        self.members[labels + self.starts[:, None], np.arange(self.rows)] = 1
+        self.members[self.clusters, np.arange(self.rows)] = 1
         self.sizes = self.members.sum(axis=1, dtype=np.float64)
+        self.entropy = -self.mean(np.log(self.sizes / self.rows))
 
     def total(self, values: Floats) -> Floats:
         """The sum over each partition's clusters."""
@@ -52,6 +55,18 @@ class Pool:
     def sums(self, values: Floats) -> Floats:
         """Each cluster's sum of the rows of `values`."""
         return (self.members @ values.astype(np.float32)).astype(np.float64)
+
+    def within(self, values: NDArray[Any]) -> Floats:
+        """Each cluster's mean of a figure that is given for partitions × rows."""
+        return np.bincount(self.clusters.ravel(), values.ravel()) / self.sizes
+
+    def moments(self, x: Floats) -> tuple[Floats, Floats]:
+        """Each cluster's mean, and its sums of squares and products about that."""
+        i, j = np.triu_indices(x.shape[1])
+        means = self.sums(x) / self.sizes[:, None]
+        products = np.empty((len(means), x.shape[1], x.shape[1]))
+        products[:, i, j] = products[:, j, i] = self.sums(x[:, i] * x[:, j])
+        return means, products - self.sizes[:, None, None] * means[:, :, None] * means[:, None]
 
     @cached_property
     def overlaps(self) -> NDArray[np.float32]:

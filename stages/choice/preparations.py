@@ -70,8 +70,8 @@ def propose(
 
     found = []
     if len(numbers) < len(columns):
-        transform = transforms[0] if transforms else logs or "none"
-        found.append(Preparation((scales or ["zscore"])[0], transform, None, tuple(c.name for c in columns)))
+        first: Any = transforms[0] if transforms else logs or "none"
+        found.append(Preparation((scales or ["zscore"])[0], first, None, tuple(c.name for c in columns)))
     if len(numbers) > len(found):
         steps: list[Any] = list(product([logs], scales or ["zscore"])) if logs and not transforms else []
         steps += product(transforms or ["none"], scales or _scales([known[name] for name in numbers]))

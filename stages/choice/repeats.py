@@ -41,5 +41,5 @@ def only_repeats(labels: Ints, categories: Sequence[Ints]) -> bool:
             return False
     if not categories:
         return False
-    first, second = (categories[j] for j in np.resize(np.argsort(told)[::-1], 2))
+    first, second = (categories[int(j)] for j in np.resize(np.argsort(told)[::-1], 2))
     return information(first * (second.max() + 1) + second) >= REPEATED * whole

@@ -3,24 +3,16 @@
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.choice.likelihood import moments
 from partita.stages.choice.points import Points
 from partita.stages.choice.pool import Pool
+from partita.stages.neighbours.nearest import Neighbours
+from partita.stages.neighbours.spanning import spanning_tree
 
-NEIGHBOURS, SCALE_NEIGHBOUR = 10, 7
+SCALE_NEIGHBOUR, CORE_NEIGHBOUR = 7, 4
 BINS = 24
 """Of the line through two means, from half their distance before the one to as far beyond the other."""
 BETWEEN = slice(7, 17)
 SMOOTHING = np.exp(-0.5 * (np.subtract.outer(np.arange(BINS), np.arange(BINS)) / 1.2) ** 2)
-
-
-def _neighbours(points: Points) -> tuple[Ints, Floats]:
-    squares = points.squared_distances()
-    np.fill_diagonal(squares, np.inf)
-    count = min(NEIGHBOURS, len(squares) - 1)
-    nearest = np.argpartition(squares, count - 1, axis=1)[:, :count]
-    nearest = np.take_along_axis(nearest, np.take_along_axis(squares, nearest, axis=1).argsort(axis=1), axis=1)
-    return nearest, np.sqrt(np.take_along_axis(squares, nearest, axis=1)) + 1e-9
 
 
 def _cuts(pool: Pool, nearest: Ints, weights: Floats, means: Floats) -> tuple[Floats, Ints]:
@@ -29,7 +21,7 @@ def _cuts(pool: Pool, nearest: Ints, weights: Floats, means: Floats) -> tuple[Fl
     for labels, start, k in zip(pool.labels.astype(np.int16), pool.starts, pool.k, strict=True):
         ends, own = labels[nearest], slice(start, start + k)
         crossing = np.flatnonzero(ends != labels[:, None])
-        pairs = labels[crossing // nearest.shape[1]] * k + ends.ravel()[crossing]
+        pairs = labels[crossing // nearest.shape[1]].astype(np.intp) * k + ends.ravel()[crossing]
         between = np.array([np.bincount(pairs, line, k * k) for line in weights[:, crossing]]).reshape(-1, k, k)
         between = between + between.transpose(0, 2, 1)
         ties = between[0] + 1e-3 / (1 + np.square(means[own, None] - means[own]).sum(axis=2))
@@ -38,26 +30,29 @@ def _cuts(pool: Pool, nearest: Ints, weights: Floats, means: Floats) -> tuple[Fl
     return cuts, closest
 
 
-def _on_the_graph(pool: Pool, points: Points, means: Floats) -> tuple[dict[str, Floats], Ints]:
+def _on_the_graph(pool: Pool, near: Neighbours, means: Floats) -> tuple[dict[str, Floats], Ints]:
     """By the edges that leave each cluster in the graph of nearest neighbours. Also its closest cluster."""
-    nearest, distances = _neighbours(points)
-    dimension = max(1 / max(np.log(distances[:, -1:] / distances[:, :-1]).mean(), 0.01), 1)
-    scale, reach = distances[:, :SCALE_NEIGHBOUR][:, -1], np.log(distances.mean(axis=1))
-    density = -dimension * (reach + reach[nearest].mean(axis=1)) / 2
+    nearest, distances = near.indices, near.distances + 1e-9
+    scale = distances[:, :SCALE_NEIGHBOUR][:, -1]
     affinity = np.exp(-(distances**2) / (scale[:, None] * scale[nearest])) + 1e-6
     mutual = (nearest[nearest] == np.arange(pool.rows)[:, None, None]).any(axis=2)
-    weights = np.array([affinity, mutual, affinity * (density[:, None] + density[nearest]) / 2])
-    degrees = np.array([line.sum(axis=1) + np.bincount(nearest.ravel(), line.ravel(), pool.rows) for line in weights])
-    volume, _, density_within = pool.sums(degrees.T).T
-    (cut, links, density_across), closest = _cuts(pool, nearest, weights.reshape(len(weights), -1), means)
-    border = np.exp(np.minimum(density_across / (cut + 1e-9) - density_within / volume, 1))
-    return {
-        "isolation": -np.log(cut / volume + 0.001),
-        "few_links": -np.log1p(links),
-        # In a continuum, the share of a cluster's edges that leave it falls with this power of its size.
-        "neck": -np.log(cut / volume * pool.sizes ** (1 / dimension) + 0.01),
-        "border": -np.sqrt(border * cut / (cut + 2)),
-    }, closest
+    volume = pool.sums(affinity.sum(axis=1) + np.bincount(nearest.ravel(), affinity.ravel(), pool.rows))
+    (cut, links), closest = _cuts(pool, nearest, np.array([affinity.ravel(), mutual.ravel()]), means)
+    return {"isolation": -np.log(cut / volume + 0.001), "few_links": -np.log1p(links)}, closest
+
+
+def _by_density(pool: Pool, near: Neighbours) -> dict[str, Floats]:
+    """Against the densest way out of each cluster: the share of its rows that lie denser still, and by how much.
+
+    The way out is its shortest edge in the spanning tree of mutual reachability (Campello, Moulavi & Sander 2013).
+    """
+    core = near.distances[:, :CORE_NEIGHBOUR][:, -1] + 1e-9
+    tree, exits = spanning_tree(near, core), np.full(len(pool.sizes), np.inf)
+    ends = pool.clusters[:, tree.pairs]
+    partitions, edges = np.nonzero(ends[..., 0] != ends[..., 1])
+    np.minimum.at(exits, ends[partitions, edges], tree.reaches[edges, None])
+    above = np.log(exits)[pool.clusters] - np.log(core)
+    return {"core": pool.within(above > 1e-9), "persistence": np.log(pool.within(np.maximum(above, 0)) + 0.02)}
 
 
 def _along_the_discriminant(pool: Pool, x: Floats, means: Floats, scatter: Floats, other: Ints) -> dict[str, Floats]:
@@ -86,6 +81,6 @@ def _along_the_discriminant(pool: Pool, x: Floats, means: Floats, scatter: Float
 def separations(pool: Pool, points: Points) -> dict[str, Floats]:
     """Each cluster's separation by several measures. Higher is better."""
     x = points.scores[:, : points.modelled]
-    means, scatter = moments(pool, x)
-    found, closest = _on_the_graph(pool, points, means)
-    return found | _along_the_discriminant(pool, x, means, scatter, closest)
+    means, scatter = pool.moments(x)
+    found, closest = _on_the_graph(pool, points.near, means)
+    return found | _by_density(pool, points.near) | _along_the_discriminant(pool, x, means, scatter, closest)

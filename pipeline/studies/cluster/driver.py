@@ -24,7 +24,7 @@ from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_byte
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
 from partita.pipeline.studies.cluster.search import Search
-from partita.pipeline.studies.cluster.shortlist import _is_affordable, shortlist
+from partita.pipeline.studies.cluster.shortlist import is_affordable, shortlist
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
 from partita.pipeline.studies.cluster.sweep import Sweep
@@ -146,7 +146,7 @@ class Driver:
         budgets, search, resources = [self.budget], self.search, self.engine.resources
         if search and is_auto(self.settings) and search.judgement is None:
             rows, is_flat, sweeps = len(self.objects), search.proposals.is_flat, self.sweeps
-            possible = [recipe for recipe in search.recipes if _is_affordable(recipe, rows, is_flat)]
+            possible = [recipe for recipe in search.recipes if is_affordable(recipe, rows, is_flat)]
             for recipe, space in find_spaces(self.objects, possible, self.settings).items():
                 if isinstance(space, Space):
                     # The count of distinct objects differs little between spaces.

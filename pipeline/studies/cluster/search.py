@@ -121,8 +121,9 @@ class Search:
     def run(self, runner: Engine | DryRun) -> None:
         """Find the `judgement`. It stays None in a dry run, and if there are too few rows or no candidates."""
         if len(self.sample) >= LEAST_ROWS:
+            linking = tuple(i for i, recipe in enumerate(self.recipes) if recipe.method.places_by == "cases")
             with self.engine.holding([space.d for space in self.spaces.values()]):
-                self._node = task("choice", judge, self.evidence(runner), self.verdict)
+                self._node = task("choice", judge, self.evidence(runner), linking, self.verdict)
             self.judgement = runner.compute(self._node)
 
     def scores(self, sweep: Sweep) -> Node | None:
@@ -138,4 +139,6 @@ class Search:
         if (judgement := self.judgement) is None:
             return None
         reasons = reasons_for(fitted.fit, self._rows_in(fitted.space.objects), judgement)
+        if all(column.type not in ("nominal", "binary") for column in fitted.space.columns):
+            reasons = [reason for reason in reasons if reason != "breadth"]
         return Searched(len(self.recipes), len(judgement.scores), len(judgement.set_aside), len(self.sample), reasons)

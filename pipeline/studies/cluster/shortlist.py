@@ -16,7 +16,8 @@ MOST_LINKED, MOST_FLAT_SPECTRAL = 20_000, 100_000
 """Above these many rows, a method that links each row to its neighbours takes many times as long as k-means."""
 
 
-def _is_affordable(recipe: Recipe, rows: int, is_flat: bool) -> bool:
+def is_affordable(recipe: Recipe, rows: int, is_flat: bool) -> bool:
+    """Whether a recipe may be fitted on this many rows without making the study much slower."""
     if recipe.method.places_by != "cases" or rows <= MOST_LINKED:
         return True
     return is_flat and (recipe.method.name != "spectral" or rows <= MOST_FLAT_SPECTRAL)
@@ -30,7 +31,7 @@ def _ranked(search: Search) -> dict[Recipe, list[Value]]:
         recipe = search.recipes[position]
         is_plain = recipe.method.name in PLAIN and value in recipe.values[:FEW_DIVISIONS]
         is_suitable = is_plain or not judgement.is_continuum
-        if is_suitable and _is_affordable(recipe, len(search.objects), search.proposals.is_flat):
+        if is_suitable and is_affordable(recipe, len(search.objects), search.proposals.is_flat):
             first, values = found.setdefault(recipe.name, (recipe, []))
             values += [value] if first is recipe else []
     return dict(found.values())
