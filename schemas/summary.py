@@ -106,7 +106,7 @@ class Boundary:
     depth
         1 less the density on the boundary over that in the thinner cluster: 0 in a continuum, 1 in an empty gap.
     valley
-        Whether that is more than chance gives. None if a cluster has too few cases to tell.
+        Whether that is more than chance gives. None if there are too few cases to tell.
     """
 
     clusters: tuple[int, int]

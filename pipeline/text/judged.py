@@ -32,17 +32,19 @@ _TRANSFORMS = {"log": "logarithms", "log1p": "logarithms", "sqrt": "square roots
 
 
 def _separation(summary: Summary) -> str:
-    valleys = [each.valley for each in summary.boundaries if each.valley is not None]
-    if not valleys:
-        return ""
-    if all(valleys):
-        return "Valleys in the density separate them."
+    valleys = [each.valley for each in summary.boundaries]
+    pairs = ["{} and {}".format(*each.clusters) for each in summary.boundaries if each.valley is False]
+    share = "the rest" if pairs else "them"
+    parted = f"{'some of ' * (None in valleys)}{share}"
+    if not pairs:
+        return f"Valleys in the density separate {parted}." if any(valleys) else ""
     if not any(valleys):
         return "The clusters shade into each other."
-    pairs = ("{} and {}".format(*each.clusters) for each in summary.boundaries if each.valley is False)
-    if (blurred := valleys.count(False)) <= MOST_PAIRS:
-        return f"Clusters {', and '.join(pairs)}{',' * (blurred > 1)} shade into each other; valleys separate the rest."
-    return f"Of {len(valleys)} pairs of neighbours, {blurred} shade into each other; valleys separate the rest."
+    if len(pairs) <= MOST_PAIRS:
+        blurred = f"Clusters {', and '.join(pairs)}{',' * (len(pairs) > 1)}"
+    else:
+        blurred = f"Of {len(valleys)} pairs of neighbours, {len(pairs)}"
+    return f"{blurred} shade into each other; valleys separate {parted}."
 
 
 def _stability(answer: Answer) -> str:

@@ -24,6 +24,8 @@ SHARPNESS = 1.5
 """The weights are fitted to share the odds among all candidates that are nearly right. This favours the best."""
 LIKELIEST = 80
 """These many partitions hold nearly all of the odds."""
+MISCOUNT_COST = 0.03
+"""The adjusted Rand index hardly notices a needless cluster of a few rows, or the loss of a true one."""
 LINKING_COST = 0.01
 """Taken from the score of a method that links rows. Of nearly equal partitions, that of a model places stray rows
 better, and can place new ones without keeping the old."""
@@ -49,7 +51,12 @@ class Judgement:
 
 
 def _agreements(labels: Iterable[Ints], partitions: Ints) -> Floats:
-    return Pool(np.array([in_order_of_appearance(each) for each in labels])).agreement(Pool(partitions))
+    """Of each labelling with each partition: the adjusted Rand index, less a cost if they differ in k."""
+    labels = list(labels)
+    own, others = Pool(np.array([in_order_of_appearance(each) for each in labels])), Pool(partitions)
+    clusters = own.k - [each.min() < 0 for each in labels]
+    agreements: Floats = own.agreement(others) - MISCOUNT_COST * (clusters[:, None] != others.k)
+    return agreements
 
 
 def _merits(network: Network, measures: Floats, typical: Floats) -> Floats:

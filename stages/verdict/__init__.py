@@ -3,3 +3,5 @@
 Tables in this package have a row for each variable, so that every loop over the cases is contiguous, and
 their cases are shuffled, so that the leading ones are a random sample.
 """
+
+MOST_CASES = 2000

@@ -24,6 +24,8 @@ LEAST_CONTACT = 0.3
 WINDOWS = (0.25, 0.1)
 """The reach of the windows in which cases are counted, as shares of the distance between two clusters' medians."""
 LEAST_DEPTH, LEAST_Z = 0.25, 2.5
+DOUBTFUL_DEPTH, DOUBTFUL_Z = 0.5, 2.0
+"""A dip like this is too deep for a continuum to be claimed, if too thinly counted for a valley."""
 RIDGE = 0.01
 WILD = 8
 """Measured values are held to so many times the width of their variable's middle nine tenths."""
@@ -158,8 +160,9 @@ def boundaries(x: Matrix, labels: Ints, seed: int = 42) -> tuple[Boundary, ...]:
         # The two halves of an arc have a valley between them in projection only.
         if not along.valley or max(readings).valley or not is_bent():
             readings.append(along)
-        valley, _, depth = max(readings)
-        enough = valley or min((labels == a).sum(), (labels == b).sum()) >= LEAST_MEMBERS
+        valley, z, depth = max(readings)
+        is_doubtful = depth >= DOUBTFUL_DEPTH and z >= DOUBTFUL_Z
+        enough = valley or (not is_doubtful and min((labels == a).sum(), (labels == b).sum()) >= LEAST_MEMBERS)
         return Boundary((a, b), max(float(depth), 0.0), bool(valley) if enough else None)
 
     return tuple(boundary(a, b) for a, b in sorted(_neighbours(links)))

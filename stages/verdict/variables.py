@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 
 from partita.schemas.arrays import Floats, Ints
+from partita.stages.verdict import MOST_CASES
 from partita.stages.verdict.cleaning import LARGEST_HEAP, normal_scores
 
-LEAST_CASES, MOST_CASES = 20, 2000
+LEAST_CASES = 20
 FEW_VALUES, FEW_EVEN_VALUES = 7, 11
 """A variable with so few values is no evidence on its own: its peaks may come from how its levels were worded."""
 WIDE_GAP = 0.6

@@ -134,7 +134,8 @@ def _fit_remedy(sweep: Sweep, memory: int) -> str:
 def _verdict_needs(space: Space, settings: Settings) -> Iterator[Need]:
     """The verdict's examination of the table, and later that of the boundaries, which needs no more."""
     if settings.checks.verdict and space.objects.kind == "cases":
-        from partita.stages.verdict.variables import MOST_CASES, MOST_VALUES
+        from partita.stages.verdict import MOST_CASES
+        from partita.stages.verdict.variables import MOST_VALUES
 
         cases = min(space.objects.sample_size, MOST_CASES)
         values = min(cases * len(space.columns), MOST_VALUES)

@@ -9,7 +9,7 @@ from partita.pipeline.studies.cluster.objects import EXACT_PAIRS_UP_TO
 from partita.pipeline.studies.cluster.study import Study
 from partita.schemas.errors import listed
 from partita.stages.indices.records import INDICES
-from partita.stages.verdict.variables import MOST_CASES
+from partita.stages.verdict import MOST_CASES
 
 SWITCHED_OFF = "switched off"
 NEED_MEANS = (
