@@ -11,6 +11,7 @@ from partita.stages.choice.points import points_of
 from partita.stages.choice.pool import Pool, in_order_of_appearance
 from partita.stages.choice.repeats import only_repeats
 from partita.stages.choice.separation import separations
+from partita.stages.choice.spread import between_clusters, within_clusters
 
 GROUPS = np.repeat([0, 1], 100)
 
@@ -45,6 +46,19 @@ def test_every_separation_prefers_a_gap_to_a_cut_through_the_middle(x):
     pool = Pool(np.array([GROUPS, 1 * (x[:, 1] > 0)]))
     for name, values in separations(pool, points(x)).items():
         assert values[:2].min() > values[2:].max(), name
+
+
+def test_the_variance_explained_is_the_share_between_the_groups(x):
+    view = points(x)
+    within = sum(view.scores[group == GROUPS].var(axis=0).sum() for group in (0, 1)) / 2
+    expected = 1 - within / view.scores.var(axis=0).sum()
+    assert between_clusters(Pool(GROUPS[None]), view)["explained"][0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_cluster_of_two_humps_is_less_peaked_than_a_normal_one(x):
+    found = within_clusters(Pool(np.array([GROUPS, 1 * (x[:, 1] > 0)])), points(x))
+    assert found["kurtosis"][0] == pytest.approx(np.log(3), abs=0.3)
+    assert found["kurtosis"][1] < np.log(1.5)
 
 
 def test_a_blank_takes_its_value_from_a_row_like_it(x):
