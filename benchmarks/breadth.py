@@ -5,7 +5,7 @@
         [--only PATTERN] [--scale 0.6] [--cpu] [--release FOLDER]
 
 It prints each row as it is measured, then the worst ratios, and fails if a row is above its floor. `floors` takes a
-few minutes. Its rows beside release 0.1.0 need that in a folder: pip install --no-deps --target FOLDER partita==0.1.0.
+few minutes. Its rows beside release 0.1.0 need that in a folder: in a checkout of it, pip install --no-deps -t FOLDER .
 """
 
 import argparse
@@ -55,6 +55,9 @@ def main() -> int:
     arguments = parser.parse_args()
     clock = cpu_seconds if arguments.cpu else time.perf_counter
     warnings.simplefilter("ignore")
+    if arguments.release:
+        # As a namespace package, it would lose to the installed one wherever it stood on the path.
+        (arguments.release / "partita" / "__init__.py").touch()
 
     found, missed = [], 0
     print("| Work | partita | Beside it | Its time | Ratio | Floor |\n|---|---|---|---|---|---|")

@@ -72,12 +72,22 @@ def _index_parts(index: Any) -> object:
 
 
 def _columns_parts(frame: Any) -> Iterator[object]:
-    """Each column's type and values. A long run of columns of one NumPy type goes as one array."""
+    """Each column's type and values. A long run of columns of one NumPy type, or of Arrow text, goes as one array."""
+    import pandas as pd
+    import pyarrow as pa
+
     stop = 0
     for dtype, run in groupby(frame.dtypes):
         start, stop = stop, stop + len(list(run))
-        if stop - start >= _RUN and isinstance(dtype, np.dtype) and not dtype.hasobject:
+        is_long = stop - start >= _RUN
+        if is_long and isinstance(dtype, np.dtype) and not dtype.hasobject:
             yield frame.iloc[:, start:stop].to_numpy().T
+        elif is_long and isinstance(dtype, pd.StringDtype) and dtype.storage == "pyarrow":
+            for first in range(start, stop, step := max(_BLOCK // max(len(frame), 1), 1)):
+                columns = (column.array for _, column in frame.iloc[:, first : min(first + step, stop)].items())
+                chunks = [chunk for column in columns for chunk in column.__arrow_array__().chunks]
+                text = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
+                yield str(dtype), np.asarray(text.is_null()), _text_parts(text)
         else:
             yield from (_values_parts(frame.iloc[:, place]) for place in range(start, stop))
 

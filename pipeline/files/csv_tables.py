@@ -54,9 +54,10 @@ def count_formulas(*frames: pd.DataFrame) -> int:
     count, cells = 0, 0
     texts = [pa.chunked_array([_names(name for frame in frames for name in frame.columns.tolist())])]
     for frame in frames:
-        places = [i for i, dtype in enumerate(frame.dtypes) if not is_number(dtype) and dtype.kind != "M"]
-        for place in places:
-            texts.append(_text(frame.iloc[:, place]))
+        for _, column in frame.items():
+            if is_number(column.dtype) or column.dtype.kind == "M":
+                continue
+            texts.append(_text(column))
             if (cells := cells + len(frame)) >= CELLS_PER_BATCH:
                 count, cells, texts = count + _formulas(_end_to_end(texts)).sum(), 0, []
     return int(count + _formulas(_end_to_end(texts)).sum())

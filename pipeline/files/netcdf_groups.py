@@ -47,6 +47,8 @@ class StoredArray:
     def shape(self) -> tuple[int, ...]:
         if self.stacked:
             return self.stacked, len(self.values) // self.stacked
+        if isinstance(self.values, str):
+            return ()
         return (len(self.values),) if isinstance(self.values, pa.Array) else np.shape(self.values)
 
 

@@ -43,10 +43,13 @@ def _fill_from_neighbours(x: Floats) -> None:
             x[rows[blank], j] = x[np.where(known[:, j], distances[blank], np.inf).argmin(axis=1), j]
 
 
-def _unrounded(values: Floats, rng: np.random.Generator) -> Floats:
-    """Each value anywhere within its step, lest rounding pass for gaps."""
-    steps = np.diff(np.unique(values))
-    return values + (rng.random(len(values)) - 0.5) * (float(np.median(steps)) if len(steps) else 1e-9)
+def _unrounded(x: Floats, rng: np.random.Generator) -> Floats:
+    """Each value anywhere within its column's median step, lest rounding pass for gaps."""
+    steps = np.sort(np.diff(np.sort(np.ascontiguousarray(x.T))))
+    first, last, columns = (steps == 0).sum(axis=1), len(x) - 2, np.arange(len(steps))
+    middle = [steps[columns, np.minimum((first + last + up) // 2, last)] for up in (0, 1)]
+    unrounded: Floats = x + (rng.random(x.T.shape).T - 0.5) * np.where(first > last, 1e-9, np.mean(middle, axis=0))
+    return unrounded
 
 
 def _indicators(codes: Floats) -> Floats:
@@ -90,8 +93,7 @@ def points_of(matrix: Matrix, rows: Ints, seed: int) -> Points:
     is_category = np.isin(types, ("nominal", "binary"))
     numbers = x[:, ~is_category]
     _fill_from_neighbours(numbers)
-    for column in numbers.T:
-        column[:] = _unrounded(column, rng)
+    numbers = _unrounded(numbers, rng)
     if len(set(types)) > 1:
         numbers /= numbers.std(axis=0)
     blocks = [_indicators(codes) for codes in x[:, is_category].T]

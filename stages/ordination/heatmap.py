@@ -112,7 +112,8 @@ def clustered_heatmap(
     order = np.argsort(np.where(clusters, clusters, clusters.max() + 1), kind="stable") if leaves is None else leaves
     kept = _evenly(clusters[order])
     shown = cases.iloc[order[kept]].reset_index(drop=True)
-    is_drawn = np.array([column.type != "nominal" for column in columns]) & cases.columns.isin(clustered)
+    names = set(clustered)
+    is_drawn = np.array([column.type != "nominal" and column.name in names for column in columns])
     values = shown.loc[:, is_drawn]
     values = _robust_scores(_most_telling(values, clusters[order[kept]]) if is_drawn.sum() > MOST_COLUMNS else values)
     others = [columns[j] for j in np.flatnonzero(~is_drawn)[: MOST_BARS if is_drawn.any() else MOST_COLUMNS]]

@@ -6,9 +6,8 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.trees import Split, TreeNode
-from partita.stages.kernel import kernel
 from partita.stages.trees.problem import TOLERANCE, Problem
-from partita.stages.trees.route import LEFT, RIGHT, goes_left, sides
+from partita.stages.trees.route import LEFT, RIGHT, divided, goes_left, sides
 from partita.stages.trees.subsets import best_subset
 from partita.stages.trees.surrogates import best_surrogates
 from partita.stages.trees.thresholds import X_LOG_X, best_threshold, midway
@@ -21,22 +20,6 @@ class NodeRows:
     members: Ints
     order: Ints
     """For each variable, the members in the order of its values."""
-
-
-@kernel()
-def _divide(order: Ints, side: Ints, left: Ints, right: Ints) -> None:
-    # Writing each row to both halves spares a branch that no processor could predict.
-    halves = np.empty((2, order.shape[1]), np.int32)
-    for variable in range(len(order)):
-        to_left = 0
-        for i in range(order.shape[1]):
-            row = order[variable, i]
-            halves[0, to_left] = halves[1, i - to_left] = row
-            to_left += side[row] == LEFT
-        for i in range(left.shape[1]):
-            left[variable, i] = halves[0, i]
-        for i in range(right.shape[1]):
-            right[variable, i] = halves[1, i]
 
 
 def _subset(variable: int, x: Floats, right: Ints) -> Split:
@@ -82,9 +65,7 @@ def branch(
     left = goes_left(node, problem.values, members)
     side[members] = np.where(left, LEFT, RIGHT)
     halves = [members.compress(left), members.compress(~left)]
-    children = [NodeRows(half, np.empty((len(rows.order), len(half)), np.int32)) for half in halves]
-    _divide(rows.order, side, children[0].order, children[1].order)
-    return node, children
+    return node, list(map(NodeRows, halves, divided(rows.order, side, *map(len, halves))))
 
 
 def _mirrored(split: Split) -> Split:

@@ -36,7 +36,7 @@ def _cross_validated(problem: Problem, weights: Floats | None, surrogates: int, 
     # A small table needs small leaves.
     min_leaf = max(1, min(MIN_LEAF, root.size // 20))
     limits = Limits(3 * min_leaf - 1, min_leaf, DEPTH, surrogates, CP * root.risk / root.size)
-    fold = deal_folds(problem.target, FOLDS, seed)
+    problem, fold = problem.presorted(), deal_folds(problem.target, FOLDS, seed)
     training = [np.flatnonzero(fold != number) for number in range(fold.max() + 1)]
     tree, *fold_trees = (grow(problem, members, limits) for members in (rows, *training))
     choice = choose(problem, tree, fold_trees, fold, CP, "1se")

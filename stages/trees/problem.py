@@ -1,7 +1,7 @@
 """What a tree is grown from: the predictors, the target, and what a mistake costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.prepared import Column
 from partita.schemas.trees import TreeNode
+from partita.stages.trees.route import LEFT, RIGHT, divided
 
 _SORTED_AT_ONCE = 1 << 16
 TOLERANCE = 1e-10
@@ -99,9 +100,18 @@ class Problem:
     """On (variable, row), with NaN for a blank."""
     nominal: Bools
     target: Target
+    order: Ints | None = None
+    """All rows as `sorted_rows` gives them, where many trees are to be grown."""
+
+    def presorted(self) -> "Problem":
+        return replace(self, order=self.sorted_rows(np.arange(self.values.shape[1])))
 
     def sorted_rows(self, rows: Ints) -> Ints:
         """For each variable, `rows` in the order of its values, blanks last."""
+        if self.order is not None:
+            side = np.full(self.values.shape[1], RIGHT, np.int8)
+            side[rows] = LEFT
+            return divided(self.order, side, len(rows), 0)[0]
         order = np.empty((len(self.values), len(rows)), np.int32)
         step = max(_SORTED_AT_ONCE // len(rows), 1)
         for first in range(0, len(order), step):

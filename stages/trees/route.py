@@ -6,6 +6,7 @@ import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
 from partita.schemas.trees import Split, Tree, TreeNode
+from partita.stages.kernel import kernel
 
 LEFT, NEITHER, RIGHT = -1, 0, 1
 
@@ -56,3 +57,26 @@ def predictions(tree: Tree, values: Floats) -> Floats:
         if not tree[position].children:
             predicted[rows] = tree[position].prediction
     return predicted
+
+
+@kernel()
+def _divide(order: Ints, side: Ints, left: Ints, right: Ints) -> None:
+    # Writing each row to both halves spares a branch that no processor could predict.
+    halves = np.empty((2, order.shape[1]), np.int32)
+    for variable in range(len(order)):
+        to_left = 0
+        for i in range(order.shape[1]):
+            row = order[variable, i]
+            halves[0, to_left] = halves[1, i - to_left] = row
+            to_left += side[row] == LEFT
+        for i in range(left.shape[1]):
+            left[variable, i] = halves[0, i]
+        for i in range(right.shape[1]):
+            right[variable, i] = halves[1, i]
+
+
+def divided(order: Ints, side: Ints, left: int, right: int) -> list[Ints]:
+    """For each variable, the first `left` rows of its `order` that go to the left `side`, and `right` of the others."""
+    halves = [np.empty((len(order), count), np.int32) for count in (left, right)]
+    _divide(order, side, *halves)
+    return halves

@@ -13,6 +13,7 @@ LARGEST_HEAP = 0.25
 HEAP_SPREAD = 1.5
 GIBBS_SWEEPS = 6
 MOST_PREDICTORS = 64
+VALUES_AT_ONCE = 1 << 15
 
 
 def trimmed(x: Floats) -> Floats:
@@ -27,33 +28,44 @@ def trimmed(x: Floats) -> Floats:
     return x[np.ptp(x, axis=1) > 0]
 
 
-def _heap_width(levels: Floats, counts: Ints) -> float:
-    """The room in which the cases at the first level lie more thinly than as many of their neighbours."""
-    if len(levels) < 3 or counts[0] > LARGEST_HEAP * counts.sum():
-        return 0.0
-    return HEAP_SPREAD * float(abs(levels[1 + np.searchsorted(counts[1:].cumsum(), counts[0])] - levels[1]))
+def _heap_widths(ordered: Floats, heaps: Ints) -> Floats:
+    """For each variable, the room in which the `heaps` of first cases lie more thinly than as many of the next."""
+    rows, n = np.arange(len(ordered)), ordered.shape[1]
+    widths = np.abs(ordered[rows, np.minimum(2 * heaps - 1, n - 1)] - ordered[rows, np.minimum(heaps, n - 1)])
+    return np.where(heaps > LARGEST_HEAP * n, 0, HEAP_SPREAD * widths)
 
 
-def cells(values: Floats) -> Floats:
-    """The lower and the upper end of the stretch that each value stands for.
+def _jitter(x: Floats, shares: Floats) -> Floats:
+    """The points that lie these `shares` of the way along the stretch that each value stands for.
 
     A tied value reaches halfway to its neighbours, but no further than the nearer one is, which fills a
     lattice and leaves wider gaps open. A heap at either end counts as censored, and reaches further outwards.
     """
-    levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    gaps = np.diff(levels)
-    below, above = np.r_[gaps[0], gaps], np.r_[gaps, gaps[-1]]
+    order = x.argsort() + np.arange(0, x.size, x.shape[1])[:, None]
+    ordered = x.take(order)
+    # The levels of all variables are laid end to end.
+    starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
+    levels, counts, is_first = ordered.take(starts), np.diff(starts, append=x.size), starts % x.shape[1] == 0
+    is_last, after = np.roll(is_first, -1), np.diff(levels, append=0)
+    before = np.roll(after, 1)
+    after[is_first & is_last] = before[is_first & is_last] = 0
+    below, above = np.where(is_first, after, before), np.where(is_last, before, after)
     below, above = np.minimum(below / 2, above), np.minimum(above / 2, below)
-    below[0] = max(below[0], _heap_width(levels, counts))
-    above[-1] = max(above[-1], _heap_width(levels[::-1], counts[::-1]))
-    ends: Floats = levels + (counts > 1) * np.array([-below, above])
-    return ends[:, level]
+    below[is_first] = np.maximum(below[is_first], _heap_widths(ordered, counts[is_first]))
+    above[is_last] = np.maximum(above[is_last], _heap_widths(ordered[:, ::-1], counts[is_last]))
+    level = np.empty(x.size, np.intp)
+    level[order.ravel()] = np.repeat(np.arange(len(levels)), counts)
+    low, high = (ends[level].reshape(x.shape) for ends in levels + (counts > 1) * np.array([-below, above]))
+    points: Floats = low + (high - low) * shares
+    return points
 
 
 def jittered(x: Floats, rng: np.random.Generator) -> Floats:
-    """`x` with a uniform draw from each value's cell."""
-    low, high = np.reshape([cells(values) for values in x], (len(x), 2, x.shape[1])).swapaxes(0, 1)
-    draws: Floats = low + (high - low) * rng.random(x.shape)
+    """`x` with a uniform draw from the stretch that each value stands for."""
+    draws, step = rng.random(x.shape), max(VALUES_AT_ONCE // x.shape[1], 1)
+    for first in range(0, len(x), step):
+        block = slice(first, first + step)
+        draws[block] = _jitter(np.ascontiguousarray(x[block]), draws[block])
     return draws
 
 

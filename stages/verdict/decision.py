@@ -44,13 +44,15 @@ def examine(x: Matrix, seed: int) -> Examination:
         return Examination(reason=f"it needs at least {LEAST_CASES} cases, and {counted} {len(cases)}")
     gains: dict[Evidence, Floats] = {}
     cloud = survey = None
-    if len(table := trimmed(completed(variables_of(x, cases).measured, rng))):
+    variables = variables_of(x, cases)
+    if len(table := trimmed(completed(variables.measured, rng))):
         table = standardised(jittered(table, rng))
         gains["neighbourhood"] = np.array([deepest_valley(table)])
         # Gains within their allowances score 0 whatever the null tables gain, so none need be drawn.
         if ((found := search(table, rng)) > ALLOWANCES).any() and not is_arc(table, rng):
             gains["projection"], cloud = found, Cloud.like(table)
-    variables = variables_of(x, cases[: classes.MOST_CASES])
+    if len(cases) > classes.MOST_CASES:
+        variables = variables_of(x, cases[: classes.MOST_CASES])
     if len(variables) > max(len(variables.measured), 1):
         survey = classes.survey_of(variables, rng)
         gains["classes"] = classes.class_gains(survey.table, survey.steps, rng)

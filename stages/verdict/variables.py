@@ -59,10 +59,11 @@ def indicators(codes: Floats) -> Floats:
     return (codes == np.arange(np.nanmax(codes) + 1)[:, None]).astype(float)
 
 
-def _rounded(values: Floats) -> Floats:
-    """In units of their usual size, and to ten places, so that values which differ by rounding error are tied."""
-    sizes = np.abs(values[~np.isnan(values)])
-    return np.round(values / float(np.quantile(sizes, 0.9) or sizes.max() or 1), 10) if len(sizes) else values
+def _rounded(x: Floats) -> Floats:
+    """Each variable in units of its usual size, and to ten places: values that differ by rounding error are tied."""
+    sizes, last = np.sort(np.abs(x)), np.isfinite(x).sum(axis=1, keepdims=True) - 1
+    usual, largest = (np.take_along_axis(sizes, place, axis=1) for place in (9 * last // 10, last))
+    return np.round(x / np.where(usual > 0, usual, np.where(largest > 0, largest, 1)), 10)
 
 
 def _is_rating(levels: Floats) -> bool:
@@ -116,23 +117,27 @@ def _unnested(nominal: Floats) -> Floats:
 def variables_of(x: xr.DataArray, cases: Ints) -> Variables:
     """The variables of X that vary among these `cases`; of a huge table, an evenly spread choice of them."""
     x = x[cases, :: -(-len(cases) * x.shape[1] // MOST_VALUES)]
-    types = x["type"].values if "type" in x.coords else ["numeric"] * x.shape[1]
-    measured, rated, nominal, flags = [], [], [], []
-    for values, kind in zip(map(_rounded, np.ascontiguousarray(x.values.T)), types, strict=True):
-        levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        if len(levels) < 2:
-            continue
-        shares = (values - levels[0]) / (levels[-1] - levels[0])
+    types = x["type"].values if "type" in x.coords else np.full(x.shape[1], "numeric")
+    table = _rounded(np.ascontiguousarray(x.values.T))
+    ordered, known = np.sort(table), np.isfinite(table).sum(axis=1, keepdims=True)
+    low, high, steps = ordered[:, :1], np.take_along_axis(ordered, known - 1, axis=1), np.diff(ordered)
+    shares = (table - low) / np.where(high > low, high - low, 1)
+    # Many values and few ties make a measurement. That spares most of a wide table a closer look.
+    is_measured = ((steps > 0).sum(axis=1) >= FEW_EVEN_VALUES) & ~np.isin(types, ("nominal", "ordinal"))
+    is_measured &= np.maximum((table == low).sum(axis=1), (table == high).sum(axis=1)) <= LARGEST_HEAP * known[:, 0]
+    rated, nominal, flags = list[Floats](), list[Floats](), list[Floats]()
+    for j in np.flatnonzero(~is_measured & (high > low)[:, 0]):
+        levels, counts = np.unique(ordered[j, : known[j, 0]], return_counts=True)
         if len(levels) == 2:
-            flags.append(shares)
-        elif kind == "nominal":
-            nominal.append(values)
-        elif kind == "ordinal" or _is_rating(levels):
-            rated.append(shares)
+            flags.append(shares[j])
+        elif types[j] == "nominal":
+            nominal.append(table[j])
+        elif types[j] == "ordinal" or _is_rating(levels):
+            rated.append(shares[j])
         elif _is_censored(levels, counts) and x.shape[1] > 1:
-            rated.extend(normal_scores(values[None]))
+            rated.extend(normal_scores(table[j, None]))
         else:
-            measured.append(shares)
+            is_measured[j] = True
     nominal = [codes for codes in map(_by_frequency, nominal + _dummies_joined(flags)) if np.nanmean(codes > 0) >= RARE]
-    tables = [np.reshape(rows, (-1, len(cases))) for rows in (measured, rated, nominal)]
-    return Variables(tables[0], tables[1], _unnested(tables[2]))
+    tables = [np.reshape(rows, (-1, len(cases))) for rows in (rated, nominal)]
+    return Variables(shares[is_measured], tables[0], _unnested(tables[1]))
