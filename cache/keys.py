@@ -15,6 +15,7 @@ import numpy as np
 from partita.cache import code, data
 
 _LITERAL = frozenset({type(None), bool, int, float, complex, str, range, type(...)})
+_FLAT = _LITERAL | {tuple, dict}
 _TRANSPARENT: tuple[Any, ...] = (staticmethod, classmethod, type(cache(id)))
 _PARTS: dict[type, Callable[[Any], object]] = {
     FunctionType: code.function_parts,
@@ -77,14 +78,11 @@ def _describe(value: Any, seen: dict[int, tuple[str, object]]) -> str:
 
 def _flat_model(model: Any) -> str | None:
     """Text for an installed pydantic model of literals and empty containers, of which a wide table has thousands."""
-    fields = vars(model)
-    if model.__pydantic_private__ or model.__pydantic_extra__:
+    fields = tuple(vars(model).values())
+    if model.__pydantic_private__ or model.__pydantic_extra__ or not _FLAT.issuperset(map(type, fields)):
         return None
-    for field in fields.values():
-        if type(field) not in _LITERAL and (type(field) not in (tuple, dict) or field):
-            return None
-    name = code.installed_name(type(model))
-    return name and f"{name}({fields!r})"
+    name = _LITERAL.issuperset(map(type, filter(None, fields))) and code.installed_name(type(model))
+    return f"{name}{fields!r}" if name else None
 
 
 def _parts(value: Any) -> object:

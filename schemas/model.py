@@ -103,6 +103,13 @@ class ClusterModel(BaseModel):
             raise ValueError("a point lacks its values")
         return self
 
+    def as_json(self) -> dict[str, Any]:
+        """What model.json holds. The points may be the whole table, and are shared rather than copied."""
+        stored = self.model_copy(update={"centres": self.centres.model_copy(update={"points": []})})
+        content = stored.model_dump(mode="json")
+        content["centres"]["points"] = self.centres.points
+        return content
+
 
 Placed = Annotated[
     pd.DataFrame,

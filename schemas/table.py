@@ -17,7 +17,7 @@ class Declared:
     measure: Literal["nominal", "ordinal", "scale"] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Every data row in order, before any cleaning."""
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from partita.cache.keys import token
 from partita.pipeline.files.grouping import some_rows
+from partita.pipeline.studies.tables import table_token
 from partita.schemas.arrays import Ints
 from partita.schemas.findings import Findings
 from partita.schemas.table import Table
@@ -32,7 +32,7 @@ class Input:
         record, index = self.record | {"columns": self.table.cells.shape[1]}, self.index
         if index is None:
             return record
-        record["token"] = token(self.table.cells)
+        record["token"] = table_token(self.table)
         if not (isinstance(index, pd.RangeIndex) and (index.start, index.step, index.name) == (0, 1, None)):
             record["index_names"] = [name if isinstance(name, int | None) else str(name) for name in index.names]
             levels = index.set_names([f"level_{level}" for level in range(index.nlevels)])

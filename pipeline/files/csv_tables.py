@@ -54,9 +54,8 @@ def count_formulas(*frames: pd.DataFrame) -> int:
     count, cells = 0, 0
     texts = [pa.chunked_array([_names(name for frame in frames for name in frame.columns.tolist())])]
     for frame in frames:
-        for _, column in frame.items():
-            if is_number(column.dtype) or column.dtype.kind == "M":
-                continue
+        is_worded = {dtype: not is_number(dtype) and dtype.kind != "M" for dtype in set(frame.dtypes)}
+        for _, column in frame.iloc[:, [is_worded[dtype] for dtype in frame.dtypes]].items():
             texts.append(_text(column))
             if (cells := cells + len(frame)) >= CELLS_PER_BATCH:
                 count, cells, texts = count + _formulas(_end_to_end(texts)).sum(), 0, []

@@ -59,20 +59,22 @@ class Node(Keyed):
         return f"Node({self.key})"
 
 
-def source(value: object) -> Node:
+def source(value: object, key: object = None) -> Node:
     """Data that is keyed by its content, hashed once, and sent to a cluster once.
 
     Parameters
     ----------
     value
         An array, a table or plain Python values. It must not change afterwards.
+    key
+        Something that decides the content and is quicker to hash, such as the node that it is a part of.
 
     Examples
     --------
     >>> source([1, 2]).key == source([1, 2]).key != source([2, 1]).key
     True
     """
-    return Node("source", ("source", value), None, value, keep=False)
+    return Node("source", ("source", value) if key is None else ("keyed", key), None, value, keep=False)
 
 
 def task(stage: str, function: Callable[..., Any], /, *args: Any, keep: bool = True, **kwargs: Any) -> Node:

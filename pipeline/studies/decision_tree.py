@@ -4,9 +4,10 @@ import pandas as pd
 
 from partita.pipeline.files.manifest import FORMAT
 from partita.pipeline.graph.engine import Engine
-from partita.pipeline.graph.nodes import Node, source, task
+from partita.pipeline.graph.nodes import Node, task
 from partita.pipeline.prediction.annotate import annotated
 from partita.pipeline.studies.outline import Outline, resting_bytes
+from partita.pipeline.studies.tables import table_source
 from partita.schemas.errors import Refusal
 from partita.schemas.findings import Findings
 from partita.schemas.notices import Notice
@@ -81,7 +82,7 @@ def _tasks(table: Table, settings: Settings) -> tuple[Node, Node, Node]:
     # Where the file lies changes no case, and how a tree is pruned does not change how it grows.
     data = settings.data.model_copy(update={"incomplete": "keep", "path": None})
     growth = tree.model_copy(update={"prune": "none"})
-    prepared = task("prepare", prepare, source(table), data, accepts=("any",), spare=(tree.target,))
+    prepared = task("prepare", prepare, table_source(table), data, accepts=("any",), spare=(tree.target,))
     planned = task("prepare", _design, prepared, growth, settings.seed, keep=False)
     whole = task("fit", grow_tree, planned)
     folds = [task("resampling", grow_tree, planned, number) for number in range(tree.folds)]

@@ -1,13 +1,14 @@
 """From a table and its settings to findings, or to a plan."""
 
 from partita.pipeline.graph.engine import Engine, Failed
-from partita.pipeline.graph.nodes import source, task
+from partita.pipeline.graph.nodes import task
 from partita.pipeline.studies.bicluster.graph import Graph, build, matrix_node
 from partita.pipeline.studies.bicluster.selection import Selection
 from partita.pipeline.studies.bicluster.summary import solution_name, summarize
 from partita.pipeline.studies.bicluster.tables import heatmap_tables, result_tables
 from partita.pipeline.studies.outline import Outline, resting_bytes
 from partita.pipeline.studies.replicates import in_batches
+from partita.pipeline.studies.tables import table_source
 from partita.schemas.errors import Refusal
 from partita.schemas.findings import Findings
 from partita.schemas.prepared import Prepared
@@ -54,7 +55,7 @@ def outline(table: Table, settings: Settings, engine: Engine) -> Outline:
 
 def _plan(table: Table, options: BiclusterSettings, settings: Settings, engine: Engine) -> tuple[Prepared, Graph]:
     data = settings.data.model_copy(update={"path": None})
-    node = task("prepare", prepare, source(table), data, sort=False, has_metric=False)
+    node = task("prepare", prepare, table_source(table), data, sort=False, has_metric=False)
     prepared: Prepared = engine.trial(node)
     n, p = prepared.cases.shape
     check_size(n, p, options)

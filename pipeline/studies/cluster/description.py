@@ -137,19 +137,18 @@ def description_tasks(sweep: Sweep, value: Value, numbers: Ints, settings: Setti
         if settings.checks.verdict:
             nodes["boundaries"] = boundaries_task(space, fit, numbers, settings)
         if settings.output.report and objects.prepared:
-            columns = objects.prepared.columns
             tree = (sweep.precomputed, nodes["leaves"]) if "leaves" in nodes else ()
             nodes["heatmap"] = task(
                 "ordination",
                 clustered_heatmap,
                 objects.profiled,
-                columns,
+                objects.columns,
                 [column.name for column in space.columns],
                 fit,
                 *tree,
             )
         if settings.output.rules:
-            arguments = objects.cases, space.columns, fit, numbers, objects.weights, settings.seed
+            arguments = objects.cases, space.fitted_columns, fit, numbers, objects.weights, settings.seed
             nodes["rules"] = task("rules", _rules, *arguments, settings.sample_limit if sweep.is_sampled else None)
     if objects.kind == "variables" and not space.metric.signed:
         nodes["reversed"] = task("indices", reversed_items, space.x, fit)

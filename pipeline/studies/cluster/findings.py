@@ -74,6 +74,6 @@ def findings_of(study: Study) -> Findings:
         "dissimilarity": object_tables.dissimilarity_table(study),
     }
     rules = rules_text(study.description.rules, study.names) if study.description.rules else None
-    summary, stored = summary_of(study).as_json(), model.model_dump(mode="json") if model else None
+    summary, stored = summary_of(study).as_json(), model.as_json() if model else None
     findings = Findings(_present(tables), summary, _present(details_of(study)), stored, rules, code)
     return replace(findings, summary={"answer": short_answer(Answer(findings))} | summary) if study.search else findings

@@ -11,6 +11,7 @@ from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.prediction.predictor import Predictor, read_model
 from partita.pipeline.studies.cluster.sweep import Sweep
+from partita.pipeline.studies.tables import table_source
 from partita.schemas.arrays import Bools, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit
@@ -49,7 +50,7 @@ def earlier_run(match: Path | EarlierResult, table: Table, engine: Engine) -> Ea
     model, code = (read_model(match), None) if isinstance(match, Path) else (match.model, match.code)
     if model is None or model.get("kind") != "clusters":
         raise Refusal(f"output.match names {match}, which is not a clustering of cases. Name one that is.")
-    node = task("model", _earlier_clusters, source(table), source(model), source(code))
+    node = task("model", _earlier_clusters, table_source(table), source(model), source(code))
     try:
         engine.trial(node)
     except Refusal as refusal:

@@ -12,6 +12,7 @@ from partita.pipeline.config.auto import is_auto, with_blanks_filled
 from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
+from partita.pipeline.studies.tables import table_source
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice
@@ -123,6 +124,12 @@ class Objects:
         return source(self.prepared.cases)
 
     @cached_property
+    def columns(self) -> Node:
+        """The records of the analysed and the described variables, of which a wide table has too many to hash twice."""
+        assert self.prepared
+        return source(self.prepared.columns)
+
+    @cached_property
     def weights(self) -> Node | None:
         """The cases' sampling weights, if they have any, in a form that their unit cannot change."""
         if self.prepared is None or self.prepared.weights is None:
@@ -167,7 +174,7 @@ def _prepared(table: Table, settings: Settings, recipes: Sequence[Recipe], engin
     keep = 8 * table.cells.size <= WORTH_KEEPING
     kind: Kind
     if settings.data.kind == "dissimilarity":
-        node = task("prepare", prepare_matrix, source(table), keep=keep)
+        node = task("prepare", prepare_matrix, table_source(table), keep=keep)
         given: GivenMatrix = engine.trial(node)
         kind, names, lines, notices = (
             "dissimilarity",
@@ -175,13 +182,13 @@ def _prepared(table: Table, settings: Settings, recipes: Sequence[Recipe], engin
             given.order,
             given.notices,
         )
-        content: dict[str, Any] = {"matrix": source(given.matrix)}
+        content: dict[str, Any] = {"matrix": source(given.matrix, None if keep else node)}
     else:
         accepts = {each.method.accepts or each.metric.accepts for each in recipes if not each.objection}
         node = task(
             "prepare",
             prepare,
-            source(table),
+            table_source(table),
             settings.data.model_copy(update={"path": None}),
             accepts=["any"] if settings.cluster.fit_on or is_auto(settings) else sorted(accepts),
             presence=any(each.preparation.transform == "presence" for each in recipes),

@@ -40,5 +40,5 @@ def resampling_tasks(sweep: Sweep, value: Value, settings: Settings) -> dict[str
         nodes["consensus"] = task("resampling", consensus, fit, resamples, sampled)
         nodes["stability"] = task("resampling", stability, resamples)
     if objects.kind == "cases":
-        nodes["category_split"] = task("indices", category_split, objects.cases, sweep.space.columns, fit)
+        nodes["category_split"] = task("indices", category_split, objects.cases, sweep.space.fitted_columns, fit)
     return nodes

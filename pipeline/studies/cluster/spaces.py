@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,12 @@ class Space:
     """All objects' Euclidean distances on what the principal components are taken from."""
     reduction: Node | None = None
     """The principal axes on which d is measured, if X is reduced."""
+
+    @cached_property
+    def fitted_columns(self) -> Node:
+        """`columns` as a node."""
+        prepared = self.objects.prepared
+        return self.objects.columns if prepared and len(prepared.columns) == len(self.columns) else source(self.columns)
 
 
 def _unnamed(measure: Callable[..., Dissimilarity], *arguments: Any) -> Dissimilarity:
