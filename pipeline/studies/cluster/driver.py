@@ -23,6 +23,7 @@ from partita.pipeline.studies.cluster.flat_rows import without_flat_rows
 from partita.pipeline.studies.cluster.memory import WAVE_BYTES, budget, map_bytes, waves
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
+from partita.pipeline.studies.cluster.resampling import resampling_tasks
 from partita.pipeline.studies.cluster.search import Search
 from partita.pipeline.studies.cluster.shortlist import is_affordable, shortlist
 from partita.pipeline.studies.cluster.spaces import Space
@@ -176,9 +177,12 @@ class Driver:
                 "Remove the name, or raise k."
             )
 
-    def _compute(self, nodes: dict[Sweep, dict[str, Any]], beside: object = None) -> None:
-        """Add the nodes' values to the results. A recipe that fails is dropped, and takes no other with it."""
-        _, values = self.runner.compute((beside, nodes), tolerate=True, workers=self.workers)
+    def _compute(self, nodes: dict[Sweep, dict[str, Any]], before: object = None, after: object = None) -> None:
+        """Add the nodes' values to the results. A recipe that fails is dropped, and takes no other with it.
+
+        A later round needs what comes `before` and `after` them, which fills cores that would wait.
+        """
+        _, values, _ = self.runner.compute((before, nodes, after), tolerate=True, workers=self.workers)
         for sweep, own in values.items():
             if failed := nesting.find(own, Failed):
                 self._replace(sweep, Dropped(sweep.recipe, failed[0].error))
@@ -192,7 +196,7 @@ class Driver:
         choose = None if named else self.settings.cluster.choose
         given = {sweep: named[1] if named and named[0] == sweep.recipe.name else None for sweep in wave}
         tasks = {sweep: assessment_tasks(sweep, self.settings, choose, given[sweep], self.search) for sweep in wave}
-        self._compute(tasks, self._early_map())
+        self._compute(tasks, self._early_map(), self._early_resampling(wave))
         # Of an automatic search's finalists, only the answer is resampled.
         leader = self._named_or_best(named) if is_auto(self.settings) else None
         resampling = {}
@@ -212,6 +216,14 @@ class Driver:
             return {}
         is_small = map_bytes(first.space, self.settings) <= 2 * WAVE_BYTES
         return ordination_tasks(first.space, self.settings) if is_small else {}
+
+    def _early_resampling(self, wave: Sequence[Sweep]) -> list[dict[str, Node]]:
+        """Where the settings give k, the resampling need not wait for the indices."""
+        k = self.settings.cluster.choose
+        if not isinstance(k, int) or is_auto(self.settings):
+            return []
+        known = (sweep for sweep in wave if sweep.recipe.method.sweeps_k and k in sweep.recipe.values)
+        return [resampling_tasks(sweep, k, self.settings) for sweep in known]
 
     def _numbers(self, sweep: Sweep, value: Value) -> Sequence[int]:
         """The numbers of a solution's clusters, where no earlier run gives them."""
