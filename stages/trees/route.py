@@ -77,6 +77,6 @@ def _divide(order: Ints, side: Ints, left: Ints, right: Ints) -> None:
 
 def divided(order: Ints, side: Ints, left: int, right: int) -> list[Ints]:
     """For each variable, the first `left` rows of its `order` that go to the left `side`, and `right` of the others."""
-    halves = [np.empty((len(order), count), np.int32) for count in (left, right)]
+    halves: list[Ints] = [np.empty((len(order), count), np.int32) for count in (left, right)]
     _divide(order, side, *halves)
     return halves
