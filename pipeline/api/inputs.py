@@ -6,7 +6,7 @@ from typing import Any, Self
 import pandas as pd
 
 from partita.pipeline.files.grouping import some_rows
-from partita.pipeline.studies.tables import table_token
+from partita.pipeline.studies.table_source import table_token
 from partita.schemas.arrays import Ints
 from partita.schemas.findings import Findings
 from partita.schemas.table import Table

@@ -7,7 +7,7 @@ from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, task
 from partita.pipeline.prediction.annotate import annotated
 from partita.pipeline.studies.outline import Outline, resting_bytes
-from partita.pipeline.studies.tables import table_source
+from partita.pipeline.studies.table_source import table_source
 from partita.schemas.errors import Refusal
 from partita.schemas.findings import Findings
 from partita.schemas.notices import Notice

@@ -8,7 +8,7 @@ from partita.pipeline.studies.bicluster.summary import solution_name, summarize
 from partita.pipeline.studies.bicluster.tables import heatmap_tables, result_tables
 from partita.pipeline.studies.outline import Outline, resting_bytes
 from partita.pipeline.studies.replicates import in_batches
-from partita.pipeline.studies.tables import table_source
+from partita.pipeline.studies.table_source import table_source
 from partita.schemas.errors import Refusal
 from partita.schemas.findings import Findings
 from partita.schemas.prepared import Prepared

@@ -11,7 +11,7 @@ from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
 from partita.pipeline.prediction.predictor import Predictor, read_model
 from partita.pipeline.studies.cluster.sweep import Sweep
-from partita.pipeline.studies.tables import table_source
+from partita.pipeline.studies.table_source import table_source
 from partita.schemas.arrays import Bools, Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.fits import Fit

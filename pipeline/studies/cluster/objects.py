@@ -12,7 +12,7 @@ from partita.pipeline.config.auto import is_auto, with_blanks_filled
 from partita.pipeline.config.recipe import Recipe
 from partita.pipeline.graph.engine import Engine
 from partita.pipeline.graph.nodes import Node, source, task
-from partita.pipeline.studies.tables import table_source
+from partita.pipeline.studies.table_source import table_source
 from partita.schemas.arrays import Ints
 from partita.schemas.errors import Refusal
 from partita.schemas.notices import Notice

@@ -121,7 +121,9 @@ class Search:
     def run(self, runner: Engine | DryRun) -> None:
         """Find the `judgement`. It stays None in a dry run, and if there are too few rows or no candidates."""
         if len(self.sample) >= LEAST_ROWS:
-            linking = tuple(i for i, recipe in enumerate(self.recipes) if recipe.method.places_by == "cases")
+            # In the user's own grid, the earlier of two recipes with one partition wins.
+            handicapped = self.recipes if is_auto(self.settings) else ()
+            linking = tuple(i for i, recipe in enumerate(handicapped) if recipe.method.places_by == "cases")
             with self.engine.holding([space.d for space in self.spaces.values()]):
                 self._node = task("choice", judge, self.evidence(runner), linking, self.verdict)
             self.judgement = runner.compute(self._node)
