@@ -264,7 +264,7 @@ def _releases(sizes: Sizes, shape: Shape, keywords: Keywords) -> Jobs:
 
     # These studies are too long to run twice, so a short one compiles their kernels.
     for is_old in (False, True):
-        job((200, min(shape[1], 100)), keywords | {"gap": 2, "bootstrap": 10}, is_old)()
+        job((200, min(shape[1], 100)), keywords | {"bootstrap": 10} | ({"gap": 2} if keywords else {}), is_old)()
     return job(shape, keywords, False), job(shape, keywords, True)
 
 
@@ -284,12 +284,17 @@ def floors(sizes: Sizes) -> Iterator[Row]:
     for rows in (1, sizes.of(1_000_000)[0]):
         yield _prediction("kmeans", sizes.of(2000), rows, 3)
     slow_studies: list[tuple[Shape, Keywords]] = [
-        (sizes.of(200, 15_000), {"linkage": "ward"}),
+        (sizes.of(200, 15_000), {}),
         (sizes.of(2000, 1000), {"method": "kmeans"}),
         (sizes.of(2000), {"method": "kmeans", "k": "2..100"}),
     ]
     for shape, keywords in slow_studies if sizes.release else ():
-        yield Row(named(keywords, shape), "release 0.1.0", partial(_releases, sizes, shape, keywords), 1 / 3)
+        yield Row(
+            named(keywords or "the default study", shape),
+            "release 0.1.0",
+            partial(_releases, sizes, shape, keywords),
+            1 / 3,
+        )
 
 
 PARTS = {part.__name__: part for part in (floors, methods, metrics, studies, predict, readers)}

@@ -1,7 +1,7 @@
 """Speed and memory, as ratios measured side by side. Run it on a machine that is doing nothing else.
 
     pip install ".[benchmark]"
-    python benchmarks/speed.py [studies] [scale] [shapes] [growth] [extras] [startup] [--repeats 3]
+    python benchmarks/speed.py [studies] [search] [scale] [shapes] [growth] [extras] [startup] [--repeats 3]
 
 It prints the tables of docs/performance.md. Every run is a whole process, from the CSV file to the result folder.
 """
@@ -104,6 +104,16 @@ def studies(bench: Bench) -> Lines:
         yield name, f"{kind}, {rows:,}", *times
 
 
+def search(bench: Bench) -> Lines:
+    yield "Table", "The default study", "Peak", "Planned", "With `--method kmeans`", "Ratio"
+    for flags in ("", "--method kmeans"):
+        bench.compile_for("blobs", flags)
+    for kind, rows in (("blobs", 2000), ("wide", 2000), ("blobs", 1_000_000)):
+        auto, kmeans = (bench.run(kind, rows, flags) for flags in ("", "--method kmeans"))
+        times = f"{kmeans.seconds:.1f} s", f"{auto.seconds / kmeans.seconds:.2f}"
+        yield f"{kind}, {rows:,}", f"{auto.seconds:.1f} s", *bench.memory(kind, rows, "", auto), *times
+
+
 def scale(bench: Bench) -> Lines:
     yield "Default study", "partita", "Peak", "Planned", "The library alone", "Ratio", "Agreement"
     for job, rows, flags in (("fits", 1_000_000, "--method kmeans"), ("tree", 100_000, "--linkage ward")):
@@ -172,13 +182,13 @@ def startup(bench: Bench) -> Lines:
     }
     for name, seconds in zip(jobs, bench.medians(*jobs.values()), strict=True):
         yield name, f"{seconds:.2f} s"
-    for kind, _, flags in STUDIES.values():
+    for kind, _, flags in (("blobs", 2000, "--method auto"), *STUDIES.values()):
         with tempfile.TemporaryDirectory() as kernels:
             first = partita_run(table_file(bench.folder, kind, 2000), flags, bench.out, {"NUMBA_CACHE_DIR": kernels})
         yield f"An installation's first study, `{flags}`", f"{first.seconds:.1f} s"
 
 
-PARTS = {part.__name__: part for part in (studies, scale, shapes, growth, extras, startup)}
+PARTS = {part.__name__: part for part in (studies, search, scale, shapes, growth, extras, startup)}
 
 
 def main() -> None:

@@ -194,3 +194,15 @@ def test_merging_joins_the_classes_that_overlap():
     assert [fit.probabilities.shape[1] for fit in fits] == [3, 2, 1]
     assert adjusted_rand_score(truth, fits[1].labels) == 1
     np.testing.assert_allclose(predict(fits[1].mixture.parameters, x), fits[1].probabilities, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", ["full", "diagonal"])
+def test_a_distance_is_the_fall_from_the_mode_in_what_a_row_has(shape):
+    x = mixed()
+    mixture = MixtureSearch(x, CATEGORICAL, None, prior=1.0, effort=QUICK, seed=0).compare(3, (shape,))[0].mixture
+    scores, rows = log_densities(mixture, x), np.arange(len(x))
+    likeliest = scores.argmax(axis=1)
+    answers = mixture.level_value.reshape(2, 3)[[0, 1], mixture.level_probabilities.reshape(3, 2, 3).argmax(axis=2)]
+    modes = np.where(np.isnan(x), np.nan, np.column_stack([mixture.means, answers])[likeliest])
+    expected = 2 * (log_densities(mixture, modes) - scores)[rows, likeliest]
+    np.testing.assert_allclose(mixture.measure(x)[1] ** 2, expected, atol=1e-8)

@@ -102,9 +102,11 @@ def _partitions(
 def _predict(parameters: Mapping[str, Any], x: Floats) -> Assignment:
     from partita.stages.fit.mixture import Mixture, predict
 
-    probabilities = predict(parameters, x)
-    # Distances take most of the time, and a resample needs none.
-    distances = None if parameters.get("is_refit") else Mixture.from_parameters(parameters).distances(x)
+    # A resample needs no distances.
+    is_refit = parameters.get("is_refit")
+    probabilities, distances = (
+        (predict(parameters, x), None) if is_refit else Mixture.from_parameters(parameters).measure(x)
+    )
     return Assignment(probabilities.argmax(axis=1), probabilities, distances)
 
 

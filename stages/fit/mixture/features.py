@@ -92,7 +92,9 @@ class Features:
         left, right = np.tril_indices(p) if self.correlated else np.diag_indices(p)
         numbers = 1 + len(columns.level_column)
         end = numbers + p + len(left)
-        own = np.isnan(self.x.min(axis=0, initial=0)[columns.numeric]) & (not self.correlated)
+        own = np.zeros(p, bool)
+        if not self.correlated and np.isnan(self.x.min(initial=0)):
+            own = np.isnan(self.x.min(axis=0)[columns.numeric])
         ends = 1 + np.cumsum(np.unique(columns.level_column, return_counts=True)[1])
         present = own * (end + np.cumsum(own) - 1)
         return Layout(ends, numbers, numbers + p, left.copy(), right.copy(), present, end + int(own.sum()))
@@ -119,7 +121,7 @@ class Features:
         features[0] = 1
         features[1 : layout.numbers] = self.columns.indicators(x)
         numbers = features[layout.numbers : layout.products]
-        numbers[:] = self.columns.numbers(x).T
+        np.subtract(x.T[self.columns.numeric], self.columns.centre[:, None], out=numbers)
         blank = np.isnan(numbers)
         numbers[blank] = 0
         products = features[layout.products : layout.products + len(layout.left)]

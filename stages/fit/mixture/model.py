@@ -1,7 +1,8 @@
 """A fitted mixture, and the probabilities that it gives to rows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
@@ -77,34 +78,48 @@ class Mixture:
 
     def evaluate(self, features: Features) -> tuple[Floats, float]:
         """Rows × clusters of probabilities, and the weighted sum of the rows' log densities."""
-        members, likelihood = np.eye(self.cluster_of_class.max() + 1)[self.cluster_of_class], np.zeros(1)
-        probabilities = np.empty((len(features.x), members.shape[1]))
-        for block, scores in self._log_densities(features):
-            probabilities[block.rows] = (em.posterior(scores, block.weights, likelihood) / block.weights).T @ members
-        return np.minimum(probabilities, 1, out=probabilities), float(likelihood[0])
+        return self._posterior(self._log_densities(features), len(features.x))
 
-    def distances(self, x: Floats) -> Floats:
-        """How far each row is from the mode of its likeliest class: the root of twice the fall in log density.
+    def measure(self, x: Floats) -> tuple[Floats, Floats]:
+        """Each row's probabilities, and its distance from the mode of its likeliest class.
 
-        For numbers alone that is Mahalanobis distance.
+        That is the root of twice the fall in log density. For numbers alone it is Mahalanobis distance.
         """
-        modes = np.full((len(self.shares), x.shape[1]), np.nan)
+        features, falls, modes = self.features(x), np.empty(len(x)), np.zeros((len(self.shares), x.shape[1]))
         modes[:, self.numeric] = self.means
-        for column in np.unique(self.level_column):
+        categories = np.unique(self.level_column)
+        for column in categories:
             own = self.level_column == column
             modes[:, column] = self.level_value[own][self.level_probabilities[:, own].argmax(axis=1)]
-        features, falls = self.features(x), np.empty(len(x))
-        for block, scores in self._log_densities(features):
+        peaks = self._at_modes(modes, np.arange(len(modes)))
+
+        def measured(block: Block, scores: Floats) -> tuple[Block, Floats]:
             likeliest, rows = scores.argmax(axis=0), x[block.rows]
-            counted = ~np.isnan(rows)
-            counted[:, self.level_column] = False
-            level, row = np.nonzero(features.columns.indicators(rows))
-            counted[row, self.level_column[level]] = True
-            at_mode = self.features(np.where(counted, modes[likeliest], np.nan))
-            peaks = np.hstack([scores for _, scores in self._log_densities(at_mode)])
-            falls[block.rows] = (peaks - scores)[likeliest, np.arange(len(rows))]
-        distances: Floats = np.sqrt(2 * np.maximum(falls, 0))
-        return distances
+            tops, blank = peaks[likeliest], np.isnan(rows)
+            blank[:, categories] = True
+            level, row = np.nonzero(block.features[1 : features.layout.numbers])
+            blank[row, self.level_column[level]] = False
+            # What a row lacks does not count at the mode either.
+            if blank.any():
+                some = np.flatnonzero(blank.any(axis=1))
+                tops[some] = self._at_modes(np.where(blank[some], np.nan, modes[likeliest[some]]), likeliest[some])
+            falls[block.rows] = tops - scores.max(axis=0)
+            return block, scores
+
+        probabilities, _ = self._posterior(starmap(measured, self._log_densities(features)), len(x))
+        return probabilities, np.sqrt(2 * np.maximum(falls, 0))
+
+    def _at_modes(self, modes: Floats, classes: Ints) -> Floats:
+        scores = np.hstack([scores for _, scores in self._log_densities(self.features(modes))])
+        return scores[classes, np.arange(len(modes))]
+
+    def _posterior(self, log_densities: Iterable[tuple[Block, Floats]], rows: int) -> tuple[Floats, float]:
+        members, likelihood = np.eye(self.cluster_of_class.max() + 1)[self.cluster_of_class], np.zeros(1)
+        # Clusters × rows, along which sums and maxima over the clusters are many times quicker.
+        probabilities = np.empty((members.shape[1], rows))
+        for block, scores in log_densities:
+            probabilities[:, block.rows] = members.T @ (em.posterior(scores, block.weights, likelihood) / block.weights)
+        return np.minimum(probabilities, 1, out=probabilities).T, float(likelihood[0])
 
     def _log_densities(self, features: Features) -> Iterator[tuple[Block, Floats]]:
         layout = features.layout
