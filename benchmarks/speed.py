@@ -115,7 +115,7 @@ def search(bench: Bench) -> Lines:
 
 
 def scale(bench: Bench) -> Lines:
-    yield "Default study", "partita", "Peak", "Planned", "The library alone", "Ratio", "Agreement"
+    yield "Study", "partita", "Peak", "Planned", "The library alone", "Ratio", "Agreement"
     for job, rows, flags in (("fits", 1_000_000, "--method kmeans"), ("tree", 100_000, "--linkage ward")):
         bench.compile_for("blobs", flags)
         ours = bench.run("blobs", rows, flags)
@@ -133,7 +133,7 @@ def scale(bench: Bench) -> Lines:
 
 
 def shapes(bench: Bench) -> Lines:
-    yield "Table", "Default study, with", "Time", "Peak", "Planned"
+    yield "Table", "Study", "Time", "Peak", "Planned"
     for kind, rows, flags in SHAPES:
         bench.compile_for(kind, flags.replace("2..100", "2..3"))
         found = bench.run(kind, rows, flags)
