@@ -280,3 +280,14 @@ def test_an_installed_package_counts_by_its_source_too(tmp_path):
         return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=site)
 
     assert token_with(1) == token_with(1) != token_with(2)
+
+
+def test_every_cell_of_a_wide_table_of_text_counts():
+    def table(first, second):
+        frame = pd.DataFrame(np.full((2, 100), "a"), dtype="str")
+        frame.iloc[1, 70], frame.iloc[0, 71] = first, second
+        return frame
+
+    pairs = [("a", "a"), ("aa", ""), ("", "aa"), ("aa", None), ("a", "b")]
+    assert len({token(table(*pair)) for pair in pairs}) == len(pairs)
+    assert token(table("a", "b")) == token(pd.concat([table("a", "b")[:1], table("a", "b")[1:]]))
