@@ -264,7 +264,7 @@ def _releases(sizes: Sizes, shape: Shape, keywords: Keywords) -> Jobs:
 
     # These studies are too long to run twice, so a short one compiles their kernels.
     for is_old in (False, True):
-        job((200, min(shape[1], 100)), keywords | {"bootstrap": 10} | ({"gap": 2} if keywords else {}), is_old)()
+        job((200, min(shape[1], 100)), keywords | {"gap": 2, "bootstrap": 10}, is_old)()
     return job(shape, keywords, False), job(shape, keywords, True)
 
 
@@ -285,6 +285,7 @@ def floors(sizes: Sizes) -> Iterator[Row]:
         yield _prediction("kmeans", sizes.of(2000), rows, 3)
     slow_studies: list[tuple[Shape, Keywords]] = [
         (sizes.of(200, 15_000), {}),
+        (sizes.of(200, 15_000), {"linkage": "ward"}),
         (sizes.of(2000, 1000), {"method": "kmeans"}),
         (sizes.of(2000), {"method": "kmeans", "k": "2..100"}),
     ]
