@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.verdict import MOST_CASES
+from partita.stages.verdict import MOST_CASES, MOST_VALUES
 from partita.stages.verdict.cleaning import LARGEST_HEAP, normal_scores
 
 LEAST_CASES = 20
@@ -14,7 +14,6 @@ FEW_VALUES, FEW_EVEN_VALUES = 7, 11
 """A variable with so few values is no evidence on its own: its peaks may come from how its levels were worded."""
 WIDE_GAP = 0.6
 """Two runs of values with this share of the range between them are no rating scale."""
-MOST_VALUES = 3_000_000
 MOST_LEVELS = 12
 RARE = 0.02
 """Levels with less than this share of the cases are pooled."""

@@ -31,7 +31,7 @@ def _profile_tasks(sweep: Sweep, values: Sequence[Value]) -> dict[Value, Node]:
     objects, used = sweep.space.objects, {column.name for column in sweep.space.columns}
     assert objects.prepared
     roles = [c if c.name in used else c.model_copy(update={"role": "described"}) for c in objects.prepared.columns]
-    columns = source(roles, (objects.columns, "".join("01"[c.name in used] for c in roles)))
+    columns = source(roles, (objects.columns, sweep.space.fitted_columns))
     nodes = batched(
         "indices", profiles, [sweep.fits[value] for value in values], objects.profiled, columns, weights=objects.weights
     )

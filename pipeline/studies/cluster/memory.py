@@ -16,6 +16,7 @@ from partita.schemas.table import Table
 from partita.stages.fit.record import Shape
 from partita.stages.indices.widths import widths_bytes
 from partita.stages.ordination.spectrum import spectrum_bytes
+from partita.stages.verdict import MOST_CASES, MOST_VALUES
 
 WAVE_BYTES = 100 * 2**20
 """Spaces run together until their matrices pass this size, so a grid holds only those it is working on."""
@@ -134,9 +135,6 @@ def _fit_remedy(sweep: Sweep, memory: int) -> str:
 def _verdict_needs(space: Space, settings: Settings) -> Iterator[Need]:
     """The verdict's examination of the table, and later that of the boundaries, which needs no more."""
     if settings.checks.verdict and space.objects.kind == "cases":
-        from partita.stages.verdict import MOST_CASES
-        from partita.stages.verdict.variables import MOST_VALUES
-
         cases = min(space.objects.sample_size, MOST_CASES)
         values = min(cases * len(space.columns), MOST_VALUES)
         size = VERDICT_BYTES_PER_VALUE * values + VERDICT_BYTES_PER_PAIR * cases**2 // 2

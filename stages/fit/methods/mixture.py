@@ -102,11 +102,10 @@ def _partitions(
 def _predict(parameters: Mapping[str, Any], x: Floats) -> Assignment:
     from partita.stages.fit.mixture import Mixture, predict
 
-    # A resample needs no distances.
-    is_refit = parameters.get("is_refit")
-    probabilities, distances = (
-        (predict(parameters, x), None) if is_refit else Mixture.from_parameters(parameters).measure(x)
-    )
+    if parameters.get("is_refit"):  # A resample needs no distances.
+        probabilities, distances = predict(parameters, x), None
+    else:
+        probabilities, distances = Mixture.from_parameters(parameters).measure(x)
     return Assignment(probabilities.argmax(axis=1), probabilities, distances)
 
 

@@ -121,7 +121,7 @@ class Features:
         features[0] = 1
         features[1 : layout.numbers] = self.columns.indicators(x)
         numbers = features[layout.numbers : layout.products]
-        np.subtract(x.T[self.columns.numeric], self.columns.centre[:, None], out=numbers)
+        numbers[:] = self.columns.numbers(x).T
         blank = np.isnan(numbers)
         numbers[blank] = 0
         products = features[layout.products : layout.products + len(layout.left)]
