@@ -13,6 +13,10 @@ from typing import Any
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
+
+WIDE_REGISTERS = "+avx512f" in get_host_cpu_features()
+"""Whether the CPU has 32 registers of 64 bytes. Others hold a quarter as much. It may choose a loop, never a result."""
 
 # Numba's annotations count the typing context as an argument of every call.
 _intrinsic: Callable[..., Any] = extending.intrinsic
@@ -184,20 +188,29 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     return bits(bits), lambda context, builder, signature, args: builder.cttz(args[0], cgutils.false_bit)
 
 
+_POSITIONS = b"".join(bytes(bit for bit in range(8) if byte >> bit & 1).ljust(8, b"\0") for byte in range(256))
+
+
 @_intrinsic
 def append_bits(typing: Any, numbers: Any, count: Any, first: Any, bits: Any) -> Any:
     """Put `first` plus the position of each of 16 bits that is set after `numbers[:count]`, and return the new count.
 
-    `numbers` holds 32-bit integers. The rest of 16 places are filled with 0, so a loop may run a few past the end.
+    `numbers` holds 32-bit integers. The next eight places are filled with 0, so a loop may run a few past the end.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(_INT32, 16)
-        places = builder.add(_repeat(builder, builder.trunc(args[2], _INT32), 16), kind(list(range(16))))
-        mask = builder.bitcast(builder.trunc(args[3], ir.IntType(16)), ir.VectorType(ir.IntType(1), 16))
-        packed = _call(builder, "llvm.experimental.vector.compress.v16i32", kind, places, mask, kind(None))
-        end = builder.gep(context.make_array(numbers)(context, builder, args[0]).data, [args[1]])
-        builder.store(packed, builder.bitcast(end, kind.as_pointer()), align=4)
-        return builder.add(args[1], builder.ctpop(args[3]))
+        # Few CPUs can compress a vector, and LLVM's stand-in takes a hundred instructions.
+        table = cgutils.global_constant(builder.module, "bit_positions", cgutils.make_bytearray(_POSITIONS))
+        rows, kind = builder.bitcast(table, ir.VectorType(ir.IntType(8), 8).as_pointer()), ir.VectorType(_INT32, 8)
+        start, count = context.make_array(numbers)(context, builder, args[0]).data, args[1]
+        first = _repeat(builder, builder.trunc(args[2], _INT32), 8)
+        for shift in (0, 8):
+            byte = builder.and_(builder.lshr(args[3], _INT64(shift)), _INT64(255))
+            positions = builder.zext(builder.load(builder.gep(rows, [byte]), align=1), kind)
+            places = builder.add(positions, builder.add(first, kind([shift] * 8)))
+            builder.store(places, builder.bitcast(builder.gep(start, [count]), kind.as_pointer()), align=4)
+            count = builder.add(count, builder.ctpop(byte))
+        builder.store(kind(None), builder.bitcast(builder.gep(start, [count]), kind.as_pointer()), align=4)
+        return count
 
     return types.int64(numbers, types.int64, types.int64, types.int64), emit

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats
 from partita.stages.kernel import kernel
-from partita.stages.vectors import sized, store
+from partita.stages.vectors import WIDE_REGISTERS, sized, store
 
 Singles = NDArray[np.float32]
 Labels = NDArray[np.uint32]  # Unsigned, so that indexing by one needs no test for a negative.
@@ -40,13 +40,24 @@ inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 @inline
+def _plus_square(total: Any, blocks: Singles, block: int, centres: Singles, c: Index, j: int) -> Any:
+    off = broadcast(centres[np.uint64(c), j]) - load(blocks, (block, j, 0))
+    return total + off * off
+
+
+@inline
 def block_distances(blocks: Singles, block: int, centres: Singles, c: Index, e: Index) -> tuple[Any, Any]:
     """Squared distances from the cases of a block to centres c and e."""
     to_c = to_e = broadcast(np.float32(0))
+    # Wide registers need both sums at once to be kept busy. Narrow ones cannot hold both.
     for j in range(blocks.shape[1]):
-        values = load(blocks, (block, j, 0))
-        off_c, off_e = values - broadcast(centres[np.uint64(c), j]), values - broadcast(centres[np.uint64(e), j])
-        to_c, to_e = to_c + off_c * off_c, to_e + off_e * off_e
+        to_c = _plus_square(to_c, blocks, block, centres, c, j)
+        if WIDE_REGISTERS:
+            to_e = _plus_square(to_e, blocks, block, centres, e, j)
+    if c == e:
+        return to_c, to_c
+    for j in range(0 if WIDE_REGISTERS else blocks.shape[1]):
+        to_e = _plus_square(to_e, blocks, block, centres, e, j)
     return to_c, to_e
 
 

@@ -100,8 +100,8 @@ def pack(x: Floats, members: Ints) -> Boxes:
     _arrange(x, owners, np.empty(len(owners)), np.empty_like(owners))
     slots[owners] = np.arange(len(owners))
     groups, rows = -(-len(owners) // LANES**2), x.shape[1] + 1
-    # A search may list a few leaves twice for every 16 groups, and writes 16 numbers at a time.
-    listed = (groups + groups // LANES + 2) * LANES
+    # A search may list a few leaves twice for every 16 groups, and writes up to 24 numbers at a time.
+    listed = (groups + groups // LANES + 3) * LANES
     corners = (groups + -(-groups // LANES), rows, LANES)
     return Boxes(
         points=_aligned((groups * LANES, rows, LANES), np.nan),

@@ -100,7 +100,7 @@ def _within(boxes: Boxes, node: int, limit: float) -> int:
         x = _all(boxes.query[j])
         nearest = minimum(maximum(x, _load(boxes.lows, (node, j, 0))), _load(boxes.highs, (node, j, 0)))
         total = total + (x - nearest) * (x - nearest)
-    return to_bits(total / (_all(boxes.query[p]) + _load(boxes.highs, (node, p, 0))) < _all(np.float32(limit)))
+    return to_bits(total < _all(np.float32(limit)) * (_all(boxes.query[p]) + _load(boxes.highs, (node, p, 0))))
 
 
 @_inner
