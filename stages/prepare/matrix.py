@@ -150,7 +150,8 @@ def _reordered(d: Floats, order: Ints) -> Floats:
     """A symmetric matrix with its rows and columns in this order, and 0.0 for any -0.0."""
     lines, result = d.T if d.flags.f_contiguous else d, np.empty(d.shape)
     for line, place in zip(result, order, strict=True):
-        np.add(lines[place].take(order), 0.0, out=line)
+        lines[place].take(order, out=line, mode="wrap")  # The default mode would fill a buffer first.
+        line += 0.0
     return result
 
 

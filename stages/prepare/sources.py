@@ -65,7 +65,15 @@ def as_frame(source: Any, memory: int | None = None) -> pd.DataFrame:
         return pd.DataFrame(array)
     if array.ndim != 2:
         raise Refusal(f"The data must be {_KINDS}, but this {type(source).__name__} has the shape {array.shape}.")
-    return pd.DataFrame(array, columns=numbered_names(array.shape[1]))
+    return pd.DataFrame(_by_columns(array), columns=numbered_names(array.shape[1]), copy=False)
+
+
+def _by_columns(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """A copy in pandas' layout. Turning a few rows at a time keeps them in the processor's cache."""
+    copy, step = np.empty_like(array, order="F"), max(64, 2**15 // max(array.shape[1], 1))
+    for start in range(0, len(array), step):
+        copy[start : start + step] = array[start : start + step]
+    return copy
 
 
 def _from_xarray(source: Any) -> pd.DataFrame:
