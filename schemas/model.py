@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 import pandera.pandas as pa
 from pydantic import (
@@ -10,11 +11,13 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     NonNegativeInt,
+    PlainValidator,
     PositiveFloat,
     PositiveInt,
     model_validator,
 )
 
+from partita.schemas.arrays import Floats
 from partita.schemas.prepared import Column
 from partita.schemas.settings.cluster import Transform
 
@@ -30,6 +33,16 @@ class Reduction(BaseModel):
     axes: list[list[float]] = Field(min_length=1)
 
 
+def _as_points(rows: Any) -> Floats:
+    try:
+        points = np.asarray(rows, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError("the points are not rows of numbers, all of one length") from None
+    if points.ndim != 2 or not len(points) or np.isinf(points).any():
+        raise ValueError("the points are not rows of finite numbers")
+    return points
+
+
 class Centres(BaseModel):
     """The points that new cases are compared with, and how a case is brought into their space."""
 
@@ -43,8 +56,8 @@ class Centres(BaseModel):
     learned: dict[str, Any]
     """What the metric took from the data, such as Gower's ranges and weights."""
     kind: Literal["means", "medoids", "cases"]
-    points: list[list[float | None]] = Field(min_length=1)
-    """After transform, scaling and any reduction or whitening. null is a blank."""
+    points: Annotated[Floats, PlainValidator(_as_points)]
+    """After transform, scaling and any reduction or whitening. A blank is NaN here, and null in the file."""
     clusters: list[NonNegativeInt]
     """The cluster of each point. 0 is noise."""
     radii: list[NonNegativeFloat] | None = None
@@ -92,22 +105,21 @@ class ClusterModel(BaseModel):
     def _shapes_agree(self) -> Self:
         c = self.centres
         width = sum(2 if column.period else 1 for column in self.columns)  # A cosine and a sine
-        by_column = [c.reduction.origin, *c.reduction.axes] if c.reduction else c.points
+        by_column = [c.reduction.origin, *c.reduction.axes] if c.reduction else c.points[:1]
         if {len(c.transformed), len(c.centre), len(c.spread), *map(len, by_column)} != {width}:
             raise ValueError("the scaling and the points do not have one value for each column")
-        if c.reduction and set(map(len, c.points)) != {len(c.reduction.axes)}:
+        if c.reduction and c.points.shape[1] != len(c.reduction.axes):
             raise ValueError("the points do not have one value for each component")
         if {len(c.clusters), len(c.radii or c.clusters)} != {len(c.points)}:
             raise ValueError("the points do not have one cluster each")
-        if any(all(value is None for value in point) if self.keeps_blanks else None in point for point in c.points):
+        if np.isnan(c.points).all(axis=1).any() if self.keeps_blanks else np.isnan(c.points).any():
             raise ValueError("a point lacks its values")
         return self
 
     def as_json(self) -> dict[str, Any]:
-        """What model.json holds. The points may be the whole table, and are shared rather than copied."""
-        stored = self.model_copy(update={"centres": self.centres.model_copy(update={"points": []})})
-        content = stored.model_dump(mode="json")
-        content["centres"]["points"] = self.centres.points
+        """What model.json holds. Its columns and points may be very many, and are shared rather than copied."""
+        content = self.model_dump(mode="json", exclude={"columns": {"__all__"}, "centres": {"points"}})
+        content["columns"], content["centres"]["points"] = list(map(vars, self.columns)), self.centres.points
         return content
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from partita.pipeline.files.csv_tables import csv_chunks
-from partita.pipeline.files.manifest import MODEL, RULES, SUMMARY, json_bytes
+from partita.pipeline.files.manifest import MODEL, RULES, SUMMARY, json_bytes, model_bytes
 from partita.schemas.findings import Findings
 
 
@@ -14,7 +14,7 @@ def contents(findings: Findings, escape: bool) -> dict[str, Iterable[bytes]]:
     }
     files[SUMMARY] = [json_bytes(findings.summary)]
     if findings.model is not None:
-        files[MODEL] = [json_bytes(findings.model, compact=True)]
+        files[MODEL] = [model_bytes(findings.model)]
     if findings.rules is not None:
         files[RULES] = [findings.rules.encode()]
     return files

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
+
+from pydantic_core import to_json
 
 from partita.pipeline.files.locations import resolved_from
 from partita.schemas.errors import Refusal
@@ -59,6 +62,11 @@ def json_bytes(value: Any, *, compact: bool = False) -> bytes:
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent, separators=separators)
     # The undecodable bytes of a file's name are lone surrogates, which this turns into JSON's own escapes.
     return f"{text}\n".encode(errors="backslashreplace")
+
+
+def model_bytes(model: dict[str, Any]) -> bytes:
+    """A model as compact JSON. Its points may be the whole table, which `json` writes ten times as slowly."""
+    return to_json(model, inf_nan_mode="null", fallback=methodcaller("tolist")) + b"\n"
 
 
 def sha256(path: Path) -> str:

@@ -24,7 +24,7 @@ import pyarrow as pa
 
 from partita.pipeline.files.cells import is_number, is_text
 from partita.pipeline.files.columns import Encoded, decode, encode
-from partita.pipeline.files.manifest import json_bytes
+from partita.pipeline.files.manifest import json_bytes, model_bytes
 from partita.schemas.findings import Findings
 
 # A table with more columns of one dtype than this is a matrix too: xarray opens each variable slowly.
@@ -77,16 +77,16 @@ _SHAPES = {
 
 def variables(findings: Findings, manifest: dict[str, Any]) -> Iterator[StoredArray]:
     """Every variable of the layout, encoded one at a time."""
-    documents = {"summary": findings.summary, "manifest": manifest, "model": findings.model}
-    for name, document in documents.items():
-        if document is not None:
-            yield StoredArray("/", name, (), json_bytes(document, compact=True).decode())
+    for name, document in (("summary", findings.summary), ("manifest", manifest)):
+        yield StoredArray("/", name, (), json_bytes(document, compact=True).decode())
+    if findings.model is not None:
+        yield StoredArray("/", "model", (), model_bytes(findings.model).decode())
     if findings.rules is not None:
         yield StoredArray("/", "rules", (), findings.rules.replace("\0", "\ufffd"))
     index: dict[str, Any] = {"tables": {}, "details": {}}
     if findings.rules and "\0" in findings.rules:
         index["rules"] = findings.rules
-    groups = _Names({*documents, "rules", "details", "encoding"})
+    groups = _Names({"summary", "manifest", "model", "rules", "details", "encoding"})
     for part, parent, tables in (("tables", "", findings.tables), ("details", "/details", findings.details)):
         for name, frame in tables.items():
             group = f"{parent}/{(_Names(set()) if parent else groups).claim(name)}"

@@ -48,14 +48,13 @@ def find_centres(x: Matrix, d: Distances, fit: Fit, options: FitOptions, sampled
     rule = Rule.of(method, fit)
     if rule is None or (distances := rule(values).distance) is None:
         distances = _distances(d, points, kind, sampled)
-    blank = np.isnan(points)
     return Centres.model_construct(
         transformed=(x["type"].values == "numeric").tolist(),
         centre=x["centre"].values.tolist(),
         spread=x["spread"].values.tolist(),
         learned=d.learned,
         kind=kind,
-        points=(np.where(blank, None, points) if blank.any() else points).tolist(),  # type: ignore[call-overload]
+        points=points,
         clusters=(clusters + 1).tolist(),
         radii=np.append(fit["radius"].values, 0.0)[clusters].tolist() if "radius" in fit else None,
         unusual_beyond=float(np.quantile(distances, USUAL)),

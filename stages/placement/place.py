@@ -46,7 +46,7 @@ def placer(model: ClusterModel, code: OwnCode | None = None) -> Callable[[Coded]
     """A function from cases, coded by `replay`, to their clusters. It can be called on chunk after chunk."""
     code = code or _code_of(model)
     centres, metric, rule = model.centres, code.metric, code.rule
-    points, clusters = np.array(centres.points, dtype=np.float64), np.array(centres.clusters)
+    points, clusters = centres.points, np.array(centres.clusters)
     d = Dissimilarity(metric, points, np.arange(len(points)), learned=centres.learned).of_points(points)
     if centres.reduction:
         origin, axes = np.array(centres.reduction.origin), np.array(centres.reduction.axes).T

@@ -91,7 +91,7 @@ def _usable_columns(objects: Objects, recipe: Recipe) -> tuple[Column, ...]:
     cases = objects.prepared.cases
     varies = cases.max().to_numpy() > cases.min().to_numpy()
     analysed = objects.prepared.columns[: len(varies)]
-    metric, only = recipe.metric, frozenset(recipe.preparation.columns or cases.columns)
+    metric, only = recipe.metric, frozenset(recipe.preparation.columns or cases.columns.tolist())
     presence = recipe.preparation.transform == "presence"
     accepts = _accepts(recipe)
     usable = tuple(

@@ -1,5 +1,6 @@
 """summary.json of a cluster study."""
 
+from operator import attrgetter
 from typing import Any
 
 from partita.pipeline.config.grid import metric_options
@@ -74,7 +75,9 @@ def _input(study: Study) -> dict[str, Any]:
         "imputed": prepared.imputed,
         "placed": len(prepared.unfitted),
         "display": {
-            c.name: shown for c in prepared.columns if (shown := c.model_dump(include=DISPLAYED, exclude_defaults=True))
+            c.name: c.model_dump(include=DISPLAYED, exclude_defaults=True)
+            for c in prepared.columns
+            if any(attrgetter(*DISPLAYED)(c))
         },
     }
 
