@@ -132,6 +132,20 @@ def where(typing: Any, condition: Any, a: Any, b: Any) -> Any:
     return a(condition, a, a), emit
 
 
+@_intrinsic
+def kept(typing: Any, value: Any) -> Any:
+    """`value` itself. Read an element through this if a loop may write it back unchanged.
+
+    LLVM would otherwise write only the lanes that change, which takes AMD's processors ten times as long.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder._insert(frozen := ir.Instruction(builder.block, args[0].type, "freeze", args))
+        return frozen
+
+    return value(value), emit
+
+
 def _extreme(comparison: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.select(builder.fcmp_ordered(comparison, *args), *args)

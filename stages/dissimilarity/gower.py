@@ -67,15 +67,13 @@ def _gower(rows: Floats, others: Floats, parameters: Floats, out: Floats, start:
                     counted[o] += weight if y[o] == y[o] else 0.0
             elif score == CYCLIC:
                 for o in range(len(d)):
-                    if y[o] == y[o]:
-                        d[o] += weight * min(abs(x - y[o]), 2 - abs(x - y[o]))
-                        counted[o] += weight
+                    d[o] += weight * min(abs(x - y[o]), 2 - abs(x - y[o])) if y[o] == y[o] else 0.0
+                    counted[o] += weight if y[o] == y[o] else 0.0
             elif score == PODANI:
                 x_last, y_last = rows[i, j - 1], others[j - 1]
                 for o in range(len(d)):
-                    if y[o] == y[o]:
-                        d[o] += weight * max(x - y_last[o], y[o] - x_last, 0.0)
-                        counted[o] += weight
+                    d[o] += weight * max(x - y_last[o], y[o] - x_last, 0.0) if y[o] == y[o] else 0.0
+                    counted[o] += weight if y[o] == y[o] else 0.0
             else:
                 if_equal = ABSENT * weight if score == ASYMMETRIC and x == 0 else weight
                 for o in range(len(d)):

@@ -21,10 +21,10 @@ def _add_powers(
         c, weight = labels[i], weights[i]
         for j in range(values.shape[1] if c >= 0 else 0):
             deviation = values[i, j] - about[c, j]
-            if deviation == deviation:
-                count[c, j] += weight
-                total[c, j] += weight * deviation
-                squares[c, j] += weight * deviation * deviation
+            counts, deviation = (weight, deviation) if deviation == deviation else (0.0, 0.0)
+            count[c, j] += counts
+            total[c, j] += weight * deviation
+            squares[c, j] += weight * deviation * deviation
 
 
 def moments(values: Floats, labels: Ints, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:

@@ -7,11 +7,25 @@ import numpy as np
 from partita.schemas.arrays import Floats
 from partita.schemas.notices import Notice
 from partita.stages.kernel import kernel
+from partita.stages.vectors import kept
 
 _ALL_TRIPLES_UP_TO = 1000
 _SPREAD_STOPS = 16
 """Past that many objects, the stops tried are this many evenly spread objects, and each object's nearest."""
-_BLOCK = 16
+_BLOCK, _RUN = 16, 64
+
+
+@kernel()
+def _nearest(row: Floats, own: int) -> int:
+    nearest, least = own, np.inf
+    for start in range(0, len(row), _RUN):
+        run, lower = row[start : start + _RUN], 0
+        for j in range(len(run)):
+            lower += run[j] < least
+        for j in range(len(run) if lower else 0):
+            if run[j] < least and start + j != own:
+                nearest, least = start + j, run[j]
+    return nearest
 
 
 @kernel()
@@ -29,18 +43,18 @@ def _worst_shortcut(d: Floats, stride: int) -> tuple[float, int, int]:
             for i in range(start, stop):
                 first_leg, best = onward[i], shortest[i - start]
                 for j in range(i):
-                    path = first_leg + onward[j]
-                    best[j] = path if path < best[j] else best[j]
+                    best[j] = min(kept(best[j]), first_leg + onward[j])
         for i in range(start, stop):
             # A cell that is too small makes a shortcut only by way of its own ends, which it makes neighbours.
-            nearest, least = i, np.inf
+            row, best, nearest = d[i], shortest[i - start], _nearest(d[i], i)
+            least, onward, worse = row[nearest], d[nearest], 0
+            # Counting vectorises, and most rows hold nothing worse.
             for j in range(n):
-                if d[i, j] < least and j != i:
-                    nearest, least = j, d[i, j]
-            for j in range(n):
-                excess = d[i, j] - min(shortest[i - start, j], least + d[nearest, j])
-                if excess > worst:
-                    worst, worst_i, worst_j = excess, max(i, j), min(i, j)
+                best[j] = min(kept(best[j]), least + onward[j])
+                worse += row[j] - best[j] > worst
+            for j in range(n if worse else 0):
+                if row[j] - best[j] > worst:
+                    worst, worst_i, worst_j = row[j] - best[j], max(i, j), min(i, j)
     return worst, worst_i, worst_j
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.kmeans.cases import LANES, Index, Labels, Singles, entry, step
 from partita.stages.fit.kmeans.memory import LONG, aligned
+from partita.stages.vectors import kept
 
 BLOCK = 128  # Cases that are screened at once.
 ROUNDING = np.float32(1e-6)  # The error of a cost, as a share of the squared norm of its case.
@@ -72,9 +73,11 @@ def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tu
     dots = aligned((k, n + -n % LANES), np.float32)
     clusters = Clusters(np.zeros(n, np.uint32), np.zeros(k), np.zeros(k), dots)
     labels = np.zeros(n, np.uint32) if best is None else best[:n].copy()
-    kept, nearest = np.zeros((k, n), np.float32), np.zeros(n, np.float32)
+    to_best, nearest = np.zeros((k, n), np.float32), np.zeros(n, np.float32)
     choices = np.zeros(BLOCK, np.uint32)
-    improved, converged = _descend(gram, clusters, picks, labels, best is not None, kept, nearest, choices, iterations)
+    improved, converged = _descend(
+        gram, clusters, picks, labels, best is not None, to_best, nearest, choices, iterations
+    )
     return (labels, converged) if improved else None
 
 
@@ -136,9 +139,8 @@ def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: L
             if own:
                 # Staying wins what rounding cannot decide, and a cluster keeps its last case.
                 cost = cost - ROUNDING * norms[i] if weight < size else np.float32(-np.inf)
-            cheaper = cost < costs[lane]
-            choices[lane] = np.uint32(c) if cheaper else choices[lane]
-            costs[lane] = cost if cheaper else costs[lane]
+            least, choice = kept(costs[lane]), kept(choices[lane])
+            choices[lane], costs[lane] = np.uint32(c) if cost < least else choice, min(least, cost)
 
 
 @step
@@ -189,13 +191,13 @@ def _between(gram: Gram, clusters: Clusters) -> float:
 
 
 @step
-def _keep(clusters: Clusters, best: Labels, kept: Singles) -> None:
+def _keep(clusters: Clusters, best: Labels, to_best: Singles) -> None:
     """Note the labels, and the distances from each case to each mean less the case's own norm."""
     labels, mass, squares, dots = clusters
     for i in range(len(labels)):
         best[i] = labels[i]
         for c in range(len(mass)):
-            kept[c, i] = (squares[c] / mass[c] - 2 * dots[c, i]) / mass[c]
+            to_best[c, i] = (squares[c] / mass[c] - 2 * dots[c, i]) / mass[c]
 
 
 @entry
@@ -205,7 +207,7 @@ def _descend(
     picks: Ints,
     best: Labels,
     has_best: bool,
-    kept: Singles,
+    to_best: Singles,
     nearest: Singles,
     choices: Labels,
     iterations: int,
@@ -217,20 +219,20 @@ def _descend(
         for i in range(len(labels)):
             labels[i] = best[i]
         _tally(gram, clusters)
-        _keep(clusters, best, kept)
+        _keep(clusters, best, to_best)
         most = _between(gram, clusters)
     for trial in range(len(picks)):
         for c in range(picks.shape[1]):
             case = picks[trial, c]
             for i in range(len(labels)):
-                distance = kept[c, i] if case < 0 else norms[case] - np.float32(2) * products[case, i]
-                nearer = (c == 0) | (distance < nearest[i])
-                labels[i] = np.uint32(c) if nearer else labels[i]
-                nearest[i] = distance if nearer else nearest[i]
+                distance = to_best[c, i] if case < 0 else norms[case] - np.float32(2) * products[case, i]
+                least, label = kept(nearest[i]), kept(labels[i])
+                nearer = (c == 0) | (distance < least)
+                labels[i], nearest[i] = np.uint32(c) if nearer else label, distance if nearer else least
         _tally(gram, clusters)
         rested = _settle(gram, clusters, iterations, choices, nearest)
         between = _between(gram, clusters)
         if between > most * (1 + 1e-7):
             most, improved, converged = between, True, rested
-            _keep(clusters, best, kept)
+            _keep(clusters, best, to_best)
     return improved, converged

@@ -15,6 +15,7 @@ from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
 from partita.stages.fit.linkage.triangle import upper_strips
 from partita.stages.kernel import kernel
+from partita.stages.vectors import kept
 
 Condensed = NDArray[np.floating[Any]]
 """The pairs (0, 1), (0, 2), …, (0, n − 1), (1, 2), …, as in SciPy's `pdist`."""
@@ -102,9 +103,9 @@ def _update(update: int, to_a: Floats, to_b: Floats, between: float, a: float, b
         if update == Update.WARD:
             to_a[k] = ((a + c[k]) * to_a[k] + (b + c[k]) * to_b[k] - c[k] * between) / (a + b + c[k])
         elif update == Update.SINGLE:
-            to_a[k] = min(to_a[k], to_b[k])
+            to_a[k] = min(kept(to_a[k]), to_b[k])
         elif update == Update.COMPLETE:
-            to_a[k] = max(to_a[k], to_b[k])
+            to_a[k] = max(kept(to_a[k]), to_b[k])
         elif update == Update.AVERAGE:
             to_a[k] = (a * to_a[k] + b * to_b[k]) / (a + b)
         else:
@@ -139,7 +140,8 @@ def _replace(apart: Condensed, rows: Rows, live: Ints, at: int, b: int, new: Flo
         apart[np.uint64(offset + later[k])] = rest[k]
     between = near[a:b]
     for k in range(len(between)):
-        between[k] = UNKNOWN if between[k] == b else between[k]
+        column = kept(between[k])
+        between[k] = UNKNOWN if column == b else column
     near[a], rows.absent[b] = UNKNOWN, np.inf
     _rank(rows, a, -np.inf)
     _rank(rows, b, np.inf)

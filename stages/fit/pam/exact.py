@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.kernel import kernel
+from partita.stages.vectors import kept
 
 # Costs within this share of each other are equal: it is above the rounding error of a pairwise sum.
 TIE = 64 * float(np.finfo(np.float64).eps)
@@ -20,7 +21,7 @@ BLOCK = 1 << 16
 def _nearer(rows: Floats, start: int, labels: NDArray[np.int32], near: Floats, second: Floats) -> None:
     for i in range(len(rows)):
         for j in range(len(labels)):
-            value, label, a, b = rows[i, j], labels[j], near[j], second[j]
+            value, label, a, b = rows[i, j], kept(labels[j]), kept(near[j]), kept(second[j])
             labels[j] = np.int32(start + i) if value < a else label
             second[j] = a if value < a else value if value < b else b
             near[j] = value if value < a else a
@@ -99,9 +100,9 @@ class Judge:
         near, second, weights = near[by_cluster], second[by_cluster], self.weights[by_cluster]
         parts = []
         for rows in _blocks(self.d, self.objects[candidates], self.objects[by_cluster]):
-            kept = np.minimum(rows, near)
-            losses = np.add.reduceat((np.minimum(rows, second) - kept) * weights, starts, axis=1)
-            parts.append(losses + (kept * weights).sum(axis=1, keepdims=True))
+            added = np.minimum(rows, near)
+            losses = np.add.reduceat((np.minimum(rows, second) - added) * weights, starts, axis=1)
+            parts.append(losses + (added * weights).sum(axis=1, keepdims=True))
         costs = np.concatenate(parts)
         limit = costs.min() * (1 + TIE)
         if (near * weights).sum() <= limit:
