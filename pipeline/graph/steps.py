@@ -19,7 +19,9 @@ class Failed:
     @classmethod
     def of(cls, error: Exception) -> Self:
         """The failure for an error, whose traceback is kept as a note unless it is a refusal."""
-        if not isinstance(error, Refusal):
+        # Numba raises one error object again and again. Each note would quote all the earlier ones.
+        is_noted = any("Traceback" in note for note in getattr(error, "__notes__", ()))
+        if not isinstance(error, Refusal) and not is_noted:
             error.add_note("".join(traceback.format_exception(error)).rstrip())
         # A live traceback would keep the task's inputs in memory for as long as the failure is remembered.
         error.__cause__ = error.__context__ = None

@@ -226,6 +226,17 @@ def test_a_tolerated_failure_reaches_its_dependents_alone_and_is_not_cached(engi
     assert [engine_for().peek(node) for node in nodes] == [None, None, 1]
 
 
+def test_an_error_that_is_raised_again_and_again_does_not_grow(engine_for):
+    error = TypeError("as from a kernel that does not compile")
+
+    def fail(number):
+        raise error
+
+    with engine_for(workers=1) as engine:
+        engine.compute([task("bad", fail, number) for number in range(12)], tolerate=True)
+    assert len(error.__notes__) == 1
+
+
 def test_a_failing_item_spares_the_rest_of_its_batch(engine_for):
     nodes = batched("s", lambda items: [6 // item for item in items], [1, 0, task("bad", refuse), 3])
     with engine_for() as engine:
