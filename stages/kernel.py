@@ -53,6 +53,11 @@ def kernel(**options: Any) -> Callable[[F], F]:
     return compiled
 
 
+# For what only other kernels call. It allocates nothing, so it does without reference counts.
+inner = kernel(_nrt=False, no_cpython_wrapper=True)
+inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
 def cache_is_cold() -> bool:
     """Whether compiled kernels can be kept on disk, but this process has neither found nor put one there."""
     with suppress(OSError):

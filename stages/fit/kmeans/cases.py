@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from partita.schemas.arrays import Floats
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inline, kernel
 from partita.stages.vectors import WIDE_REGISTERS, sized, store
 
 Singles = NDArray[np.float32]
@@ -35,8 +35,6 @@ load, broadcast = sized(LANES, STRIDE)
 
 # Kernels allocate nothing, so they do without reference counts, which would cost more than a move does.
 entry = kernel(_nrt=False)
-step = kernel(_nrt=False, no_cpython_wrapper=True)
-inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 @inline

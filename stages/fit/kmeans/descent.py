@@ -19,12 +19,11 @@ from partita.stages.fit.kmeans.cases import (
     block_distances,
     broadcast,
     entry,
-    inline,
     load,
     place,
     squared_offsets,
-    step,
 )
+from partita.stages.kernel import inline, inner
 from partita.stages.vectors import lane_sum, lowest_bit, minimum, store, to_bits, where
 
 KEEP = -1  # In place of a case: this centre starts at the best mean so far.
@@ -79,7 +78,7 @@ def _update_mean(sums: Floats, mass: Floats, means: Floats, centres: Singles, c:
         store(centres, (c, part * STRIDE), mean)
 
 
-@step
+@inner
 def _tally(rows: Floats, weights: Floats, labels: Labels, sums: Floats, mass: Floats) -> None:
     for c in range(len(mass)):
         mass[c] = 0.0
@@ -89,7 +88,7 @@ def _tally(rows: Floats, weights: Floats, labels: Labels, sums: Floats, mass: Fl
         _add(rows, i, weights[i], sums, mass, np.int64(labels[i]))
 
 
-@step
+@inner
 def _wss(rows: Floats, weights: Floats, labels: Labels, means: Floats) -> float:
     total = broadcast(0.0)
     for i in range(len(rows)):
@@ -97,7 +96,7 @@ def _wss(rows: Floats, weights: Floats, labels: Labels, means: Floats) -> float:
     return lane_sum(total)
 
 
-@step
+@inner
 def _assign(blocks: Singles, centres: Singles, nearest: Labels) -> None:
     """Find each case's nearest centre, as far as float32 can tell."""
     k = len(centres)
@@ -129,7 +128,7 @@ def _differing(labels: Labels, others: Labels, positions: Labels) -> int:
     return count
 
 
-@step
+@inner
 def _warm_up(cases: Cases, work: Work, steps: int) -> None:
     """Lloyd's steps, with each centre thrown past its mean (Jancey 1966) and carried on by momentum.
 
@@ -162,7 +161,7 @@ def _warm_up(cases: Cases, work: Work, steps: int) -> None:
             return
 
 
-@step
+@inner
 def _update_means(rows: Floats, weights: Floats, work: Work) -> None:
     """Bring the means up to date. An empty cluster takes the case that is furthest from its own."""
     labels, mass, sums, means, centres = work[:5]
@@ -225,7 +224,7 @@ def _destination(
     return best
 
 
-@step
+@inner
 def _settle(cases: Cases, work: Work, rule: MoveRule, passes: int) -> int:
     """Move cases by the rule. It has come to rest once every block has been seen since the last move."""
     rows, weights, blocks, _, _ = cases

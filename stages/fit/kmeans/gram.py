@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.kmeans.cases import LANES, Index, Labels, Singles, entry, step
+from partita.stages.fit.kmeans.cases import LANES, Index, Labels, Singles, entry
 from partita.stages.fit.kmeans.memory import LONG, aligned
+from partita.stages.kernel import inner
 from partita.stages.vectors import kept
 
 BLOCK = 128  # Cases that are screened at once.
@@ -106,7 +107,7 @@ def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: F
                 nearest[i] = min(nearest[i], distance) if c else distance
 
 
-@step
+@inner
 def _tally(gram: Gram, clusters: Clusters) -> None:
     products, _, weights = gram
     labels, mass, squares, dots = clusters
@@ -123,7 +124,7 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
         squares[labels[i]] += np.float64(weights[i]) * dots[labels[i], i]
 
 
-@step
+@inner
 def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: Labels, costs: Singles) -> None:
     """Fill `choices` with the cluster in which each of `count` cases costs least."""
     _, norms, weights = gram
@@ -143,7 +144,7 @@ def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: L
             choices[lane], costs[lane] = np.uint32(c) if cost < least else choice, min(least, cost)
 
 
-@step
+@inner
 def _move(gram: Gram, clusters: Clusters, i: int, new: int) -> None:
     products, norms, weights = gram
     labels, mass, squares, dots = clusters
@@ -158,7 +159,7 @@ def _move(gram: Gram, clusters: Clusters, i: int, new: int) -> None:
         dots[new, j] += change
 
 
-@step
+@inner
 def _settle(gram: Gram, clusters: Clusters, passes: int, choices: Labels, costs: Singles) -> bool:
     """Make Hartigan's moves. True if they came to rest."""
     labels = clusters.labels
@@ -180,7 +181,7 @@ def _settle(gram: Gram, clusters: Clusters, passes: int, choices: Labels, costs:
     return False
 
 
-@step
+@inner
 def _between(gram: Gram, clusters: Clusters) -> float:
     """The sum of the squared norms, less W."""
     labels, mass, _, dots = clusters
@@ -190,7 +191,7 @@ def _between(gram: Gram, clusters: Clusters) -> float:
     return total
 
 
-@step
+@inner
 def _keep(clusters: Clusters, best: Labels, to_best: Singles) -> None:
     """Note the labels, and the distances from each case to each mean less the case's own norm."""
     labels, mass, squares, dots = clusters

@@ -10,10 +10,10 @@ from partita.stages.fit.kmeans.cases import (
     block_distances,
     broadcast,
     entry,
-    inline,
     load,
     place,
 )
+from partita.stages.kernel import inline
 from partita.stages.vectors import lane_sum, minimum, store
 
 FAR = 2.0**90  # Beyond any squared distance between packed cases.

@@ -14,7 +14,7 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
 from partita.stages.fit.linkage.triangle import upper_strips
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner, kernel
 from partita.stages.vectors import kept
 
 Condensed = NDArray[np.floating[Any]]
@@ -61,10 +61,7 @@ class Rows(NamedTuple):
     """The row behind each node of the tournament."""
 
 
-_inner = kernel(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
-
-@_inner
+@inner
 def _rank(rows: Rows, row: int, bound: float) -> None:
     bounds, winners = rows.bounds, rows.winners
     node = len(bounds) // 2 + row
@@ -75,7 +72,7 @@ def _rank(rows: Rows, row: int, bound: float) -> None:
         bounds[node], winners[node] = bounds[better], winners[better]
 
 
-@_inner
+@inner
 def _closest(apart: Condensed, rows: Rows) -> int:
     """The first row that holds the least entry of all."""
     while rows.near[rows.winners[1]] == UNKNOWN:
@@ -96,7 +93,7 @@ def _closest(apart: Condensed, rows: Rows) -> int:
     return rows.winners[1]
 
 
-@_inner
+@inner
 def _update(update: int, to_a: Floats, to_b: Floats, between: float, a: float, b: float, c: Floats) -> None:
     """Turn `to_a` into d from clusters of sizes c to the union of two, of sizes a and b."""
     for k in range(len(to_a)):
@@ -112,7 +109,7 @@ def _update(update: int, to_a: Floats, to_b: Floats, between: float, a: float, b
             to_a[k] = (a * to_a[k] + b * to_b[k] - a * b * between / (a + b)) / (a + b)
 
 
-@_inner
+@inner
 def _fetch(apart: Condensed, offsets: Ints, live: Ints, at: int, out: Floats) -> None:
     """d from `live[at]` to the others. Loops this bare keep many cache misses in flight."""
     i, later, rest = live[at], live[at + 1 :], out[at + 1 :]
@@ -122,7 +119,7 @@ def _fetch(apart: Condensed, offsets: Ints, live: Ints, at: int, out: Floats) ->
         rest[k] = apart[np.uint64(offsets[i] + later[k])]
 
 
-@_inner
+@inner
 def _replace(apart: Condensed, rows: Rows, live: Ints, at: int, b: int, new: Floats) -> None:
     """Write d from `live[at]`, which has absorbed b, and revise what the rows knew."""
     a, near, bounds = live[at], rows.near, rows.bounds[len(rows.bounds) // 2 :]

@@ -7,13 +7,13 @@ are nodes 0 to n − 1, and row s makes node n + s.
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner, kernel
 
 Joins = tuple[Ints, Floats]
 """What each algorithm returns: for every merge in order, a member of either cluster, and the height."""
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
+@inner
 def root(parents: Ints, node: int) -> int:
     """The root of a node in a union-find forest, whose path is halved on the way. For other kernels to call."""
     while parents[node] != node:

@@ -16,7 +16,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.linkage.boxes import LANES, Boxes, normalised, pack
 from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inline, kernel
 from partita.stages.vectors import (
     append_bits,
     lane_max,
@@ -54,10 +54,7 @@ class Forest(NamedTuple):
     heights: Floats
 
 
-_inner = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
-
-
-@_inner
+@inline
 def _put(forest: Forest, boxes: Boxes, i: int) -> None:
     leaf, lane, p = boxes.slots[i] // LANES, boxes.slots[i] % LANES, forest.centres.shape[1]
     for j in range(p):
@@ -65,7 +62,7 @@ def _put(forest: Forest, boxes: Boxes, i: int) -> None:
     boxes.points[leaf, p, lane] = 0.5 / forest.masses[i]
 
 
-@_inner
+@inline
 def _remove(boxes: Boxes, i: int) -> None:
     for j in range(len(boxes.query)):
         boxes.points[boxes.slots[i] // LANES, j, boxes.slots[i] % LANES] = np.nan
@@ -92,7 +89,7 @@ def _fill(forest: Forest, boxes: Boxes) -> None:
         _refit(boxes, leaf)
 
 
-@_inner
+@inline
 def _within(boxes: Boxes, node: int, limit: float) -> int:
     """A bit for each of 16 boxes that could hold a point at a cost below `limit`."""
     p, total = len(boxes.query) - 1, _all(np.float32(0))
@@ -103,7 +100,7 @@ def _within(boxes: Boxes, node: int, limit: float) -> int:
     return to_bits(total < _all(np.float32(limit)) * (_all(boxes.query[p]) + _load(boxes.highs, (node, p, 0))))
 
 
-@_inner
+@inline
 def _open(boxes: Boxes, start: int, stop: int, best: Any) -> tuple[int, Any]:
     """Note the costs to the points of `leaves[start:stop]`. Returns where it stopped, and the new `best`."""
     points, leaves, p = boxes.points, boxes.leaves, len(boxes.query) - 1
@@ -122,7 +119,7 @@ def _open(boxes: Boxes, start: int, stop: int, best: Any) -> tuple[int, Any]:
     return stop + -stop % 4, best
 
 
-@_inner
+@inline
 def _note(boxes: Boxes, at: int, leaf: int, squares: Any, best: Any) -> Any:
     p = len(boxes.query) - 1
     costs = squares / (_all(boxes.query[p]) + _load(boxes.points, (leaf, p, 0)))
@@ -130,7 +127,7 @@ def _note(boxes: Boxes, at: int, leaf: int, squares: Any, best: Any) -> Any:
     return minimum(costs, best)
 
 
-@_inner
+@inline
 def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: np.float32, slack: np.float32) -> tuple[int, Any]:
     """Open every leaf that may hold the nearest point. Returns their count, and a limit on its rough cost.
 
@@ -184,7 +181,7 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
     _bid(forest.bids, i, least, min(i, nearest) << 32 | max(i, nearest) << 1 | (i > nearest))
 
 
-@_inner
+@inline
 def _bid(bids: Ints, i: int, height: float, pair: int) -> None:
     node, cost, one = np.uint64(len(bids) // 2 + i), np.float64(height).view(np.int64), np.uint64(1)
     while node:
@@ -194,7 +191,7 @@ def _bid(bids: Ints, i: int, height: float, pair: int) -> None:
         cost, pair, node = where(loses, rival, cost), where(loses, rival_pair, pair), node >> one
 
 
-@_inner
+@inline
 def _closest(forest: Forest, boxes: Boxes, step: int) -> int:
     """Record the closest pair as merge `step`. Returns the one of them that was bid for."""
     while True:

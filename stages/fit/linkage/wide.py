@@ -7,7 +7,7 @@ differences themselves, for a tile of pairs that stays in registers.
 import numpy as np
 
 from partita.schemas.arrays import Floats
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner, kernel
 from partita.stages.vectors import sized, store
 
 ROWS, COLUMNS = 4, 16
@@ -18,7 +18,7 @@ PANELS = 4
 _load, _all = sized(COLUMNS)
 
 
-@kernel(_nrt=False, no_cpython_wrapper=True)
+@inner
 def _tile(rows: Floats, panel: Floats, out: Floats) -> None:
     """out[i, k] = Σ_j (rows[i, j] − panel[j, k])², which Numba's own loops would keep in memory."""
     to_a = to_b = to_c = to_d = _all(0.0)

@@ -116,9 +116,9 @@ def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Scree
     screen = shared or screen_of(d, np.flatnonzero(weights))
     objects, weights, most = screen.objects, weights[screen.objects], max(ks)
     search = MedoidSearch(screen, weights, Judge(d, objects, weights, among, most), most)
-    found, first_to_swap = {}, max(min(ks), 2)
+    found = {}
     for k in range(1, most + 1):
-        search.add(with_losses=k >= first_to_swap)
+        search.add()
         if k in ks:
             found[k] = np.sort(objects[search.swapped()])
     return [found[k] for k in ks]

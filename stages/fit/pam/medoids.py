@@ -2,13 +2,16 @@
 
 from copy import copy
 from math import frexp
+from typing import NamedTuple
 
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.pam import moves, table
 from partita.stages.fit.pam.exact import Judge
-from partita.stages.fit.pam.screening import TOP, Screen, aligned
+from partita.stages.fit.pam.moves import ENDLESS, attach, bound, shortlist
+from partita.stages.fit.pam.screening import TOP, Bytes, Screen, aligned
+from partita.stages.fit.pam.table import SLOT, Caps, Sums, Words, apply_to_bytes, apply_to_codes, list_changes
+from partita.stages.kernel import kernel
 
 # Costing one move takes about as long as the high bytes save on so many changes of the table.
 CHANGES_PER_MOVE = 4
@@ -16,6 +19,122 @@ CHANGES_PER_MOVE = 4
 WEIGHT_BITS = 21
 # The high bytes are summed in runs of equal weight, which pays up to so many different weights.
 FEW_WEIGHTS = 32
+# What a search is asked for, once it is up to date with its medoids.
+NOTHING, ADDITION, SWAP = range(3)
+
+
+class Problem(NamedTuple):
+    """The objects of a screen with their weights, and how far their costs can be trusted."""
+
+    planes: Bytes
+    error: float
+    weights: Words
+    order: Words  # The fitted objects, by weight.
+    in_runs: bool
+    rounding: float  # The most that the rounding of its weight changes the cost of an object.
+    slack: int  # A cost that is this far below another on the screen is below it in d.
+    finest: int  # The least shift at which the table's sums fit its words.
+    full_patience: int  # The moves that may be costed before the high bytes have lost more time than they saved.
+
+
+class Room(NamedTuple):
+    """Working arrays, of which only `contenders` is read afterwards."""
+
+    caps: Caps
+    ends: Words
+    work: Words
+    sums: Sums
+    wide_sums: Words
+    slots: Ints
+    excess: Ints
+    least: Words
+    contenders: Ints
+
+
+@kernel(_nrt=False)
+def _advance(
+    problem: Problem,
+    room: Room,
+    table: Words,
+    caps: Caps,
+    medoids: Ints,
+    shift: int,
+    patience: int,
+    with_losses: bool,
+    wanted: int,
+) -> tuple[int, int]:
+    """Update the caps and the table, and list the candidates for the `wanted` move. Swaps beyond doubt are made.
+
+    Returns the number of candidates and the patience that is left. If that is negative, the list was given up.
+    """
+    planes, error, weights, order, in_runs, rounding, slack, finest, full_patience = problem
+    k = len(medoids)
+    slots = room.slots[:k] if wanted == SWAP else room.slots[k : k + 1]
+    while True:
+        attach(planes, medoids, room.caps)
+        for j in range(0 if with_losses else len(weights)):
+            room.caps[SLOT, j] = 0
+        count = list_changes(caps, room.caps, order, shift, room.ends, room.work)
+        for row in range(len(caps)):
+            for j in range(len(weights)):
+                caps[row, j] = room.caps[row, j]
+        if shift == 8 and in_runs:
+            apply_to_bytes(planes[0], room.work[0, :count], weights, room.sums, table)
+        else:
+            apply_to_codes(planes, shift, room.work[0, :count], weights, room.wide_sums, table)
+        patience = min(patience + count // CHANGES_PER_MOVE, full_patience) if shift > finest else ENDLESS
+        if wanted == NOTHING:
+            return 0, patience
+        present, likeliest = bound(table, caps, weights, medoids, slots, shift, room.excess, room.least)
+        to_beat = present if wanted == SWAP else ENDLESS
+        count, slot, patience = shortlist(
+            planes,
+            error,
+            rounding,
+            table,
+            caps,
+            weights,
+            slots,
+            shift,
+            room.excess,
+            room.least,
+            likeliest,
+            to_beat,
+            slack,
+            patience,
+            room.contenders,
+        )
+        if wanted != SWAP or patience < 0 or not count or not slot:
+            return count, patience
+        medoids[slot - 1] = room.contenders[0, 0]
+
+
+def _problem(screen: Screen, weights: Floats) -> Problem:
+    if (weights % 1).any():
+        weights = np.ldexp(weights, WEIGHT_BITS - frexp(weights.sum())[1])
+    whole = np.ceil(weights).astype(np.int32)
+    total, fitted = int(whole.sum()), int(np.count_nonzero(weights))
+    rounding = float((whole - weights).max()) * (TOP + screen.error)
+    order = np.argsort(weights, kind="stable")[len(weights) - fitted :].astype(np.int32)
+    in_runs = bool(np.count_nonzero(np.diff(whole[order])) < FEW_WEIGHTS)
+    slack, finest = int(screen.error * total + rounding * fitted) + 1, (total * TOP >> 30).bit_length()
+    return Problem(screen.planes, screen.error, whole, order, in_runs, rounding, slack, finest, fitted + 1000)
+
+
+def _room(n: int, side: int, most: int) -> Room:
+    sums = aligned((side,), np.uint16)
+    sums[:] = 0
+    return Room(
+        caps=np.empty((3, n), dtype=np.uint16),
+        ends=np.empty(4 * most + 5, dtype=np.int32),
+        work=np.empty((2, 3 * n + 1, 4), dtype=np.int32),
+        sums=sums,
+        wide_sums=np.zeros(side, dtype=np.int32),
+        slots=np.arange(1, most + 1),
+        excess=np.empty(most + 1, dtype=np.int64),
+        least=np.empty(n, dtype=np.int32),
+        contenders=np.empty((2, n), dtype=np.int64),
+    )
 
 
 class MedoidSearch:
@@ -26,94 +145,40 @@ class MedoidSearch:
     """
 
     def __init__(self, screen: Screen, weights: Floats, judge: Judge, most: int) -> None:
-        if (weights % 1).any():
-            weights = np.ldexp(weights, WEIGHT_BITS - frexp(weights.sum())[1])
-        self.screen, self.judge, self.weights = screen, judge, np.ceil(weights).astype(np.int32)
-        n, total, fitted = len(weights), int(self.weights.sum()), int(np.count_nonzero(weights))
-        # The most that the rounding of its weight changes the cost of an object.
-        self.rounding = float((self.weights - weights).max()) * (TOP + screen.error)
-        self.in_runs = len(np.unique(self.weights)) <= FEW_WEIGHTS
-        self.order = np.argsort(weights, kind="stable")[n - fitted :].astype(np.int32)
-        # A cost that is this far below another on the screen is below it in d.
-        self.slack = int(screen.error * total + self.rounding * fitted) + 1
-        # The least shift at which the table's sums fit its words.
-        self.finest = (total * TOP >> 30).bit_length()
-        self.shift = max(8, self.finest)
-        # The moves that may be costed before the high bytes have lost more time than they saved.
-        self.patience = self.full_patience = fitted + 1000
-        self.medoids = np.empty(0, dtype=np.int64)
+        n, side = len(weights), screen.planes.shape[2]
+        self.problem, self.room, self.judge = _problem(screen, weights), _room(n, side, most), judge
+        self.shift, self.patience = max(8, self.problem.finest), self.problem.full_patience
+        self.medoids, self.with_losses = np.empty(0, dtype=np.int64), False
         self.caps = np.zeros((3, n), dtype=np.uint16)
-        self.table = np.zeros((most + 1, screen.planes.shape[2]), dtype=np.int32)
-        self._slots = np.arange(1, most + 1)
-        self._excess = np.empty(most + 1, dtype=np.int64)
-        self._least = np.empty(n, dtype=np.int32)
-        self._contenders = np.empty((2, n), dtype=np.int64)
-        self._ends = np.empty(4 * most + 5, dtype=np.int32)
-        self._work = np.empty((2, 3 * n + 1, 4), dtype=np.int32)
-        self._sums = aligned(screen.planes.shape[2:], np.uint16)
-        self._sums[:] = 0
-        self._update(with_losses=False)
+        self.table = np.zeros((most + 1, side), dtype=np.int32)
 
-    def add(self, with_losses: bool) -> None:
-        """One step of BUILD. Only swaps need the table's losses, so they may be left out until then."""
-        candidates, _ = self._contest(swapping=False)
+    def add(self) -> None:
+        """One step of BUILD."""
+        candidates = self._candidates(ADDITION)
         newcomer = candidates[0] if len(candidates) == 1 else self.judge.addition(self.medoids, candidates)
         self.medoids = np.append(self.medoids, newcomer)
-        self._update(with_losses)
 
     def swapped(self) -> Ints:
         """The medoids once no swap helps. This search keeps its own, so that BUILD can go on."""
+        if len(self.medoids) == 1:
+            return self.medoids
+        # Only swaps need the table's losses, so they are left out until now.
+        self.with_losses = True
+        self._candidates(NOTHING)
         branch = copy(self)
-        branch.medoids, branch.table = self.medoids.copy(), self.table[: len(self.medoids) + 1].copy()
-        while len(branch.medoids) > 1 and (swap := branch._best_swap()):
+        branch.medoids, branch.caps = self.medoids.copy(), self.caps.copy()
+        branch.table = self.table[: len(self.medoids) + 1].copy()
+        while len(candidates := branch._candidates(SWAP)):
+            if not (swap := self.judge.swap(branch.medoids, np.sort(candidates))):
+                break
             branch.medoids[swap[0]] = swap[1]
-            branch._update(with_losses=True)
         return branch.medoids
 
-    def _best_swap(self) -> tuple[int, int] | None:
-        candidates, slot = self._contest(swapping=True)
-        if not len(candidates):
-            return None
-        return (slot - 1, int(candidates[0])) if slot else self.judge.swap(self.medoids, np.sort(candidates))
-
-    def _contest(self, swapping: bool) -> tuple[Ints, int]:
-        """The candidates that may make the best move, and its slot if it is beyond doubt."""
-        k, screen = len(self.medoids), self.screen
-        slots = self._slots[:k] if swapping else self._slots[k : k + 1]
-        bounds = slots, self.shift, self._excess, self._least
-        present, likeliest = moves.bound(self.table, self.caps, self.weights, self.medoids, *bounds)
-        count, slot, self.patience = moves.shortlist(
-            screen.planes,
-            screen.error,
-            self.rounding,
-            self.table,
-            self.caps,
-            self.weights,
-            *bounds,
-            likeliest,
-            present if swapping else moves.ENDLESS,
-            self.slack,
-            self.patience if self.shift > self.finest else moves.ENDLESS,
-            self._contenders,
-        )
+    def _candidates(self, wanted: int) -> Ints:
+        """Those that may make the best move."""
+        state = self.table, self.caps, self.medoids, self.shift, self.patience, self.with_losses
+        count, self.patience = _advance(self.problem, self.room, *state, wanted)
         if self.patience >= 0:
-            return self._contenders[0, :count], slot
-        with_losses = bool(self.caps[table.SLOT, 0])
-        self.shift, self.caps, self.table[:] = self.finest, np.zeros_like(self.caps), 0
-        self._update(with_losses)
-        return self._contest(swapping)
-
-    def _update(self, with_losses: bool) -> None:
-        """Bring the caps and the table up to date with the medoids."""
-        planes, old, self.caps = self.screen.planes, self.caps, np.empty_like(self.caps)
-        moves.attach(planes, self.medoids, self.caps)
-        if not with_losses:
-            self.caps[table.SLOT] = 0
-        count = table.list_changes(old, self.caps, self.order, self.shift, self._ends, self._work)
-        changes = self._work[0, :count]
-        if self.shift == 8 and self.in_runs:
-            table.apply_to_bytes(planes[0], changes, self.weights, self._sums, self.table)
-        else:
-            sums = np.zeros(len(self._sums), dtype=np.int32)
-            table.apply_to_codes(planes, self.shift, changes, self.weights, sums, self.table)
-        self.patience = min(self.patience + count // CHANGES_PER_MOVE, self.full_patience)
+            return self.room.contenders[0, :count]
+        self.shift, self.caps[:], self.table[:] = self.problem.finest, 0, 0
+        return self._candidates(wanted)

@@ -8,14 +8,14 @@ import numpy as np
 from partita.schemas.arrays import Ints
 from partita.stages.fit.pam.screening import TOP, Bytes
 from partita.stages.fit.pam.table import NEAR, SECOND, SLOT, Caps, Words
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner
 from partita.stages.vectors import kept
 
 # Above any sum in the table, and above any cost.
 BARRED, ENDLESS = 2**31 - 1, 2**60
 
 
-@kernel()
+@inner
 def attach(planes: Bytes, medoids: Ints, caps: Caps) -> None:
     """Find every object's nearest two medoids."""
     for j in range(caps.shape[1]):
@@ -29,7 +29,7 @@ def attach(planes: Bytes, medoids: Ints, caps: Caps) -> None:
             near[j], second[j] = min(code, a), min(second[j], max(code, a))
 
 
-@kernel()
+@inner
 def bound(
     table: Words,
     caps: Caps,
@@ -72,7 +72,7 @@ def bound(
     return present, lowest & 0xFFFFFFFF
 
 
-@kernel()
+@inner
 def _cost(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int) -> int:
     cost = 0
     for j in range(len(weights)):
@@ -81,7 +81,7 @@ def _cost(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int) -> int:
     return cost
 
 
-@kernel()
+@inner
 def _doubt(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int, error: float, rounding: float) -> int:
     """How far off the change in cost may be. Only the objects that the move may touch add to that."""
     weight, count, margin = np.int32(0), np.int32(0), np.int32(error)
@@ -92,7 +92,7 @@ def _doubt(planes: Bytes, caps: Caps, weights: Words, h: int, slot: int, error: 
     return int(error * weight + rounding * count) + 1
 
 
-@kernel()
+@inner
 def shortlist(
     planes: Bytes,
     error: float,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from partita.stages.fit.pam.screening import Bytes
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner
 
 Words = NDArray[np.int32]
 Sums = NDArray[np.uint16]
@@ -29,7 +29,7 @@ FALLS, OF_SECOND = 1, 2
 RUN = 256
 
 
-@kernel()
+@inner
 def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, work: Words) -> int:
     """Put the changes from `old` to `new` in `work[0]`, by kind and then in `order`, and count them."""
     changes, found, count, up = work[0], work[1], 0, (1 << shift) - 1
@@ -65,17 +65,17 @@ def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, wo
     return count
 
 
-@kernel()
-def _first_run(changes: Words, weights: Words) -> Words:
-    """The leading changes that can be summed together."""
+@inner
+def _first_run(changes: Words, weights: Words) -> int:
+    """How many of the leading changes can be summed together."""
     kind, weight = changes[0, KIND], weights[changes[0, OBJECT]]
     for c in range(1, len(changes)):
         if c == RUN or changes[c, KIND] != kind or weights[changes[c, OBJECT]] != weight:
-            return changes[:c]
-    return changes
+            return c
+    return len(changes)
 
 
-@kernel()
+@inner
 def _post(kind: int, weight: int, floor: int, sums: Sums | Words, table: Words) -> None:
     """Enter `weight` times the clamped sums of changes of one kind in the table, less `floor`, and clear them."""
     factor, slot = -weight if kind & FALLS else weight, kind // 4
@@ -90,7 +90,7 @@ def _post(kind: int, weight: int, floor: int, sums: Sums | Words, table: Words) 
         sums[h] = 0
 
 
-@kernel()
+@inner
 def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
     """The object, floor and ceiling of a change, or past the end of one that adds nothing."""
     if c < len(run):
@@ -98,11 +98,11 @@ def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
     return np.uint32(run[len(run) - 1, OBJECT]), np.uint8(0), np.uint8(0)
 
 
-@kernel()
+@inner
 def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, table: Words) -> None:
     """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
     while len(changes):
-        run, floor = _first_run(changes, weights), 0
+        run, floor = changes[: _first_run(changes, weights)], 0
         for c in range(len(run)):
             floor += run[c, FLOOR]
         for c in range(0, len(run), 8):
@@ -120,7 +120,7 @@ def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, tabl
         changes = changes[len(run) :]
 
 
-@kernel()
+@inner
 def apply_to_codes(planes: Bytes, shift: int, changes: Words, weights: Words, sums: Words, table: Words) -> None:
     """Make the changes at any shift, and with any weights."""
     for c in range(len(changes)):
