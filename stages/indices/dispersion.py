@@ -1,6 +1,6 @@
 """The gap statistic's V: each cluster's sum of d² over its pairs, divided by its size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from partita.stages.dissimilarity.weights import mean_one
 from partita.stages.fit.linkage.triangle import upper_strips
 from partita.stages.indices.groups import moments
 from partita.stages.kernel import kernel
+
+Strips = Iterable[tuple[int, Floats]]
 
 
 @kernel(_nrt=False, fastmath={"reassoc"})
@@ -28,14 +30,14 @@ def _add_rows(strip: Floats, top: int, labels: Ints, weights: Floats, sums: Floa
             sums[partition, i] = weights[i] * total
 
 
-def partition_dispersions(d: Dissimilarity, partitions: Sequence[Ints]) -> list[float]:
-    """V of each partition, from one pass over the pairs. Under Euclidean distance that is W, and needs no pairs."""
+def partition_dispersions(d: Dissimilarity, partitions: Sequence[Ints], pairs: Strips | None = None) -> list[float]:
+    """V of each partition, from one pass over `pairs` or d. Under Euclidean distance that is W, and needs no pass."""
     weights = mean_one(d.weights)
     if d.metric.has_points or not partitions:
         return [float(moments(d.features, labels, weights)[2].sum()) for labels in partitions]
     labels, weights = np.array(partitions, dtype=np.int64), np.ones(len(d)) if weights is None else weights
     sums = np.empty(labels.shape)
-    for top, strip in upper_strips(d, np.arange(len(d))):
+    for top, strip in pairs or upper_strips(d, np.arange(len(d))):
         _add_rows(strip, top, labels, weights, sums)
     # Noise is counted as cluster 0, and then left out.
     return [

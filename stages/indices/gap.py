@@ -17,7 +17,7 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.methods import method_of
 from partita.stages.fit.partition import labels_of
-from partita.stages.indices.dispersion import partition_dispersions
+from partita.stages.indices.dispersion import Strips, partition_dispersions
 from partita.stages.streams import stream
 
 
@@ -42,10 +42,12 @@ def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: boo
     return d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
 
 
-def _dispersions(d: Dissimilarity, known: Sequence[float | None], partitions: Sequence[Ints]) -> list[float]:
+def _dispersions(
+    d: Dissimilarity, known: Sequence[float | None], partitions: Sequence[Ints], pairs: Strips | None = None
+) -> list[float]:
     """V of each partition, unless its method has given one."""
     unknown = [labels for value, labels in zip(known, partitions, strict=True) if not value]
-    measured = iter(partition_dispersions(d, unknown))
+    measured = iter(partition_dispersions(d, unknown, pairs))
     return [value or next(measured) for value in known]
 
 
@@ -64,6 +66,20 @@ def _interpolated(values: Mapping[int, float], k: int, low: int, high: int) -> f
     return float(values[low] ** (1 - share) * values[high] ** share)
 
 
+def _refitted(reference: Dissimilarity, ks: Sequence[int], options: FitOptions) -> list[float]:
+    """One reference's V at each of `ks`."""
+    method, n = method_of(options), len(reference)
+    if method.dispersions:
+        return list(method.dispersions(reference, options)[np.array(ks) - 1])
+    fitted = sorted({end for k in ks for end in _bracket(k, n)})
+    precomputed = method.precompute and method.precompute(reference, options)
+    fits = method.fitted(reference, fitted, options, precomputed)
+    pairs = method.remembered_pairs(precomputed) if method.remembered_pairs and precomputed else None
+    known, labels = [each.unswapped_wss for each in fits], [np.asarray(each.labels) for each in fits]
+    values = dict(zip(fitted, _dispersions(reference, known, labels, pairs), strict=True))
+    return [_interpolated(values, k, *_bracket(k, n)) for k in ks]
+
+
 @checked
 def reference_dispersions(
     d: Distances, box: Box, ks: Sequence[int], options: FitOptions, replicates: Sequence[int], seed: int
@@ -76,14 +92,7 @@ def reference_dispersions(
     for replicate in replicates:
         reference = _reference(d, box, stream(seed, "reference", replicate), rotate)
         refit = replace(options, swaps=0, purpose="reference fit", replicate=replicate)
-        if method.dispersions:
-            found.append(method.dispersions(reference, refit)[np.array(ks) - 1])
-        else:
-            fitted = sorted({end for k in ks for end in _bracket(k, len(d))})
-            fits = method.fitted(reference, fitted, refit)
-            known, labels = [each.unswapped_wss for each in fits], [np.asarray(each.labels) for each in fits]
-            values = dict(zip(fitted, _dispersions(reference, known, labels), strict=True))
-            found.append([_interpolated(values, k, *_bracket(k, len(d))) for k in ks])
+        found.append(_refitted(reference, ks, refit))
     return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
 
 

@@ -11,6 +11,7 @@ from partita.schemas.recipe import MetricOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import GIVEN, METRICS
 from partita.stages.fit.pam import pam, pam_bytes, pam_sampled, screen, screen_bytes, screening
+from partita.stages.indices.dispersion import partition_dispersions
 
 
 def between(x, name="euclidean", types=None):
@@ -199,6 +200,17 @@ def assert_within_error(d):
 @each_table
 def test_the_screen_is_within_its_error(make):
     assert_within_error(make(np.random.default_rng(5), 600))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_the_screen_gives_back_each_pair_and_the_gap_statistics_dispersion(metric):
+    rng = np.random.default_rng(5)
+    d = between(rng.random((150, 4)), metric)
+    shared, matrix, labels = screen(d), d.block(), rng.integers(3, size=150)
+    for top, strip in shared.upper_strips():
+        assert np.abs(strip - matrix[top : top + len(strip), top:]).max() <= shared.error * shared.step
+    remembered = partition_dispersions(d, [labels], shared.upper_strips())
+    assert remembered == pytest.approx(partition_dispersions(d, [labels]), rel=1e-6)
 
 
 def test_the_screen_finds_a_far_pair_that_no_hop_leads_to():

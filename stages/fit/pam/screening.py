@@ -1,5 +1,6 @@
 """All of d in two bytes a pair, with a known error."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod, sqrt
 from typing import TypeVar
@@ -36,11 +37,22 @@ class Screen:
         The high bytes of the codes, then the low bytes: most of the work reads only the first.
     error
         The width, in steps of the code, of an interval that holds the error of every code.
+    step
+        The d that one step of the code stands for.
     """
 
     objects: Ints
     planes: Bytes
     error: float
+    step: float
+
+    def upper_strips(self) -> Iterator[tuple[int, Floats]]:
+        """d to within half a step, as `linkage.triangle.upper_strips` gives it. The errors cancel in a long sum."""
+        n = len(self.objects)
+        for top in range(0, n, BAND):
+            strip = np.empty((min(BAND, n - top), n - top))
+            _decode(self.planes, top, self.step, strip)
+            yield top, strip
 
 
 def screen(d: Dissimilarity) -> Screen:
@@ -52,11 +64,11 @@ def screen_of(d: Dissimilarity, objects: Ints) -> Screen:
     """The screen of some distinct objects, given by their sorted positions."""
     side = padded(len(objects))
     planes = aligned((2, side, side), np.uint8)
-    error = (_encode_points if d.metric.has_points else _encode_blocks)(d, objects, planes)
+    reach, error = (_encode_points if d.metric.has_points else _encode_blocks)(d, objects, planes)
     for plane in planes:
         _mirror(plane.view(Word).reshape(side // 8, 8, side // 8))
     # Dropping the fraction errs by up to a step. A thousandth more covers float64 and the margin of ties.
-    return Screen(objects, planes, 1.001 + 2 * error)
+    return Screen(objects, planes, 1.001 + 2 * error, reach / TOP)
 
 
 def screen_bytes(n: int) -> int:
@@ -77,8 +89,8 @@ def aligned(shape: tuple[int, ...], dtype: type[Number]) -> NDArray[Number]:
     return spare[start : start + size].view(dtype).reshape(shape)
 
 
-def _encode_blocks(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
-    """Fill the lower triangle from d itself, which adds no error; twice, if some d is beyond the scale."""
+def _encode_blocks(d: Dissimilarity, objects: Ints, planes: Bytes) -> tuple[float, float]:
+    """Fill the lower triangle from d itself; twice, if some d is beyond the scale. Returns the top code's d, and 0."""
     reach, largest = 0.0, _likely_reach(d, objects)
     while largest > reach:
         reach = largest
@@ -86,7 +98,7 @@ def _encode_blocks(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
             for part, strip in d.strips(objects[left:], objects[left : left + PANEL]):
                 if _encode(strip, reach, planes, left + part.start, left):
                     largest = max(largest, float(strip.max()))
-    return 0.0
+    return reach, 0.0
 
 
 def _likely_reach(d: Dissimilarity, objects: Ints) -> float:
@@ -111,8 +123,16 @@ def _encode(strip: Floats, reach: float, planes: Bytes, top: int, left: int) -> 
     return beyond
 
 
-def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
-    """Fill the lower triangle with Euclidean distances or their squares in float32, and bound their error in steps."""
+@kernel(_nrt=False)
+def _decode(planes: Bytes, top: int, step: float, strip: Floats) -> None:
+    for i in range(len(strip)):
+        high, low = planes[0, top + i, top:], planes[1, top + i, top:]
+        for j in range(strip.shape[1]):
+            strip[i, j] = (np.int32(high[j] * 256 + low[j]) + 0.5) * step
+
+
+def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> tuple[float, float]:
+    """Fill the lower triangle from the points in float32. Returns the top code's d, and the error's bound in steps."""
     points = d.features[objects]
     points -= points.mean(axis=0)
     # No two points are further apart than the two largest radii together.
@@ -126,7 +146,8 @@ def _encode_points(d: Dissimilarity, objects: Ints, planes: Bytes) -> float:
         panel[:p, : n - left] = points[left : left + width].T
     _encode_panels(panels, n, d.metric.squared, aligned((BAND, width), np.float32), planes)
     # A square is rounded at most `groups` + 10 times on its way into the sum, which the root halves.
-    return TOP * 2.0**-24 * (groups / 2 + 10) * (2 if d.metric.squared else 1)
+    error = TOP * 2.0**-24 * (groups / 2 + 10)
+    return (reach**2 / 2, 2 * error) if d.metric.squared else (reach, error)
 
 
 @kernel(fastmath={"contract"})
