@@ -179,6 +179,17 @@ def _description_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
         yield Need(16 * len(sweep.space.objects) ** 2, 1, "dissimilarity.csv", "Set output.dissimilarity = false")
 
 
+def has_small_map(sweep: Sweep, settings: Settings) -> bool:
+    """Whether the map can be drawn beside any other task."""
+    return not sweep.is_sampled and map_bytes(sweep.space, settings) <= 2 * WAVE_BYTES
+
+
+def describes_early(sweep: Sweep, settings: Settings) -> bool:
+    """Whether a recipe that is known to win is described beside its resampling, so that no core waits at the end."""
+    output = settings.output
+    return has_small_map(sweep, settings) and not output.dissimilarity and not output.match
+
+
 def _writing(table: Table, sweep: Sweep) -> Round:
     """The files are written one at a time, from a result that is whole in memory."""
     needs = []
@@ -209,11 +220,20 @@ def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: in
     """What the study needs, from the shapes alone. If it `is_judged`, a search comes first."""
     n, rounds = len(sweeps[0].space.objects), [Round(is_judged * SEARCH_BYTES, [])]
     for wave in waves(sweeps):
+        is_one_wave = len(wave) == len(sweeps)
         matrices = sum(group[0].space.held_bytes for group in _by_space(wave))
         with_precomputed = sum(_held_bytes(group) for group in _by_space(wave))
+        early = (sweep for sweep in wave if is_one_wave and describes_early(sweep, settings))
+        beside = max(
+            (list(_description_needs(s, settings)) for s in early),
+            key=lambda needs: sum(need.size for need in needs),
+            default=[],
+        )
         rounds += [
-            Round(with_precomputed, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)]),
-            Round(with_precomputed, [need for sweep in wave for need in _resampling_needs(sweep, settings)]),
+            Round(
+                with_precomputed, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)] + beside
+            ),
+            Round(with_precomputed, [need for sweep in wave for need in _resampling_needs(sweep, settings)] + beside),
             *(Round(matrices, list(_description_needs(sweep, settings))) for sweep in wave),
             *(_writing(table, sweep) for sweep in wave),
         ]
