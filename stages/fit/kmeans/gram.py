@@ -71,15 +71,16 @@ def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tu
     Returns the labels with the least W and whether they came to rest, or None if none beat `best`.
     """
     n, k = len(gram.norms), picks.shape[1]
-    dots = aligned((k, n + -n % LANES), np.float32)
-    clusters = Clusters(np.zeros(n, np.uint32), np.zeros(k), np.zeros(k), dots)
-    labels = np.zeros(n, np.uint32) if best is None else best[:n].copy()
-    to_best, nearest = np.zeros((k, n), np.float32), np.zeros(n, np.float32)
-    choices = np.zeros(BLOCK, np.uint32)
-    improved, converged = _descend(
-        gram, clusters, picks, labels, best is not None, to_best, nearest, choices, iterations
-    )
-    return (labels, converged) if improved else None
+    clusters, found = _empty(n, k), _empty(n, k)
+    if best is not None:
+        found.labels[:] = best[:n]
+    nearest, choices = np.zeros(n, np.float32), np.zeros(max(n, BLOCK), np.uint32)
+    improved, converged = _descend(gram, clusters, picks, found, best is not None, nearest, choices, iterations)
+    return (found.labels, converged) if improved else None
+
+
+def _empty(n: int, k: int) -> Clusters:
+    return Clusters(np.zeros(n, np.uint32), np.zeros(k), np.zeros(k), aligned((k, n + -n % LANES), np.float32))
 
 
 @entry
@@ -108,11 +109,20 @@ def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: F
 
 
 @inner
+def _square(gram: Gram, clusters: Clusters) -> None:
+    labels, _, squares, dots = clusters
+    for c in range(len(squares)):
+        squares[c] = 0.0
+    for i in range(len(labels)):
+        squares[labels[i]] += np.float64(gram.weights[i]) * dots[labels[i], i]
+
+
+@inner
 def _tally(gram: Gram, clusters: Clusters) -> None:
     products, _, weights = gram
-    labels, mass, squares, dots = clusters
+    labels, mass, _, dots = clusters
     for c in range(len(mass)):
-        mass[c] = squares[c] = 0.0
+        mass[c] = 0.0
         for j in range(len(labels)):
             dots[c, j] = 0
     for i in range(len(labels)):
@@ -120,8 +130,7 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
         mass[own] += weights[i]
         for j in range(len(labels)):
             dots[own, j] += weight * products[i, j]
-    for i in range(len(labels)):
-        squares[labels[i]] += np.float64(weights[i]) * dots[labels[i], i]
+    _square(gram, clusters)
 
 
 @inner
@@ -192,13 +201,26 @@ def _between(gram: Gram, clusters: Clusters) -> float:
 
 
 @inner
-def _keep(clusters: Clusters, best: Labels, to_best: Singles) -> None:
-    """Note the labels, and the distances from each case to each mean less the case's own norm."""
-    labels, mass, squares, dots = clusters
-    for i in range(len(labels)):
-        best[i] = labels[i]
-        for c in range(len(mass)):
-            to_best[c, i] = (squares[c] / mass[c] - 2 * dots[c, i]) / mass[c]
+def _copy(source: Clusters, target: Clusters) -> None:
+    for i in range(len(source.labels)):
+        target.labels[i] = source.labels[i]
+    for c in range(len(source.mass)):
+        target.mass[c], target.squares[c] = source.mass[c], source.squares[c]
+        for i in range(len(source.labels)):
+            target.dots[c, i] = source.dots[c, i]
+
+
+@inner
+def _nearest(gram: Gram, best: Clusters, picks: Ints, labels: Labels, distances: Singles) -> None:
+    """Label each case by the nearest of the picked cases and kept means. Distances leave out its own norm."""
+    for c in range(len(picks)):
+        case, mass = picks[c], best.mass[c]
+        dots = best.dots[c] if case < 0 else gram.products[case]
+        norm, factor = (best.squares[c] / mass**2, 2 / mass) if case < 0 else (np.float64(gram.norms[case]), 2.0)
+        for i in range(len(distances)):
+            distance, least, label = np.float32(norm - factor * dots[i]), kept(distances[i]), kept(labels[i])
+            nearer = (c == 0) | (distance < least)
+            labels[i], distances[i] = np.uint32(c) if nearer else label, distance if nearer else least
 
 
 @entry
@@ -206,34 +228,31 @@ def _descend(
     gram: Gram,
     clusters: Clusters,
     picks: Ints,
-    best: Labels,
+    best: Clusters,
     has_best: bool,
-    to_best: Singles,
     nearest: Singles,
     choices: Labels,
     iterations: int,
 ) -> tuple[bool, bool]:
-    products, norms, _ = gram
-    labels = clusters.labels
     most, improved, converged = -np.inf, False, False
     if has_best:
-        for i in range(len(labels)):
-            labels[i] = best[i]
-        _tally(gram, clusters)
-        _keep(clusters, best, to_best)
-        most = _between(gram, clusters)
+        _tally(gram, best)
+        most = _between(gram, best)
     for trial in range(len(picks)):
-        for c in range(picks.shape[1]):
-            case = picks[trial, c]
-            for i in range(len(labels)):
-                distance = to_best[c, i] if case < 0 else norms[case] - np.float32(2) * products[case, i]
-                least, label = kept(nearest[i]), kept(labels[i])
-                nearer = (c == 0) | (distance < least)
-                labels[i], nearest[i] = np.uint32(c) if nearer else label, distance if nearer else least
-        _tally(gram, clusters)
+        if has_best:
+            # Most cases stay where they are, and their products need not be read.
+            _nearest(gram, best, picks[trial], choices, nearest)
+            _copy(best, clusters)
+            for i in range(len(nearest)):
+                if choices[i] != clusters.labels[i]:
+                    _move(gram, clusters, i, choices[i])
+            _square(gram, clusters)
+        else:
+            _nearest(gram, best, picks[trial], clusters.labels, nearest)
+            _tally(gram, clusters)
         rested = _settle(gram, clusters, iterations, choices, nearest)
         between = _between(gram, clusters)
         if between > most * (1 + 1e-7):
             most, improved, converged = between, True, rested
-            _keep(clusters, best, to_best)
+            _copy(clusters, best)
     return improved, converged

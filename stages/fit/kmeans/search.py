@@ -32,7 +32,7 @@ PROJECTION_RESOLVES = 2.0**-16
 class KMeansSearch:
     """The best partition of `packed` found so far, and the ways to look for a better one."""
 
-    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int) -> None:
+    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int, alone: bool = False) -> None:
         if not 1 <= k <= packed.distinct:
             raise Refusal(f"k = {k} must be from 1 to the number of distinct cases, {packed.distinct}.")
         self.packed, self.k, self.rule, self.iterations = packed, k, rule, iterations
@@ -41,8 +41,9 @@ class KMeansSearch:
             # Each case then holds its own mean so near that batch steps only go to and fro.
             self.rule = rule._replace(warm_up=0)
         shape = packed.distinct, len(packed.origin)
-        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape)
         self.axes = projected_axes(*shape, k) if k > 1 else 0
+        # The inner products take longer to make than one projected start takes to converge without them.
+        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape) and not (alone and self.axes)
         labels, nearest, best_labels = aligned((3, n), np.uint32)
         sums, means, velocity, best_means = aligned((4, k, width), np.float64)
         centres, movers = aligned((k, width), np.float32), np.zeros(n + 1, np.uint32)
@@ -196,15 +197,16 @@ def kmeans(
     starts: int = 25,
     iterations: int = 100,
     swaps: int = 0,
+    alone: bool = False,
 ) -> KMeansFit:
     """The best of `starts` k-means++ starts, improved by `swaps` trials of random swap.
 
     Each runs until no case moves, or for `iterations` passes over the cases. Under `hartigan`, up to as
-    many cheap batch steps come first. Identical cases move as one.
+    many cheap batch steps come first. Identical cases move as one. `alone` says that `packed` serves no other fit.
     """
     if starts < 1:
         raise Refusal(f"starts = {starts} must be at least 1.")
-    search = KMeansSearch(packed, k, rule_of(algorithm), iterations)
+    search = KMeansSearch(packed, k, rule_of(algorithm), iterations, alone)
     search.start(starts, rng)
     unswapped_wss = search.wss
     search.swap(swaps, rng)
