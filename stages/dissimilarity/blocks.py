@@ -30,7 +30,7 @@ def _gather(matrix: Floats, rows: Ints, columns: Ints, out: Floats) -> None:
     for i in range(len(rows)):
         row = matrix[rows[i]]
         for j in range(len(columns)):
-            out[i, j] = row[columns[j]]
+            out[i, j] = row[np.uint64(columns[j])]
 
 
 @kernel()
@@ -178,7 +178,7 @@ class Dissimilarity:
 
     def from_features(self, features: Floats, columns: Objects = ALL) -> Floats:
         """d from rows of `features` to the objects in `columns`."""
-        whole = isinstance(columns, slice) and columns == ALL
+        whole = isinstance(columns, slice) and columns.indices(len(self)) == (0, len(self), 1)
         return self._measure(features, self._tiles if whole else _tiled(self.features[columns]))
 
     def to_features(self, features: Floats) -> Floats:

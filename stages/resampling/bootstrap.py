@@ -91,7 +91,9 @@ def resample(
     method, value = method_of(options), fit.attrs.get("value", fit.attrs["k"])
     own = labels_of(fit, len(d))
     sampled = np.arange(len(d)) if sampled is None else sampled
-    pool = d if len(sampled) == len(d) else d.take(sampled)
+    # Each resample would otherwise copy its share of a matrix that the method never reads.
+    pool = replace(d, matrix=None) if method.euclidean_only else d
+    pool = pool if len(sampled) == len(d) else pool.take(sampled)
     if near is None and needs_neighbours(method):
         near = neighbours(d, sampled)
 

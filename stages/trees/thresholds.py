@@ -28,7 +28,7 @@ def midway(low: float, high: float) -> float:
 
 @kernel(inline="always")
 def _x_log_x(x: float, known: Floats) -> float:
-    return known[int(x)] if x < len(known) and x == int(x) else x * log(x)
+    return known[np.uint64(int(x))] if x < len(known) and x == int(x) else x * log(x)
 
 
 @kernel()
@@ -63,12 +63,13 @@ def best_threshold(
             total = weight = 0.0
             for step in range(present - min_leaf if upwards else present):
                 i = step if upwards else present - 1 - step
-                row = rows[i]
-                c = int(marks[row, 0])
-                amount = amounts[c] + (marks[row, 1] - centre)
+                # Unsigned, so that indexing needs no test for a negative.
+                row = np.uint64(rows[np.uint64(i)])
+                own = np.uint64(int(marks[row, 0]))
+                amount = amounts[own] + (marks[row, 1] - centre)
                 term = _x_log_x(amount, x_log_x) if deviance else amount * amount
-                total += term - terms[c]
-                amounts[c], terms[c] = amount, term
+                total += term - terms[own]
+                amounts[own], terms[own] = amount, term
                 weight += marks[row, 2]
                 score = total - _x_log_x(weight, x_log_x) if deviance else total / weight
                 if upwards:

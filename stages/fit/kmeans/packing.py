@@ -90,19 +90,23 @@ def pack_weighted(
     padded = n + -n % LANES
     origin = middle(x[chosen[:: max(1, n // 64)]])
     rows = aligned((padded, p + -p % STRIDE), np.float64)
+    largest = 0.0
     for part in chunks(n, p):
         np.subtract(x[chosen[part]], origin, out=rows[part, :p])
+        largest = max(largest, rows[part].max(), -rows[part].min())
     # A power of two scales exactly. At 2³², weighted sums of squares are far from both ends of float32.
-    exponent = min(32 - frexp(max(rows.max(), -rows.min()))[1], 1000)
-    rows *= 2.0**exponent
+    exponent = min(32 - frexp(largest)[1], 1000)
 
-    blocks = aligned((padded // LANES, p, LANES), np.float32)
-    blocks[:] = rows.reshape(len(blocks), LANES, -1)[:, :, :p].transpose(0, 2, 1)
+    blocks, norms = aligned((padded // LANES, p, LANES), np.float32), np.empty((padded // LANES, LANES))
+    for part in chunks(len(blocks), LANES * p):
+        some = rows.reshape(len(blocks), LANES, -1)[part]
+        some *= 2.0**exponent
+        blocks[part], norms[part] = some[:, :, :p].transpose(0, 2, 1), np.einsum("bij,bij->bi", some, some)
+    norms = norms.ravel()
     weights = np.zeros(padded)
     weights[:n] = case_weights
     block_weights, slack = aligned((2, padded), np.float32)
     block_weights[:] = weights
-    norms = np.einsum("ij,ij->i", rows, rows)
     # Rounding a case x and a centre to float32 shifts their distance by up to e = 2⁻²³|x| beyond its
     # relative error, and so its square by 2⁻¹⁶ of itself plus 2¹⁶e². The screen compares two such
     # squares; this is twice their bound. The constant covers underflow.

@@ -101,8 +101,11 @@ class KMeansSearch:
             projected.swap(swaps, rng)
             self._adopt(projected.best.labels)
             return
+        measured_at = None
         for done in range(0, swaps, SWAPS_PER_ROUND):
-            picks = self._propose(min(SWAPS_PER_ROUND, swaps - done), rng)
+            if measured_at != self.best.wss[0]:
+                measured_at, distances = self.best.wss[0], self.distances()
+            picks = self._propose(min(SWAPS_PER_ROUND, swaps - done), distances, rng)
             if self.by_products:
                 self._confirm(gram.improve(self.packed.gram(), picks, self.best.labels, self.iterations))
             else:
@@ -148,13 +151,12 @@ class KMeansSearch:
         else:
             self._descend_from(labels, self.rule, self.iterations)
 
-    def _propose(self, count: int, rng: np.random.Generator) -> Ints:
+    def _propose(self, count: int, distances: Floats, rng: np.random.Generator) -> Ints:
         """Swaps of a centre for a case, drawn with odds of its part in W.
 
         Blind draws seldom pair the one spare centre of many with a small group that has none. So every
         fourth swap takes a centre that is cheap to lose, and every other of those a remote case.
         """
-        distances = self.distances()
         weights = self.packed.cases.weights[: len(distances)]
         centres, targets = rng.integers(self.k, size=count), _draw(weights * distances, count, rng)
         cheapest = np.argsort(self._merge_costs(), kind="stable")
