@@ -126,11 +126,14 @@ def _text_fields(columns: list[pa.ChunkedArray], escape: bool) -> _Fields:
 def _formulas(text: pa.Array) -> NDArray[np.bool_]:
     data, bounds = text_bytes(text)
     found = np.diff(bounds) > 0
-    first = data[bounds[:-1][found]]
-    # Where all but the leading minus signs are digits and points, the pattern need not look at each negative number.
-    if len(data.tobytes().translate(None, b"0123456789.")) == np.count_nonzero(first == ord("-")):
-        return np.zeros(len(text), bool)
-    found[found] = _STARTS_FORMULA[first]
+    starts = bounds[:-1][found]
+    suspect = _STARTS_FORMULA[data[starts]]
+    if suspect.any():
+        # The pattern need not look at a minus sign that only digits and points follow.
+        is_other = (data - ord("0") > 9) & (data != ord("."))
+        is_other[starts] = data[starts] != ord("-")
+        suspect &= np.logical_or.reduceat(is_other, starts)
+    found[found] = suspect
     if found.any():
         harmless = pc.fill_null(pc.match_substring_regex(text.filter(found), _HARMLESS), True)
         found[found] = ~harmless.to_numpy(zero_copy_only=False)

@@ -67,8 +67,8 @@ def _divide(order: Ints, side: Ints, left: Ints, right: Ints) -> None:
         to_left = 0
         for i in range(order.shape[1]):
             row = order[variable, i]
-            halves[0, to_left] = halves[1, i - to_left] = row
-            to_left += side[row] == LEFT
+            halves[0, np.uint64(to_left)] = halves[1, np.uint64(i - to_left)] = row
+            to_left += side[np.uint64(row)] == LEFT
         for i in range(left.shape[1]):
             left[variable, i] = halves[0, i]
         for i in range(right.shape[1]):

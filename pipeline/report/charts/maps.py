@@ -80,12 +80,12 @@ class _Frame:
         -1 if there is none. `halves` and `offsets` are in pixels, and the earlier boxes go first.
         """
         low, high = (scale * np.array(corner) for corner in ((self.x.start, self.y.start), (self.x.end, self.y.end)))
-        taken, chosen = np.column_stack([points * scale, np.full_like(points, 4)]), np.full(len(wanted), -1)
+        taken, chosen = np.vstack([points.T * scale, np.full_like(points.T, 4)]).copy(), np.full(len(wanted), -1)
         for i, half in enumerate(halves):
-            middles = wanted[i] * scale + offsets[i]
+            middles, reach = wanted[i] * scale + offsets[i], taken[2:] + half[:, None]
             for choice in np.flatnonzero(((middles - half > low) & (middles + half < high)).all(axis=1)):
-                if (np.abs(taken[:, :2] - middles[choice]) > taken[:, 2:] + half).any(axis=1).all():
-                    taken, chosen[i] = np.vstack([taken, [*middles[choice], *half]]), choice
+                if (np.abs(taken[:2] - middles[choice, :, None]) > reach).any(axis=0).all():
+                    taken, chosen[i] = np.column_stack([taken, [*middles[choice], *half]]), choice
                     break
         return chosen
 
