@@ -43,7 +43,6 @@ class Room(NamedTuple):
     caps: Caps
     ends: Words
     work: Words
-    byte_sums: Bytes
     sums: Sums
     wide_sums: Words
     slots: Ints
@@ -80,7 +79,7 @@ def _advance(
             for j in range(len(weights)):
                 caps[row, j] = room.caps[row, j]
         if shift == 8 and in_runs:
-            apply_to_bytes(planes[0], room.work[0, :count], weights, room.byte_sums, room.sums, table)
+            apply_to_bytes(planes[0], room.work[0, :count], weights, room.sums, table)
         else:
             apply_to_codes(planes, shift, room.work[0, :count], weights, room.wide_sums, table)
         patience = min(patience + count // CHANGES_PER_MOVE, full_patience) if shift > finest else ENDLESS
@@ -123,13 +122,12 @@ def _problem(screen: Screen, weights: Floats) -> Problem:
 
 
 def _room(n: int, side: int, most: int) -> Room:
-    byte_sums, sums = aligned((side,), np.uint8), aligned((side,), np.uint16)
-    byte_sums[:], sums[:] = 0, 0
+    sums = aligned((side,), np.uint16)
+    sums[:] = 0
     return Room(
         caps=np.empty((3, n), dtype=np.uint16),
         ends=np.empty(4 * most + 5, dtype=np.int32),
         work=np.empty((2, 3 * n + 1, 4), dtype=np.int32),
-        byte_sums=byte_sums,
         sums=sums,
         wide_sums=np.zeros(side, dtype=np.int32),
         slots=np.arange(1, most + 1),

@@ -76,16 +76,16 @@ def _first_run(changes: Words, weights: Words) -> int:
 
 
 @inner
-def _post(kind: int, weight: int, sums: Sums | Words, table: Words) -> None:
-    """Enter `weight` times the clamped sums of changes of one kind in the table, and clear them."""
+def _post(kind: int, weight: int, floor: int, sums: Sums | Words, table: Words) -> None:
+    """Enter `weight` times the clamped sums of changes of one kind in the table, less `floor`, and clear them."""
     factor, slot = -weight if kind & FALLS else weight, kind // 4
     if not kind & OF_SECOND:
         for h in range(len(sums)):
-            table[0, h] += factor * sums[h]
+            table[0, h] += factor * (sums[h] - floor)
         factor = -factor
     if slot:
         for h in range(len(sums)):
-            table[slot, h] += factor * sums[h]
+            table[slot, h] += factor * (sums[h] - floor)
     for h in range(len(sums)):
         sums[h] = 0
 
@@ -99,33 +99,24 @@ def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
 
 
 @inner
-def _add_clamped(high: Bytes, run: Words, small: Bytes, sums: Sums) -> None:
-    """Add the rows of changes whose spans total at most 255, less their floors. Bytes may wrap on the way."""
-    floor = 0
-    for c in range(0, len(run), 4):
-        (j0, a0, b0), (j1, a1, b1) = _change(run, c), _change(run, c + 1)
-        (j2, a2, b2), (j3, a3, b3) = _change(run, c + 2), _change(run, c + 3)
-        floor += a0 + a1 + a2 + a3
-        for h in range(len(sums)):
-            total = min(max(high[j0, h], a0), b0) + min(max(high[j1, h], a1), b1)
-            small[h] += total + min(max(high[j2, h], a2), b2) + min(max(high[j3, h], a3), b3)
-    for h in range(len(sums)):
-        sums[h] += np.uint8(small[h] - floor)
-        small[h] = 0
-
-
-@inner
-def apply_to_bytes(high: Bytes, changes: Words, weights: Words, small: Bytes, sums: Sums, table: Words) -> None:
-    """Make the changes at a shift of 8. Most caps move so little that many rows can be summed in bytes."""
+def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, table: Words) -> None:
+    """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
     while len(changes):
-        run, start, spans = changes[: _first_run(changes, weights)], 0, 0
-        for c in range(len(run) + 1):
-            span = run[c, CEILING] - run[c, FLOOR] if c < len(run) else 256
-            if spans + span > 255:
-                _add_clamped(high, run[start:c], small, sums)
-                start, spans = c, 0
-            spans += span
-        _post(run[0, KIND], weights[run[0, OBJECT]], sums, table)
+        run, floor = changes[: _first_run(changes, weights)], 0
+        for c in range(len(run)):
+            floor += run[c, FLOOR]
+        for c in range(0, len(run), 8):
+            (j0, a0, b0), (j1, a1, b1) = _change(run, c), _change(run, c + 1)
+            (j2, a2, b2), (j3, a3, b3) = _change(run, c + 2), _change(run, c + 3)
+            (j4, a4, b4), (j5, a5, b5) = _change(run, c + 4), _change(run, c + 5)
+            (j6, a6, b6), (j7, a7, b7) = _change(run, c + 6), _change(run, c + 7)
+            for h in range(len(sums)):
+                total = min(max(high[j0, h], a0), b0) + min(max(high[j1, h], a1), b1)
+                total += min(max(high[j2, h], a2), b2) + min(max(high[j3, h], a3), b3)
+                total += min(max(high[j4, h], a4), b4) + min(max(high[j5, h], a5), b5)
+                total += min(max(high[j6, h], a6), b6) + min(max(high[j7, h], a7), b7)
+                sums[h] += total
+        _post(run[0, KIND], weights[run[0, OBJECT]], floor, sums, table)
         changes = changes[len(run) :]
 
 
@@ -139,4 +130,4 @@ def apply_to_codes(planes: Bytes, shift: int, changes: Words, weights: Words, su
             code = np.uint16(np.uint16(planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
             sums[h] += weight * np.uint16(min(max(code, floor), ceiling) - floor)
         if c == len(changes) - 1 or changes[c + 1, KIND] != kind:
-            _post(kind, np.int32(1), sums, table)  # type: ignore[arg-type]
+            _post(kind, np.int32(1), np.int64(0), sums, table)  # type: ignore[arg-type]
