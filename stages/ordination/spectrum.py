@@ -13,7 +13,7 @@ from partita.stages.ordination.components import NEGLIGIBLE
 from partita.stages.streams import stream
 
 EXACT_UP_TO = 2000
-BAND = 64
+BAND = 256
 PROBES, STEPS = 16, 16
 CONVERGED = 0.02
 """A Ritz value with a residual below this share of its size stands for exactly one eigenvalue."""
@@ -35,18 +35,17 @@ class Spectrum:
         return (1e-6 if self.estimated else NEGLIGIBLE) * float(self.values[0])
 
 
-def _squared(d: Dissimilarity, rows: slice, columns: slice, constant: float) -> Floats:
-    """−½ (d + constant)², with zeros on the diagonal. `columns` must start at 0."""
-    block = d.block(rows, columns)
+def _squared(block: Floats, top: int, constant: float) -> Floats:
+    """Turn the rows of d from `top` on into −½ (d + constant)², with zeros on the diagonal."""
     block += constant
-    np.fill_diagonal(block[:, rows.start :], 0)
+    np.fill_diagonal(block[:, top:], 0)
     block *= block
     block *= -0.5
     return block
 
 
 def _exact(d: Dissimilarity, constant: float) -> Spectrum:
-    gram = _squared(d, slice(0, len(d)), slice(0, len(d)), constant)
+    gram = _squared(d.block(), 0, constant)
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
     values, vectors = np.linalg.eigh(gram)
@@ -63,10 +62,11 @@ class _Gram:
         self.trace, self.bands = 0.0, []
         for start in range(0, n, BAND):
             stop = min(start + BAND, n)
-            band = _squared(d, slice(start, stop), slice(0, stop), constant)
-            self.trace -= (2 * band[:, :start].sum() + band[:, start:].sum()) / n
-            band /= self.unit
-            self.bands.append(band.astype(np.float32))
+            self.bands.append(band := np.empty((stop - start, stop), np.float32))
+            for rows, strip in d.strips(slice(start, stop), slice(0, stop)):
+                squares = _squared(strip, start + rows.start, constant)
+                self.trace -= (2 * squares[:, :start].sum() + squares[:, start:].sum()) / n
+                np.divide(squares, self.unit, out=band[rows])
 
     def times(self, centred: Floats) -> Floats:
         vectors, product = centred.astype(np.float32), np.zeros_like(centred)
@@ -122,4 +122,4 @@ def spectrum(d: Dissimilarity, wanted: int, constant: float = 0.0, guess: Floats
 def spectrum_bytes(n: int, wanted: int) -> int:
     """The peak memory of `spectrum`."""
     size = _width(wanted) * STEPS
-    return 40 * n * n if _is_exact(n, wanted) else 2 * n * n + 8 * n * (size + 2 * BAND) + 40 * size * size
+    return 40 * n * n if _is_exact(n, wanted) else 2 * n * n + 8 * n * (size + BAND // 2) + 40 * size * size
