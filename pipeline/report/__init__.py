@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from partita.pipeline.files.manifest import REPORT, WORKBOOK
-from partita.pipeline.report.document import Document
 from partita.schemas.findings import Findings
 
+if TYPE_CHECKING:
+    from partita.pipeline.report.document import Document
 
-def document_of(findings: Findings, manifest: dict[str, Any]) -> Document:
+
+def document_of(findings: Findings, manifest: dict[str, Any]) -> "Document":
     """What the report says and shows. Each kind of study has a module here with `compose`."""
     document: Document = import_module(f"{__name__}.{manifest['study']}").compose(findings, manifest)
     return document
