@@ -23,7 +23,7 @@ FEW_WEIGHTS = 32
 NOTHING, ADDITION, SWAP = range(3)
 
 
-class Problem(NamedTuple):
+class ScreenedObjects(NamedTuple):
     """The objects of a screen with their weights, and how far their costs can be trusted."""
 
     planes: Bytes
@@ -53,7 +53,7 @@ class Room(NamedTuple):
 
 @kernel(_nrt=False)
 def _advance(
-    problem: Problem,
+    screened: ScreenedObjects,
     room: Room,
     table: Words,
     caps: Caps,
@@ -67,7 +67,7 @@ def _advance(
 
     Returns the number of candidates and the patience that is left. If that is negative, the list was given up.
     """
-    planes, error, weights, order, in_runs, rounding, slack, finest, full_patience = problem
+    planes, error, weights, order, in_runs, rounding, slack, finest, full_patience = screened
     k = len(medoids)
     slots = room.slots[:k] if wanted == SWAP else room.slots[k : k + 1]
     while True:
@@ -109,7 +109,7 @@ def _advance(
         medoids[slot - 1] = room.contenders[0, 0]
 
 
-def _problem(screen: Screen, weights: Floats) -> Problem:
+def _screened(screen: Screen, weights: Floats) -> ScreenedObjects:
     if (weights % 1).any():
         weights = np.ldexp(weights, WEIGHT_BITS - frexp(weights.sum())[1])
     whole = np.ceil(weights).astype(np.int32)
@@ -118,7 +118,7 @@ def _problem(screen: Screen, weights: Floats) -> Problem:
     order = np.argsort(weights, kind="stable")[len(weights) - fitted :].astype(np.int32)
     in_runs = bool(np.count_nonzero(np.diff(whole[order])) < FEW_WEIGHTS)
     slack, finest = int(screen.error * total + rounding * fitted) + 1, (total * TOP >> 30).bit_length()
-    return Problem(screen.planes, screen.error, whole, order, in_runs, rounding, slack, finest, fitted + 1000)
+    return ScreenedObjects(screen.planes, screen.error, whole, order, in_runs, rounding, slack, finest, fitted + 1000)
 
 
 def _room(n: int, side: int, most: int) -> Room:
@@ -146,8 +146,8 @@ class MedoidSearch:
 
     def __init__(self, screen: Screen, weights: Floats, judge: Judge, most: int) -> None:
         n, side = len(weights), screen.planes.shape[2]
-        self.problem, self.room, self.judge = _problem(screen, weights), _room(n, side, most), judge
-        self.shift, self.patience = max(8, self.problem.finest), self.problem.full_patience
+        self.screened, self.room, self.judge = _screened(screen, weights), _room(n, side, most), judge
+        self.shift, self.patience = max(8, self.screened.finest), self.screened.full_patience
         self.medoids, self.with_losses = np.empty(0, dtype=np.int64), False
         self.caps = np.zeros((3, n), dtype=np.uint16)
         self.table = np.zeros((most + 1, side), dtype=np.int32)
@@ -177,8 +177,8 @@ class MedoidSearch:
     def _candidates(self, wanted: int) -> Ints:
         """Those that may make the best move."""
         state = self.table, self.caps, self.medoids, self.shift, self.patience, self.with_losses
-        count, self.patience = _advance(self.problem, self.room, *state, wanted)
+        count, self.patience = _advance(self.screened, self.room, *state, wanted)
         if self.patience >= 0:
             return self.room.contenders[0, :count]
-        self.shift, self.caps[:], self.table[:] = self.problem.finest, 0, 0
+        self.shift, self.caps[:], self.table[:] = self.screened.finest, 0, 0
         return self._candidates(wanted)
