@@ -2,7 +2,8 @@
 
 Each cluster *bids* for its nearest neighbour, and the lowest bid is taken up. Of any two clusters, the one
 that searched later has a bid no higher than their cost, so the lowest bid is the closest pair of all, unless
-its neighbour has changed since; then it searches again. This holds under inversions, and needs no matrix.
+its neighbour has changed since. Then it bids for its second nearest, since whatever has formed meanwhile bids
+for itself, and only after that searches again. This holds under inversions, and needs no matrix.
 
 A search screens 16 boxes or points at a time in single precision, with a margin for rounding, and decides
 among what is left in double precision. The result is that of a full search, on any processor.
@@ -33,6 +34,7 @@ from partita.stages.vectors import (
 REPACK = 0.5
 """The boxes are packed afresh when this share of their clusters is left."""
 GONE = 1 << 62
+SPENT = -1
 INF = np.float32(np.inf)
 
 _load, _all = sized(LANES)
@@ -50,6 +52,8 @@ class Forest(NamedTuple):
     """The step from which each cluster has been as it is, or `GONE`."""
     bids: Ints
     """A tournament of (cost, pair) with the lowest at node 1. A cost's bits sort as the cost does."""
+    reserves: Ints
+    """Each cluster's bid for its second nearest, which it makes if the nearest changes. `SPENT` once it is made."""
     pairs: Ints
     heights: Floats
 
@@ -128,18 +132,24 @@ def _note(boxes: Boxes, at: int, leaf: int, squares: Any, best: Any) -> Any:
 
 
 @inline
+def _limit(best: Any, stretch: np.float32, slack: np.float32) -> Any:
+    """A rough cost that the nearest two points are within, given the least cost in each lane."""
+    return lane_min(where(best > _all(lane_min(best)), best, _all(INF))) * stretch + slack
+
+
+@inline
 def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: np.float32, slack: np.float32) -> tuple[int, Any]:
-    """Open every leaf that may hold the nearest point. Returns their count, and a limit on its rough cost.
+    """Open every leaf that may hold the nearest two points. Returns their count, and a limit on the rough costs.
 
     The search spreads from `leaf`, so that the limit falls early. `onward` leaves out the earlier groups.
     """
     leaves, home, first_top = boxes.leaves, leaf // LANES, len(boxes.points) // LANES
     tops, beside = len(boxes.lows) - first_top, 0b1111 << (leaf % LANES & ~3)
     count, best = _open(boxes, 0, append_bits(leaves, 0, home * LANES, beside), _all(INF))
-    others = _within(boxes, home, lane_min(best) * stretch + slack) & ~beside
+    others = _within(boxes, home, _limit(best, stretch, slack)) & ~beside
     count, best = _open(boxes, count, append_bits(leaves, count, home * LANES, others), best)
     for turn in range(tops - home // LANES if onward else tops):
-        top, start, limit = (home // LANES + turn) % tops, count, lane_min(best) * stretch + slack
+        top, start, limit = (home // LANES + turn) % tops, count, _limit(best, stretch, slack)
         groups = _within(boxes, first_top + top, limit)
         if turn == 0:
             groups &= -2 << home % LANES if onward else ~(1 << home % LANES)
@@ -148,7 +158,7 @@ def _screen(boxes: Boxes, leaf: int, onward: bool, stretch: np.float32, slack: n
             count = append_bits(leaves, count, group * LANES, _within(boxes, group, limit))
             groups &= groups - 1
         count, best = _open(boxes, start, count, best)
-    return count, lane_min(best) * stretch + slack
+    return count, _limit(best, stretch, slack)
 
 
 @kernel(_nrt=False)
@@ -166,7 +176,7 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
     # At first everyone searches, so each pair needs only its earlier member to look.
     count, limit = _screen(boxes, home, step == 0, np.float32(stretch), np.float32(slack))
     boxes.points[home, p, lane] = own
-    least, nearest = np.inf, i
+    least, nearest, next_least, next_nearest = np.inf, i, np.inf, i
     for turn in range(count):
         close = to_bits(_load(boxes.costs, (turn, 0, 0)) < _all(np.float32(limit)))
         while close:
@@ -175,15 +185,24 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
                 cost += (centres[i, j] - centres[other, j]) * (centres[i, j] - centres[other, j])
             cost *= 2 * masses[i] * masses[other] / (masses[i] + masses[other])
             if cost < least or (cost == least and other < nearest):
-                least, nearest = cost, other
+                least, nearest, next_least, next_nearest = cost, other, least, nearest
+            elif other != nearest and (cost < next_least or (cost == next_least and other < next_nearest)):
+                next_least, next_nearest = cost, other
             close &= close - 1
     forest.asked[i] = step
-    _bid(forest.bids, i, least, min(i, nearest) << 32 | max(i, nearest) << 1 | (i > nearest))
+    forest.reserves[i, 0], forest.reserves[i, 1] = _offer(i, next_nearest, next_least)
+    _bid(forest.bids, i, _offer(i, nearest, least))
 
 
 @inline
-def _bid(bids: Ints, i: int, height: float, pair: int) -> None:
-    node, cost, one = np.uint64(len(bids) // 2 + i), np.float64(height).view(np.int64), np.uint64(1)
+def _offer(i: int, other: int, height: float) -> tuple[int, int]:
+    """A bid as the tournament holds it: the cost's bits, and the pair with a last bit that says which bids."""
+    return np.float64(height).view(np.int64), min(i, other) << 32 | max(i, other) << 1 | (i > other)
+
+
+@inline
+def _bid(bids: Ints, i: int, offer: tuple[int, int]) -> None:
+    node, (cost, pair), one = np.uint64(len(bids) // 2 + i), offer, np.uint64(1)
     while node:
         bids[node, 0], bids[node, 1] = cost, pair
         rival, rival_pair = bids[node ^ one, 0], bids[node ^ one, 1]
@@ -202,7 +221,11 @@ def _closest(forest: Forest, boxes: Boxes, step: int) -> int:
             forest.pairs[step, 0], forest.pairs[step, 1] = first, second
             forest.heights[step] = np.int64(forest.bids[1, 0]).view(np.float64)
             return other
-        _search(forest, boxes, bidder, step)
+        if forest.reserves[bidder, 0] == SPENT:
+            _search(forest, boxes, bidder, step)
+        else:
+            _bid(forest.bids, bidder, (forest.reserves[bidder, 0], forest.reserves[bidder, 1]))
+            forest.reserves[bidder, 0] = SPENT
 
 
 @kernel(_nrt=False)
@@ -226,7 +249,7 @@ def _merge(forest: Forest, boxes: Boxes, sizes: Floats, counts_members: bool, st
         _put(forest, boxes, a)
         _refit(boxes, boxes.slots[a] // LANES)
         _refit(boxes, boxes.slots[b] // LANES)
-        _bid(forest.bids, b, np.inf, 0)
+        _bid(forest.bids, b, _offer(b, b, np.inf))
         _search(forest, boxes, a, step + 1)
 
 
@@ -268,7 +291,8 @@ def _plant(centres: Floats, masses: Floats) -> Forest:
     n = len(centres)
     asked, changed = np.zeros((2, n), dtype=np.int64)
     bids = np.full((2 * n, 2), np.inf).view(np.int64)
-    return Forest(centres, masses, asked, changed, bids, np.empty((n - 1, 2), dtype=np.int64), np.empty(n - 1))
+    reserves, pairs = np.full((n, 2), SPENT), np.empty((n - 1, 2), dtype=np.int64)
+    return Forest(centres, masses, asked, changed, bids, reserves, pairs, np.empty(n - 1))
 
 
 def _boxed(forest: Forest) -> Boxes:

@@ -81,6 +81,6 @@ def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int) -> int
     return {
         "matrix": 4 * n * n + 2 * table + strips,
         "wide": 4 * n * n + table + 150 * n + 512 * p,
-        "boxes": 7 * table // 2 + 100 * n,
+        "boxes": 7 * table // 2 + 116 * n,
         "stream": 2 * table + strips + 60 * n,
     }[linkage.route(metric, n, p)]
