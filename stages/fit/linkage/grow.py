@@ -18,12 +18,12 @@ from partita.stages.neighbours import spanning
 from partita.stages.neighbours.nearest import nearest_neighbours
 
 
-def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini) -> Floats:
+def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, rough: bool = False) -> Floats:
     """The (n − 1) × 4 table of merges, in the order made, with the heights of R's `hclust`.
 
     Identical objects merge first, at height 0. The bits are the same whether or not d holds its matrix.
     An object with a weight counts as that many identical ones. Ward's heights take the mean weight as 1.
-    Only a linkage that balances the sizes reads `gini`.
+    Only a linkage that balances the sizes reads `gini`. A `rough` tree may be grown on d to seven digits.
     """
     if linkage.balances:
         near = nearest_neighbours(d)
@@ -32,7 +32,7 @@ def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini) -> F
     objects, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     copies = copies[np.argsort(d.duplicate_of[copies], kind="stable")]
     weights = exact_weights(d.weights, len(d))
-    pairs, heights = _join(d, objects, totals_by(d.duplicate_of, weights)[objects], linkage)
+    pairs, heights = _join(d, objects, totals_by(d.duplicate_of, weights)[objects], linkage, rough)
     if linkage.update == Update.WARD:
         heights /= weights.mean() if d.metric.squared else np.sqrt(weights.mean())
     if not np.isfinite(heights).all():
@@ -61,7 +61,7 @@ def average_linkage(apart: Condensed, weights: Floats) -> Floats:
     return assemble(pairs, np.maximum.accumulate(heights))
 
 
-def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage) -> Joins:
+def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, rough: bool) -> Joins:
     square = linkage.geometric and not d.metric.squared
     match linkage.route(d.metric, len(objects), d.features.shape[1]):
         case "stream":
@@ -79,5 +79,5 @@ def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage) ->
                 np.sqrt(apart, out=apart)
             pairs, heights = join_by_matrix(apart, weights, linkage)
         case "matrix":
-            pairs, heights = join_by_matrix(condensed(d, objects, square), weights, linkage)
+            pairs, heights = join_by_matrix(condensed(d, objects, square, rough), weights, linkage)
     return pairs, np.sqrt(heights) if square else heights

@@ -23,10 +23,12 @@ Condensed = NDArray[np.floating[Any]]
 UNKNOWN = -1
 RUN = 64
 """Entries of a row that are tested together for a new minimum."""
+CACHED = 1024
+"""Above this many objects, reading a column mostly waits for memory, and a smaller matrix is quicker."""
 
 
 @kernel()
-def _store(strip: Floats, top: int, n: int, square: bool, apart: Floats) -> None:
+def _store(strip: Floats, top: int, n: int, square: bool, apart: Condensed) -> None:
     for i in range(top, top + len(strip)):
         row = strip[i - top, strip.shape[1] - (n - 1 - i) :]
         out = apart[i * (2 * n - i - 1) // 2 :]
@@ -174,10 +176,11 @@ def _agglomerate(
             later[k], their_sizes[k] = later[k + 1], their_sizes[k + 1]
 
 
-def condensed(d: Dissimilarity, objects: Ints, square: bool) -> Floats:
-    """d, or its square, among `objects`."""
+def condensed(d: Dissimilarity, objects: Ints, square: bool, rough: bool = False) -> Condensed:
+    """d, or its square, among `objects`. If `rough`, a large matrix of moderate values is in single precision."""
     n = len(objects)
-    apart = np.empty(n * (n - 1) // 2)
+    single = rough and n > CACHED and 1e-9 < d.block(objects[:1], objects).max() < 1e9
+    apart = np.empty(n * (n - 1) // 2, np.float32 if single else np.float64)
     for top, strip in upper_strips(d, objects):
         _store(strip, top, n, square, apart)
     return apart

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _merges(d: Dissimilarity, options: FitOptions) -> Floats:
     from partita.stages.fit.linkage.grow import grow
 
-    return grow(d, LINKAGES[options.linkage], options.gini)
+    return grow(d, LINKAGES[options.linkage], options.gini, rough=options.purpose == "reference fit")
 
 
 def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, merges: Floats) -> list[Partition]:
