@@ -152,6 +152,14 @@ def test_a_search_on_principal_axes_is_as_good_as_scikit_learns(shape):
     check(x, 8, kmeans_sampled(x, None, 8, rng(), np.arange(0, n, 2), swaps=10))
 
 
+def test_a_lone_fit_without_the_inner_products_is_as_good():
+    rng = np.random.default_rng(0)
+    packed = pack(rng.normal(size=(5, 160))[rng.integers(5, size=1100)] / 4 + rng.normal(size=(1100, 160)))
+    lone, shared = (kmeans(packed, 5, np.random.default_rng(1), alone=alone) for alone in (True, False))
+    assert lone.converged
+    assert lone.wss == pytest.approx(shared.wss, rel=1e-4)
+
+
 def test_a_search_on_principal_axes_is_not_blinded_by_an_outlier():
     x, group = blobs([250] * 4 + [1], 100, 1)
     for far in (1e2, 1e4, 1e6, 1e30):
