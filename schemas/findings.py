@@ -19,7 +19,7 @@ class Findings:
     details
         Further tables that only results.nc and the report carry, such as the order of a tree's leaves.
     model
-        model.json, if the study can place new rows. Its points may be an array.
+        model.json, if the study can place new rows. Arrays and tuples may stand for its lists.
     rules
         rules.txt, if there is one.
     code

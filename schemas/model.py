@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     NonNegativeFloat,
     NonNegativeInt,
+    PlainSerializer,
     PlainValidator,
     PositiveFloat,
     PositiveInt,
@@ -38,8 +39,10 @@ def _as_points(rows: Any) -> Floats:
         points = np.asarray(rows, dtype=np.float64)
     except (TypeError, ValueError, OverflowError):
         raise ValueError("the points are not rows of numbers, all of one length") from None
-    if points.ndim != 2 or not len(points) or np.isinf(points).any():
-        raise ValueError("the points are not rows of finite numbers")
+    if points.ndim != 2 or not len(points):
+        raise ValueError("the points are not one or more rows of numbers")
+    if np.isinf(points).any():
+        raise ValueError(f"point {np.isinf(points).any(axis=1).argmax() + 1} has an infinite value")
     return points
 
 
@@ -56,7 +59,7 @@ class Centres(BaseModel):
     learned: dict[str, Any]
     """What the metric took from the data, such as Gower's ranges and weights."""
     kind: Literal["means", "medoids", "cases"]
-    points: Annotated[Floats, PlainValidator(_as_points)]
+    points: Annotated[Floats, PlainValidator(_as_points), PlainSerializer(np.ndarray.tolist)]
     """After transform, scaling and any reduction or whitening. A blank is NaN here, and null in the file."""
     clusters: list[NonNegativeInt]
     """The cluster of each point. 0 is noise."""

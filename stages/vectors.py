@@ -133,7 +133,7 @@ def where(typing: Any, condition: Any, a: Any, b: Any) -> Any:
 
 
 @_intrinsic
-def kept(typing: Any, value: Any) -> Any:
+def opaque(typing: Any, value: Any) -> Any:
     """`value` itself. Read an element through this if a loop may write it back unchanged.
 
     LLVM would otherwise write only the lanes that change, which takes AMD's processors ten times as long.

@@ -70,7 +70,7 @@ def _maximum(rows: Floats, others: Floats, parameters: Floats, out: Floats, star
             k = min(j + 1, len(others) - 1)
             x0, x1, y0, y1 = rows[i, j], rows[i, k], others[j], others[k]
             for o in range(len(d)):
-                # The last `abs` does what `vectors.kept` does, which would load Numba.
+                # The last `abs` keeps LLVM from storing only the lanes that change, which is slow.
                 a, b, most = abs(x0 - y0[o]), abs(x1 - y1[o]), abs(d[o])
                 a = a if a > b else b
                 d[o] = most if most > a else a

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -174,8 +174,6 @@ class Method:
     """Work on d that serves the whole sweep."""
     refit: Callable[[Dissimilarity, Ints, Any, FitOptions, Any], Partition] | None = None
     """`refit(d, drawn, value, options, precomputed)`, where what is precomputed also serves a resample."""
-    remembered_pairs: Callable[[Any], Iterable[tuple[int, Floats]]] | None = None
-    """Strips of about d among distinct objects from what is precomputed, for a gap reference to measure once."""
     resamples_by_centre: bool = False
     """In a resample an object goes to the nearest cluster centre, although new rows go by the fitted cases."""
     has_gap: bool = True

@@ -1,6 +1,7 @@
 """The gap statistic's V: each cluster's sum of d² over its pairs, divided by its size."""
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -12,6 +13,14 @@ from partita.stages.indices.groups import moments
 from partita.stages.kernel import kernel
 
 Strips = Iterable[tuple[int, Floats]]
+
+
+@runtime_checkable
+class StoredPairs(Protocol):
+    """What a method has precomputed, if it holds d well enough to spare a gap reference a second measuring."""
+
+    def upper_strips(self) -> Strips:
+        """New arrays, laid out as by `linkage.triangle.upper_strips`."""
 
 
 @kernel(_nrt=False, fastmath={"reassoc"})

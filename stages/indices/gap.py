@@ -17,7 +17,7 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import Distances
 from partita.stages.fit.methods import method_of
 from partita.stages.fit.partition import labels_of
-from partita.stages.indices.dispersion import Strips, partition_dispersions
+from partita.stages.indices.dispersion import StoredPairs, Strips, partition_dispersions
 from partita.stages.streams import stream
 
 
@@ -74,7 +74,7 @@ def _refitted(reference: Dissimilarity, ks: Sequence[int], options: FitOptions) 
     fitted = sorted({end for k in ks for end in _bracket(k, n)})
     precomputed = method.precompute and method.precompute(reference, options)
     fits = method.fitted(reference, fitted, options, precomputed)
-    pairs = method.remembered_pairs(precomputed) if method.remembered_pairs and precomputed else None
+    pairs = precomputed.upper_strips() if isinstance(precomputed, StoredPairs) else None
     known, labels = [each.unswapped_wss for each in fits], [np.asarray(each.labels) for each in fits]
     values = dict(zip(fitted, _dispersions(reference, known, labels, pairs), strict=True))
     return [_interpolated(values, k, *_bracket(k, n)) for k in ks]

@@ -20,7 +20,7 @@ from partita.stages.dissimilarity.products import Products, products_bytes
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.partition import labels_of
 from partita.stages.kernel import kernel
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 LEAST, MOST, PARTS = range(3)
 """The rows of a cluster's totals: its least d, its largest, and from there on the parts of its sum."""
@@ -47,7 +47,7 @@ def _accumulate(
                 for t in range(width):
                     cell[part, t] = np.inf if part == LEAST else 0.0
         for t in range(width):
-            value, least, most = strip[i, t], kept(cell[LEAST, t]), kept(cell[MOST, t])
+            value, least, most = strip[i, t], opaque(cell[LEAST, t]), opaque(cell[MOST, t])
             cell[LEAST, t], cell[MOST, t] = value if value < least else least, value if value > most else most
         weight = weights[i]
         for pair in range(len(rounders)):
@@ -67,7 +67,7 @@ def _accumulate(
                     for t in range(width):
                         totals[slot, part, t] += cell[part, t]
                 for t in range(width):
-                    least, most = kept(totals[slot, LEAST, t]), kept(totals[slot, MOST, t])
+                    least, most = opaque(totals[slot, LEAST, t]), opaque(totals[slot, MOST, t])
                     totals[slot, LEAST, t] = cell[LEAST, t] if cell[LEAST, t] < least else least
                     totals[slot, MOST, t] = cell[MOST, t] if cell[MOST, t] > most else most
 

@@ -7,7 +7,7 @@ import numpy as np
 from partita.schemas.arrays import Floats
 from partita.schemas.notices import Notice
 from partita.stages.kernel import kernel
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 _ALL_TRIPLES_UP_TO = 1000
 _SPREAD_STOPS = 16
@@ -43,14 +43,14 @@ def _worst_shortcut(d: Floats, stride: int) -> tuple[float, int, int]:
             for i in range(start, stop):
                 first_leg, best = onward[i], shortest[i - start]
                 for j in range(i):
-                    best[j] = min(kept(best[j]), first_leg + onward[j])
+                    best[j] = min(opaque(best[j]), first_leg + onward[j])
         for i in range(start, stop):
             # A cell that is too small makes a shortcut only by way of its own ends, which it makes neighbours.
             row, best, nearest = d[i], shortest[i - start], _nearest(d[i], i)
             least, onward, worse = row[nearest], d[nearest], 0
             # Counting vectorises, and most rows hold nothing worse.
             for j in range(n):
-                best[j] = min(kept(best[j]), least + onward[j])
+                best[j] = min(opaque(best[j]), least + onward[j])
                 worse += row[j] - best[j] > worst
             for j in range(n if worse else 0):
                 if row[j] - best[j] > worst:

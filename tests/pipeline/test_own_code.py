@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from partita import load
 from partita.stages.dissimilarity.record import Metric
 from partita.stages.fit.methods.kmeans import METHOD as KMEANS
+from partita.stages.fit.methods.pam import METHOD as PAM
 from partita.stages.fit.record import Method, Partition
 
 
@@ -135,6 +136,23 @@ def test_a_new_method_is_reported_in_its_own_words(study, shops):
     assert "clustered by moving centres (Lloyd 1982)" in page
     assert "Least squares quantization" in page
     assert "scikit-learn estimator" not in page
+
+
+def test_the_gap_statistic_takes_any_precomputed_value(study, shops):
+    def partitions(d, ks, options, matrix):
+        return PAM.partitions(replace(d, matrix=matrix), ks, options, None)
+
+    own = replace(PAM, name="own", partitions=partitions, precompute=lambda d, options: d.square(), refit=None)
+    gaps = [study(shops, method=each, metric="manhattan", k="2..3", gap=5).solutions["gap"] for each in (own, PAM)]
+    np.testing.assert_allclose(*gaps, atol=1e-4)
+
+
+def test_a_fit_with_fewer_clusters_than_chosen_is_described_once(study, shops):
+    def halves(d, ks, options, precomputed):
+        return [Partition((d.values[:, 0] > 0).astype(int)) for _ in ks]
+
+    result = study(shops, method=Method("halves", "a split", halves), k="2..4", choose=4, rules=True)
+    assert result.manifest["stages"]["rules"]["computed"] == 1
 
 
 def test_the_example_method_gets_the_whole_study(examples):

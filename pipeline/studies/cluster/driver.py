@@ -196,7 +196,7 @@ class Driver:
         choose = None if named else self.settings.cluster.choose
         given = {sweep: named[1] if named and named[0] == sweep.recipe.name else None for sweep in wave}
         tasks = {sweep: assessment_tasks(sweep, self.settings, choose, given[sweep], self.search) for sweep in wave}
-        self._compute(tasks, self._early_map(), self._early_finalists(wave))
+        self._compute(tasks, self._early_map(), self._early_resampling(wave))
         # Of an automatic search's finalists, only the answer is resampled.
         leader = self._named_or_best(named) if is_auto(self.settings) else None
         resampling = {}
@@ -207,12 +207,7 @@ class Driver:
             )
             resampling[sweep] = nodes = finalist_tasks(sweep, value, self.settings, leader in (sweep, None))
             self._finalists[sweep] = value, (sweep.indices[value], nodes.get("stability"), nodes.get("category_split"))
-        winner = self._named_or_best(named) or (self.sweeps[0] if len(self.sweeps) == 1 else None)
-        description = {}
-        if winner in resampling and all(sweep in wave for sweep in self.sweeps):
-            value = self._finalists[winner][0]
-            description = self._early_description(winner, value, self._numbers(winner, value))
-        self._compute(resampling, description)
+        self._compute(resampling, self._early_description(wave, named))
 
     def _early_map(self) -> dict[str, Node]:
         """With one space the map is known to be needed, and a small one can fill a core that would wait."""
@@ -221,20 +216,22 @@ class Driver:
             return {}
         return ordination_tasks(first.space, self.settings) if has_small_map(first, self.settings) else {}
 
-    def _early_finalists(self, wave: Sequence[Sweep]) -> list[dict[str, Node]]:
-        """Where the settings give k, the resampling and a lone recipe's description need not wait for the indices."""
+    def _early_resampling(self, wave: Sequence[Sweep]) -> list[dict[str, Node]]:
+        """Where the settings give k, the resampling need not wait for the indices."""
         k = self.settings.cluster.choose
         if not isinstance(k, int) or is_auto(self.settings):
             return []
-        known = [sweep for sweep in wave if sweep.recipe.method.sweeps_k and k in sweep.recipe.values]
-        lone = known if len(self.sweeps) == 1 else []
-        descriptions = [self._early_description(sweep, k, range(1, k + 1)) for sweep in lone]
-        return [*descriptions, *(resampling_tasks(sweep, k, self.settings) for sweep in known)]
+        known = (sweep for sweep in wave if sweep.recipe.method.sweeps_k and k in sweep.recipe.values)
+        return [resampling_tasks(sweep, k, self.settings) for sweep in known]
 
-    def _early_description(self, sweep: Sweep, value: Value, numbers: Sequence[int]) -> dict[str, Node]:
-        if not describes_early(sweep, self.settings):
+    def _early_description(self, wave: Sequence[Sweep], named: tuple[str, Value] | None) -> dict[str, Node]:
+        """Where the winner does not depend on the resampling, its description need not wait for that."""
+        sweeps = self.sweeps
+        winner = self._named_or_best(named) or (sweeps[0] if len(sweeps) == 1 else None)
+        if not (winner and set(sweeps) <= set(wave) and describes_early(winner, self.settings)):
             return {}
-        return description_tasks(sweep, value, np.array(numbers), self.settings)
+        value = self._finalists[winner][0]
+        return description_tasks(winner, value, np.array(self._numbers(winner, value)), self.settings)
 
     def _numbers(self, sweep: Sweep, value: Value) -> Sequence[int]:
         """The numbers of a solution's clusters, where no earlier run gives them."""

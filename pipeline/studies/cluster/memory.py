@@ -230,9 +230,7 @@ def budget(table: Table, sweeps: Sequence[Sweep], settings: Settings, memory: in
             default=[],
         )
         rounds += [
-            Round(
-                with_precomputed, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)] + beside
-            ),
+            Round(with_precomputed, [need for sweep in wave for need in _sweep_needs(sweep, settings, memory)]),
             Round(with_precomputed, [need for sweep in wave for need in _resampling_needs(sweep, settings)] + beside),
             *(Round(matrices, list(_description_needs(sweep, settings))) for sweep in wave),
             *(_writing(table, sweep) for sweep in wave),

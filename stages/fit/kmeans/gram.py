@@ -13,7 +13,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.stages.fit.kmeans.cases import LANES, Index, Labels, Singles, entry
 from partita.stages.fit.kmeans.memory import LONG, aligned
 from partita.stages.kernel import inner
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 BLOCK = 128  # Cases that are screened at once.
 ROUNDING = np.float32(1e-6)  # The error of a cost, as a share of the squared norm of its case.
@@ -109,7 +109,7 @@ def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: F
 
 
 @inner
-def _square(gram: Gram, clusters: Clusters) -> None:
+def _refresh_squares(gram: Gram, clusters: Clusters) -> None:
     labels, _, squares, dots = clusters
     for c in range(len(squares)):
         squares[c] = 0.0
@@ -130,7 +130,7 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
         mass[own] += weights[i]
         for j in range(len(labels)):
             dots[own, j] += weight * products[i, j]
-    _square(gram, clusters)
+    _refresh_squares(gram, clusters)
 
 
 @inner
@@ -149,7 +149,7 @@ def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: L
             if own:
                 # Staying wins what rounding cannot decide, and a cluster keeps its last case.
                 cost = cost - ROUNDING * norms[i] if weight < size else np.float32(-np.inf)
-            least, choice = kept(costs[lane]), kept(choices[lane])
+            least, choice = opaque(costs[lane]), opaque(choices[lane])
             choices[lane], costs[lane] = np.uint32(c) if cost < least else choice, min(least, cost)
 
 
@@ -218,7 +218,7 @@ def _nearest(gram: Gram, best: Clusters, picks: Ints, labels: Labels, distances:
         dots = best.dots[c] if case < 0 else gram.products[case]
         norm, factor = (best.squares[c] / mass**2, 2 / mass) if case < 0 else (np.float64(gram.norms[case]), 2.0)
         for i in range(len(distances)):
-            distance, least, label = np.float32(norm - factor * dots[i]), kept(distances[i]), kept(labels[i])
+            distance, least, label = np.float32(norm - factor * dots[i]), opaque(distances[i]), opaque(labels[i])
             nearer = (c == 0) | (distance < least)
             labels[i], distances[i] = np.uint32(c) if nearer else label, distance if nearer else least
 
@@ -246,7 +246,7 @@ def _descend(
             for i in range(len(nearest)):
                 if choices[i] != clusters.labels[i]:
                     _move(gram, clusters, i, choices[i])
-            _square(gram, clusters)
+            _refresh_squares(gram, clusters)
         else:
             _nearest(gram, best, picks[trial], clusters.labels, nearest)
             _tally(gram, clusters)

@@ -97,12 +97,12 @@ def pack_weighted(
     # A power of two scales exactly. At 2³², weighted sums of squares are far from both ends of float32.
     exponent = min(32 - frexp(largest)[1], 1000)
 
-    blocks, norms = aligned((padded // LANES, p, LANES), np.float32), np.empty((padded // LANES, LANES))
+    blocks, by_block = aligned((padded // LANES, p, LANES), np.float32), np.empty((padded // LANES, LANES))
     for part in chunks(len(blocks), LANES * p):
         some = rows.reshape(len(blocks), LANES, -1)[part]
         some *= 2.0**exponent
-        blocks[part], norms[part] = some[:, :, :p].transpose(0, 2, 1), np.einsum("bij,bij->bi", some, some)
-    norms = norms.ravel()
+        blocks[part], by_block[part] = some[:, :, :p].transpose(0, 2, 1), np.einsum("bij,bij->bi", some, some)
+    norms = by_block.ravel()
     weights = np.zeros(padded)
     weights[:n] = case_weights
     block_weights, slack = aligned((2, padded), np.float32)

@@ -15,7 +15,7 @@ from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
 from partita.stages.fit.linkage.triangle import upper_strips
 from partita.stages.kernel import inner, kernel
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 Condensed = NDArray[np.floating[Any]]
 """The pairs (0, 1), (0, 2), …, (0, n − 1), (1, 2), …, as in SciPy's `pdist`."""
@@ -23,7 +23,7 @@ Condensed = NDArray[np.floating[Any]]
 UNKNOWN = -1
 RUN = 64
 """Entries of a row that are tested together for a new minimum."""
-CACHED = 1024
+SINGLE_ABOVE = 1024
 """Above this many objects, reading a column mostly waits for memory, and a smaller matrix is quicker."""
 
 
@@ -102,9 +102,9 @@ def _update(update: int, to_a: Floats, to_b: Floats, between: float, a: float, b
         if update == Update.WARD:
             to_a[k] = ((a + c[k]) * to_a[k] + (b + c[k]) * to_b[k] - c[k] * between) / (a + b + c[k])
         elif update == Update.SINGLE:
-            to_a[k] = min(kept(to_a[k]), to_b[k])
+            to_a[k] = min(opaque(to_a[k]), to_b[k])
         elif update == Update.COMPLETE:
-            to_a[k] = max(kept(to_a[k]), to_b[k])
+            to_a[k] = max(opaque(to_a[k]), to_b[k])
         elif update == Update.AVERAGE:
             to_a[k] = (a * to_a[k] + b * to_b[k]) / (a + b)
         else:
@@ -139,7 +139,7 @@ def _replace(apart: Condensed, rows: Rows, live: Ints, at: int, b: int, new: Flo
         apart[np.uint64(offset + later[k])] = rest[k]
     between = near[a:b]
     for k in range(len(between)):
-        column = kept(between[k])
+        column = opaque(between[k])
         between[k] = UNKNOWN if column == b else column
     near[a], rows.absent[b] = UNKNOWN, np.inf
     _rank(rows, a, -np.inf)
@@ -179,8 +179,8 @@ def _agglomerate(
 def condensed(d: Dissimilarity, objects: Ints, square: bool, rough: bool = False) -> Condensed:
     """d, or its square, among `objects`. If `rough`, a large matrix of moderate values is in single precision."""
     n = len(objects)
-    single = rough and n > CACHED and 1e-9 < d.block(objects[:1], objects).max() < 1e9
-    apart = np.empty(n * (n - 1) // 2, np.float32 if single else np.float64)
+    single = rough and n > SINGLE_ABOVE and 1e-9 < d.block(objects[:1], objects).max() < 1e9
+    apart: Condensed = np.empty(n * (n - 1) // 2, np.float32 if single else np.float64)
     for top, strip in upper_strips(d, objects):
         _store(strip, top, n, square, apart)
     return apart

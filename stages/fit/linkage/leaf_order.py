@@ -11,7 +11,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.fit.linkage.merges import children, node_sizes, node_starts, plain_order
 from partita.stages.kernel import kernel
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 EXACT_LEAVES = 2000
 ROWS = 16
@@ -32,7 +32,7 @@ def _extend(paths: Floats, via: int, via_stop: int, steps: Floats, to: int, to_s
             p0, p1, p2, p3 = paths[i, h0], paths[i, h1], paths[i, h2], paths[i, h3]
             best = out[i, to:to_stop]
             for j in range(len(best)):
-                best[j] = min(kept(best[j]), min(min(p0 + s0[j], p1 + s1[j]), min(p2 + s2[j], p3 + s3[j])))
+                best[j] = min(opaque(best[j]), min(min(p0 + s0[j], p1 + s1[j]), min(p2 + s2[j], p3 + s3[j])))
 
 
 @kernel(_nrt=False)

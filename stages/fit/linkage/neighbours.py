@@ -195,7 +195,7 @@ def _search(forest: Forest, boxes: Boxes, i: int, step: int) -> None:
 
 
 @inline
-def _offer(i: int, other: int, height: float) -> tuple[int, int]:
+def _offer(i: int, other: int, height: float) -> tuple[Any, int]:
     """A bid as the tournament holds it: the cost's bits, and the pair with a last bit that says which bids."""
     return np.float64(height).view(np.int64), min(i, other) << 32 | max(i, other) << 1 | (i > other)
 

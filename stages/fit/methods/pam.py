@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from partita.stages.fit.record import Method, Partition, Shape
@@ -67,6 +66,5 @@ METHOD = Method(
     working_bytes=_working_bytes,
     precompute=_screen,
     refit=_refit,
-    remembered_pairs=methodcaller("upper_strips"),
     rotation_invariant=True,
 )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.kernel import kernel
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 # Costs within this share of each other are equal: it is above the rounding error of a pairwise sum.
 TIE = 64 * float(np.finfo(np.float64).eps)
@@ -21,7 +21,7 @@ BLOCK = 1 << 16
 def _nearer(rows: Floats, start: int, labels: NDArray[np.int32], near: Floats, second: Floats) -> None:
     for i in range(len(rows)):
         for j in range(len(labels)):
-            value, label, a, b = rows[i, j], kept(labels[j]), kept(near[j]), kept(second[j])
+            value, label, a, b = rows[i, j], opaque(labels[j]), opaque(near[j]), opaque(second[j])
             labels[j] = np.int32(start + i) if value < a else label
             second[j] = a if value < a else value if value < b else b
             near[j] = value if value < a else a

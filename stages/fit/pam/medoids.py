@@ -38,7 +38,7 @@ class ScreenedObjects(NamedTuple):
 
 
 class Room(NamedTuple):
-    """Working arrays, of which only `contenders` is read afterwards."""
+    """Working arrays. `slots` counts from 1, both sums are zero between calls, and `contenders` is the result."""
 
     caps: Caps
     ends: Words

@@ -9,7 +9,7 @@ from partita.schemas.arrays import Ints
 from partita.stages.fit.pam.screening import TOP, Bytes
 from partita.stages.fit.pam.table import NEAR, SECOND, SLOT, Caps, Words
 from partita.stages.kernel import inner
-from partita.stages.vectors import kept
+from partita.stages.vectors import opaque
 
 # Above any sum in the table, and above any cost.
 BARRED, ENDLESS = 2**31 - 1, 2**60
@@ -24,7 +24,7 @@ def attach(planes: Bytes, medoids: Ints, caps: Caps) -> None:
     for i in range(len(medoids)):
         high, low = planes[0, medoids[i]], planes[1, medoids[i]]
         for j in range(len(slot)):
-            code, a, was = np.uint16(high[j] * 256 + low[j]), near[j], kept(slot[j])
+            code, a, was = np.uint16(high[j] * 256 + low[j]), near[j], opaque(slot[j])
             slot[j] = np.uint16(i + 1) if code < a else was
             near[j], second[j] = min(code, a), min(second[j], max(code, a))
 
@@ -66,7 +66,7 @@ def bound(
     # With the candidate in its low half, the least bound is found by a loop that vectorises.
     lowest = 2**63 - 1
     for h in range(len(least)):
-        value = kept(least[h])
+        value = opaque(least[h])
         least[h] = value = value if weights[h] else np.int32(BARRED)
         lowest = min(lowest, (int(value) << 32) + h)
     return present, lowest & 0xFFFFFFFF
