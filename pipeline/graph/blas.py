@@ -57,7 +57,8 @@ def one_thread() -> Iterator[None]:
         if not _holders:
             _undo.enter_context(_whole_process())
         _holders.append(None)
-        _libraries().limit(limits=1)
+        for library in _libraries().lib_controllers:
+            library.set_num_threads(1)
     try:
         yield
     finally:

@@ -152,12 +152,16 @@ def test_a_search_on_principal_axes_is_as_good_as_scikit_learns(shape):
     check(x, 8, kmeans_sampled(x, None, 8, rng(), np.arange(0, n, 2), swaps=10))
 
 
-def test_a_lone_fit_without_the_inner_products_is_as_good():
+@pytest.mark.parametrize(("use", "rel"), [("resample", 1e-4), ("reference", 1e-6)])
+@pytest.mark.parametrize(("n", "apart"), [(1100, 0.25), (200, 0.25), (200, 1e4)])
+def test_the_short_cuts_of_a_wide_resample_or_reference_find_the_same_w(use, rel, n, apart):
     rng = np.random.default_rng(0)
-    packed = pack(rng.normal(size=(5, 160))[rng.integers(5, size=1100)] / 4 + rng.normal(size=(1100, 160)))
-    lone, shared = (kmeans(packed, 5, np.random.default_rng(1), alone=alone) for alone in (True, False))
-    assert lone.converged
-    assert lone.wss == pytest.approx(shared.wss, rel=1e-4)
+    x = rng.normal(size=(5, 160))[rng.integers(5, size=n)] * apart + rng.normal(size=(n, 160))
+    short, full = (kmeans(pack(x), 5, np.random.default_rng(1), use=each) for each in (use, "sweep"))
+    within = sum(np.square(x[short.labels == c] - x[short.labels == c].mean(axis=0)).sum() for c in range(5))
+    assert short.converged
+    assert short.wss == pytest.approx(within, rel=1e-6)
+    assert short.wss == pytest.approx(full.wss, rel=rel)
 
 
 def test_a_search_on_principal_axes_is_not_blinded_by_an_outlier():

@@ -19,6 +19,7 @@ Index = int | np.int64  # Callers convert, or Numba compiles a kernel again for 
 
 LANES = 32  # Cases in a block, and 32-bit values in a vector.
 STRIDE = 8  # Float64 values in a vector. Rows are padded with zeros to a multiple of it.
+BITS = 32  # Values are scaled to below 2³², where weighted sums of squares are far from both ends of float32.
 
 
 class Cases(NamedTuple):

@@ -4,13 +4,12 @@ With the product of every case and every cluster's sum at hand, a pass costs n Ã
 the number of variables. The products are float32, so the winner is only a proposal for the exact kernels.
 """
 
-from math import frexp
 from typing import NamedTuple
 
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.kmeans.cases import LANES, Index, Labels, Singles, entry
+from partita.stages.fit.kmeans.cases import BITS, LANES, Index, Labels, Singles, entry
 from partita.stages.fit.kmeans.memory import LONG, aligned
 from partita.stages.kernel import inner
 from partita.stages.vectors import opaque
@@ -25,6 +24,15 @@ class Gram(NamedTuple):
     products: Singles
     norms: Singles  # The diagonal.
     weights: Singles
+    unit: float  # What a product of 1 stands for.
+
+
+class Proposal(NamedTuple):
+    """A partition, whether it came to rest, and the sum of the squared norms less its W, to about six digits."""
+
+    labels: Labels
+    converged: bool
+    between: float
 
 
 class Clusters(NamedTuple):
@@ -37,18 +45,19 @@ class Clusters(NamedTuple):
 
 
 def gram_of(rows: Floats, weights: Singles) -> Gram:
-    """The products of the rows, in a unit of their own.
+    """The products of packed rows, in a unit of their own.
 
     Rows are rounded to whole numbers so small that no sum rounds, which makes the products the same on any
     BLAS. A long table forgoes that for the speed of float32.
     """
     bits = (53 - rows.shape[1].bit_length()) // 2
     whole = np.empty(rows.shape, np.float32 if len(rows) >= LONG else np.float64)
-    np.multiply(rows, 2.0 ** (bits - frexp(max(rows.max(), -rows.min()))[1]), out=whole)
-    np.rint(whole, out=whole)
+    np.multiply(rows, 2.0 ** (bits - BITS), out=whole)
+    if len(rows) < LONG:
+        np.rint(whole, out=whole)
     products = (whole @ whole.T).astype(np.float32, copy=False)
-    gram = Gram(products, products.diagonal().copy(), weights)
-    for array in gram:
+    gram = Gram(products, products.diagonal().copy(), weights, 4.0 ** (BITS - bits))
+    for array in gram[:3]:
         array.flags.writeable = False
     return gram
 
@@ -60,23 +69,28 @@ def seed(gram: Gram, uniforms: Floats) -> Ints:
     return picks
 
 
-def settled(gram: Gram, labels: Labels, k: int, iterations: int) -> tuple[Labels, bool]:
-    """Converge from `labels`. Returns the new ones, and whether they came to rest."""
-    return improve(gram, np.full((1, k), -1), labels, iterations) or (labels, True)
+def settled(gram: Gram, labels: Labels, k: int, iterations: int) -> Proposal:
+    """Converge from `labels`."""
+    return _improved(gram, np.full((1, k), -1), labels, iterations)[1]
 
 
-def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tuple[Labels, bool] | None:
+def improve(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> Proposal | None:
     """Converge from each row of `picks`, where a negative pick keeps that mean of the best partition.
 
-    Returns the labels with the least W and whether they came to rest, or None if none beat `best`.
+    Returns the partition with the least W, or None if none beat `best`.
     """
+    is_better, proposal = _improved(gram, picks, best, iterations)
+    return proposal if is_better else None
+
+
+def _improved(gram: Gram, picks: Ints, best: Labels | None, iterations: int) -> tuple[bool, Proposal]:
     n, k = len(gram.norms), picks.shape[1]
     clusters, found = _empty(n, k), _empty(n, k)
     if best is not None:
         found.labels[:] = best[:n]
     nearest, choices = np.zeros(n, np.float32), np.zeros(max(n, BLOCK), np.uint32)
-    improved, converged = _descend(gram, clusters, picks, found, best is not None, nearest, choices, iterations)
-    return (found.labels, converged) if improved else None
+    improved, converged, most = _descend(gram, clusters, picks, found, best is not None, nearest, choices, iterations)
+    return improved, Proposal(found.labels, converged, most * gram.unit)
 
 
 def _empty(n: int, k: int) -> Clusters:
@@ -85,7 +99,7 @@ def _empty(n: int, k: int) -> Clusters:
 
 @entry
 def _seed(gram: Gram, uniforms: Floats, picks: Ints, nearest: Floats, running: Floats) -> None:
-    products, norms, weights = gram
+    products, norms, weights, _ = gram
     n = len(norms)
     for start in range(picks.shape[0]):
         for c in range(picks.shape[1]):
@@ -119,7 +133,7 @@ def _refresh_squares(gram: Gram, clusters: Clusters) -> None:
 
 @inner
 def _tally(gram: Gram, clusters: Clusters) -> None:
-    products, _, weights = gram
+    products, _, weights, _ = gram
     labels, mass, _, dots = clusters
     for c in range(len(mass)):
         mass[c] = 0.0
@@ -136,7 +150,7 @@ def _tally(gram: Gram, clusters: Clusters) -> None:
 @inner
 def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: Labels, costs: Singles) -> None:
     """Fill `choices` with the cluster in which each of `count` cases costs least."""
-    _, norms, weights = gram
+    _, norms, weights, _ = gram
     labels, mass, squares, dots = clusters
     for lane in range(count):
         costs[lane], choices[lane] = np.inf, labels[np.uint64(first + lane)]
@@ -155,7 +169,7 @@ def _choose(gram: Gram, clusters: Clusters, first: int, count: Index, choices: L
 
 @inner
 def _move(gram: Gram, clusters: Clusters, i: int, new: int) -> None:
-    products, norms, weights = gram
+    products, norms, weights, _ = gram
     labels, mass, squares, dots = clusters
     old, weight, single = labels[i], np.float64(weights[i]), weights[i]
     labels[i] = new
@@ -233,8 +247,8 @@ def _descend(
     nearest: Singles,
     choices: Labels,
     iterations: int,
-) -> tuple[bool, bool]:
-    most, improved, converged = -np.inf, False, False
+) -> tuple[bool, bool, float]:
+    most, improved, converged = -np.inf, False, True
     if has_best:
         _tally(gram, best)
         most = _between(gram, best)
@@ -255,4 +269,4 @@ def _descend(
         if between > most * (1 + 1e-7):
             most, improved, converged = between, True, rested
             _copy(clusters, best)
-    return improved, converged
+    return improved, converged, most

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from partita.schemas.arrays import Floats, Ints
 from partita.stages.dissimilarity.blocks import middle
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
-from partita.stages.fit.kmeans.cases import LANES, STRIDE, Cases
+from partita.stages.fit.kmeans.cases import BITS, LANES, STRIDE, Cases
 from partita.stages.fit.kmeans.gram import Gram, gram_of
 from partita.stages.fit.kmeans.memory import aligned, chunks
 from partita.stages.fit.kmeans.projection import leading_scores
@@ -94,8 +94,8 @@ def pack_weighted(
     for part in chunks(n, p):
         np.subtract(x[chosen[part]], origin, out=rows[part, :p])
         largest = max(largest, rows[part].max(), -rows[part].min())
-    # A power of two scales exactly. At 2³², weighted sums of squares are far from both ends of float32.
-    exponent = min(32 - frexp(largest)[1], 1000)
+    # A power of two scales exactly.
+    exponent = min(BITS - frexp(largest)[1], 1000)
 
     blocks, by_block = aligned((padded // LANES, p, LANES), np.float32), np.empty((padded // LANES, LANES))
     for part in chunks(len(blocks), LANES * p):

@@ -1,6 +1,7 @@
 """The search for the partition with the least W: k-means++ starts, then random swaps."""
 
 from math import log
+from typing import Literal
 
 import numpy as np
 
@@ -27,15 +28,20 @@ TRIAL, TRIAL_PASSES = MoveRule(counts_shift=True, online=True, warm_up=5), 2
 # The least W, as a share of the squared norms, that each short cut can tell from its rounding errors.
 PRODUCTS_RESOLVE = 0.01
 PROJECTION_RESOLVES = 2.0**-16
+# While the clusters explain less than this share of them, the inner products give W to about six digits.
+PRODUCTS_SUFFICE = 0.75
+
+Use = Literal["sweep", "resample", "reference"]
+"""What a fit is for. A resample has its table to itself. A reference has no swaps, and needs no means."""
 
 
 class KMeansSearch:
     """The best partition of `packed` found so far, and the ways to look for a better one."""
 
-    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int, alone: bool = False) -> None:
+    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int, use: Use = "sweep") -> None:
         if not 1 <= k <= packed.distinct:
             raise Refusal(f"k = {k} must be from 1 to the number of distinct cases, {packed.distinct}.")
-        self.packed, self.k, self.rule, self.iterations = packed, k, rule, iterations
+        self.packed, self.k, self.rule, self.iterations, self.use = packed, k, rule, iterations, use
         n, width = packed.cases.rows.shape
         if n < 20 * len(packed.origin):
             # Each case then holds its own mean so near that batch steps only go to and fro.
@@ -43,7 +49,7 @@ class KMeansSearch:
         shape = packed.distinct, len(packed.origin)
         self.axes = projected_axes(*shape, k) if k > 1 else 0
         # The inner products take longer to make than one projected start takes to converge without them.
-        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape) and not (alone and self.axes)
+        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape) and not (use == "resample" and self.axes)
         labels, nearest, best_labels = aligned((3, n), np.uint32)
         sums, means, velocity, best_means = aligned((4, k, width), np.float64)
         centres, movers = aligned((k, width), np.float32), np.zeros(n + 1, np.uint32)
@@ -137,11 +143,15 @@ class KMeansSearch:
         self.work.labels[: len(labels)] = labels
         descend(self.packed.cases, self.work, self.best, np.zeros((1, 0), np.int64), rule, iterations)
 
-    def _confirm(self, found: tuple[Labels, bool] | None) -> None:
-        """Converge in float64 from what the inner products found."""
-        if found is not None:
-            labels, converged = found
-            self._descend_from(labels, self.rule._replace(warm_up=0), self.iterations * converged)
+    def _confirm(self, found: gram.Proposal | None) -> None:
+        """Converge in float64 from what the inner products found, unless their W is good enough."""
+        if found is None:
+            return
+        if self.use == "reference" and found.between < PRODUCTS_SUFFICE * self.packed.squares:
+            self.best.labels[: len(found.labels)], self.best.means[:] = found.labels, np.nan
+            self.best.wss[0], self.best.converged[0] = self.packed.squares - found.between, found.converged
+        else:
+            self._descend_from(found.labels, self.rule._replace(warm_up=0), self.iterations * found.converged)
 
     def _adopt(self, labels: Labels) -> None:
         """Converge from a partition that was found on other variables."""
@@ -199,16 +209,16 @@ def kmeans(
     starts: int = 25,
     iterations: int = 100,
     swaps: int = 0,
-    alone: bool = False,
+    use: Use = "sweep",
 ) -> KMeansFit:
     """The best of `starts` k-means++ starts, improved by `swaps` trials of random swap.
 
     Each runs until no case moves, or for `iterations` passes over the cases. Under `hartigan`, up to as
-    many cheap batch steps come first. Identical cases move as one. `alone` says that `packed` serves no other fit.
+    many cheap batch steps come first. Identical cases move as one.
     """
     if starts < 1:
         raise Refusal(f"starts = {starts} must be at least 1.")
-    search = KMeansSearch(packed, k, rule_of(algorithm), iterations, alone)
+    search = KMeansSearch(packed, k, rule_of(algorithm), iterations, use)
     search.start(starts, rng)
     unswapped_wss = search.wss
     search.swap(swaps, rng)
