@@ -126,4 +126,5 @@ def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Scree
 
 def _assigned(d: Dissimilarity, weights: Floats, medoids: Ints, fitted: Ints | slice) -> Medoids:
     labels, near = assign(d, medoids)
-    return Medoids(medoids, labels, float(np.average(near[fitted], weights=weights[fitted])))
+    weights = weights[fitted]
+    return Medoids(medoids, labels, float((near[fitted] * weights).sum() / weights.sum()))

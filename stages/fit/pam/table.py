@@ -30,11 +30,11 @@ RUN = 256
 
 
 @inner
-def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, work: Words) -> int:
+def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, work: Words) -> np.int64:
     """Put the changes from `old` to `new` in `work[0]`, by kind and then in `order`, and count them."""
-    changes, found, count, up = work[0], work[1], 0, (1 << shift) - 1
+    changes, found, count, up = work[0], work[1], np.uint64(0), (1 << shift) - 1
     for place in range(len(order)):
-        j = order[place]
+        j = np.uint32(order[place])  # Unsigned, so that indexing needs no test for a negative.
         was, a, b = old[SLOT, j], (old[NEAR, j] + up) >> shift, old[SECOND, j] >> shift
         now, new_a, new_b = new[SLOT, j], (new[NEAR, j] + up) >> shift, new[SECOND, j] >> shift
         # An object takes its loss out of a slot by moving b to a.
@@ -42,13 +42,13 @@ def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, wo
         # Every change is written, and the empty ones overwritten: a branch here would be unpredictable.
         found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, a, new_a
         found[count, KIND] = 4 * now
-        count += a != new_a
+        count += np.uint64(a != new_a)
         found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, b, b_between
         found[count, KIND] = 4 * was + OF_SECOND
-        count += (b != b_between) & (was > 0)
+        count += np.uint64((b != b_between) & (was > 0))
         found[count, OBJECT], found[count, FLOOR], found[count, CEILING] = j, b_between, new_b
         found[count, KIND] = 4 * now + OF_SECOND
-        count += (b_between != new_b) & (now > 0)
+        count += np.uint64((b_between != new_b) & (now > 0))
     for kind in range(len(ends)):
         ends[kind] = 0
     for c in range(count):
@@ -58,11 +58,11 @@ def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, wo
         ends[kind] += ends[kind - 1]
     for c in range(count):
         kind, before, after = found[c, KIND], found[c, FLOOR], found[c, CEILING]
-        place = ends[kind]
-        ends[kind] += 1
-        changes[place, OBJECT], changes[place, KIND] = found[c, OBJECT], kind
-        changes[place, FLOOR], changes[place, CEILING] = min(before, after), max(before, after)
-    return count
+        at = np.uint32(ends[np.uint32(kind)])
+        ends[np.uint32(kind)] += 1
+        changes[at, OBJECT], changes[at, KIND] = found[c, OBJECT], kind
+        changes[at, FLOOR], changes[at, CEILING] = min(before, after), max(before, after)
+    return np.int64(count)
 
 
 @inner
