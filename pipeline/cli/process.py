@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from partita.pipeline.cli import INTERRUPTED, main, report_interruption
+from partita.pipeline.graph.blas import one_thread_for_good
 
 # Importing leaves some 300,000 objects that all survive, and a lower threshold would search them in vain.
 OBJECTS_BETWEEN_COLLECTIONS = 500_000
@@ -21,8 +22,7 @@ def start() -> NoReturn:
     """The entry point of the `partita` script."""
     ctrl_c = _CtrlC()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    # BLAS is held to one thread anyway. Said before it loads, it starts no pool that spins.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    one_thread_for_good()
     try:
         status = main()
     except BaseException:

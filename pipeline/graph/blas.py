@@ -20,6 +20,7 @@ _VARIABLES = (
 _lock = Lock()
 _holders: list[None] = []
 _undo = ExitStack()
+_is_for_good = False
 
 
 @lru_cache(1)
@@ -50,9 +51,19 @@ def _whole_process() -> Iterator[None]:
             library.set_num_threads(threads.get(library.filepath) or max(threads.values(), default=1))
 
 
+def one_thread_for_good() -> None:
+    """For a process that is partita's own. Told before they load, the libraries start no pools and need no search."""
+    global _is_for_good
+    os.environ.update(dict.fromkeys(_VARIABLES, "1"))
+    _is_for_good = "numpy" not in sys.modules
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Each thread that computes must enter, as OpenMP's setting is per thread. The last to leave restores."""
+    if _is_for_good:
+        yield
+        return
     with _lock:
         if not _holders:
             _undo.enter_context(_whole_process())

@@ -43,6 +43,7 @@ class Room(NamedTuple):
     caps: Caps
     ends: Words
     work: Words
+    bytes: Bytes
     sums: Sums
     wide_sums: Words
     slots: Ints
@@ -79,7 +80,7 @@ def _advance(
             for j in range(len(weights)):
                 caps[row, j] = room.caps[row, j]
         if shift == 8 and in_runs:
-            apply_to_bytes(planes[0], room.work[0, :count], weights, room.sums, table)
+            apply_to_bytes(planes[0], room.work[0, :count], weights, room.bytes, room.sums, table)
         else:
             apply_to_codes(planes, shift, room.work[0, :count], weights, room.wide_sums, table)
         patience = min(patience + count // CHANGES_PER_MOVE, full_patience) if shift > finest else ENDLESS
@@ -128,6 +129,7 @@ def _room(n: int, side: int, most: int) -> Room:
         caps=np.empty((3, n), dtype=np.uint16),
         ends=np.empty(4 * most + 5, dtype=np.int32),
         work=np.empty((2, 3 * n + 1, 4), dtype=np.int32),
+        bytes=aligned((side,), np.uint8),
         sums=sums,
         wide_sums=np.zeros(side, dtype=np.int32),
         slots=np.arange(1, most + 1),

@@ -9,11 +9,13 @@ When a cap moves, min(q, cap) changes by q clamped between the old cap and the n
 two. So only the rows of objects whose caps have moved are read again, and all in the same way.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from partita.stages.fit.pam.screening import Bytes
-from partita.stages.kernel import inner
+from partita.stages.kernel import inline, inner
 
 Words = NDArray[np.int32]
 Sums = NDArray[np.uint16]
@@ -76,16 +78,16 @@ def _first_run(changes: Words, weights: Words) -> int:
 
 
 @inner
-def _post(kind: int, weight: int, floor: int, sums: Sums | Words, table: Words) -> None:
-    """Enter `weight` times the clamped sums of changes of one kind in the table, less `floor`, and clear them."""
+def _post(kind: int, weight: int, sums: Sums | Words, table: Words) -> None:
+    """Enter `weight` times the clamped sums of changes of one kind in the table, and clear them."""
     factor, slot = -weight if kind & FALLS else weight, kind // 4
     if not kind & OF_SECOND:
         for h in range(len(sums)):
-            table[0, h] += factor * (sums[h] - floor)
+            table[0, h] += factor * sums[h]
         factor = -factor
     if slot:
         for h in range(len(sums)):
-            table[slot, h] += factor * (sums[h] - floor)
+            table[slot, h] += factor * sums[h]
     for h in range(len(sums)):
         sums[h] = 0
 
@@ -98,25 +100,35 @@ def _change(run: Words, c: int) -> tuple[np.uint32, np.uint8, np.uint8]:
     return np.uint32(run[len(run) - 1, OBJECT]), np.uint8(0), np.uint8(0)
 
 
+@inline
+def _clamped(high: Bytes, h: int, changes: Any) -> int:
+    """The sum of a candidate's codes in the rows of four changes, each between its floor and ceiling."""
+    (j0, a0, b0), (j1, a1, b1), (j2, a2, b2), (j3, a3, b3) = changes
+    total = min(max(high[j0, h], a0), b0) + min(max(high[j1, h], a1), b1)
+    return total + min(max(high[j2, h], a2), b2) + min(max(high[j3, h], a3), b3)
+
+
 @inner
-def apply_to_bytes(high: Bytes, changes: Words, weights: Words, sums: Sums, table: Words) -> None:
+def apply_to_bytes(high: Bytes, changes: Words, weights: Words, small: Bytes, sums: Sums, table: Words) -> None:
     """Make the changes at a shift of 8. Reading eight rows at once hides the wait for memory."""
     while len(changes):
-        run, floor = changes[: _first_run(changes, weights)], 0
-        for c in range(len(run)):
-            floor += run[c, FLOOR]
+        run = changes[: _first_run(changes, weights)]
         for c in range(0, len(run), 8):
-            (j0, a0, b0), (j1, a1, b1) = _change(run, c), _change(run, c + 1)
-            (j2, a2, b2), (j3, a3, b3) = _change(run, c + 2), _change(run, c + 3)
-            (j4, a4, b4), (j5, a5, b5) = _change(run, c + 4), _change(run, c + 5)
-            (j6, a6, b6), (j7, a7, b7) = _change(run, c + 6), _change(run, c + 7)
-            for h in range(len(sums)):
-                total = min(max(high[j0, h], a0), b0) + min(max(high[j1, h], a1), b1)
-                total += min(max(high[j2, h], a2), b2) + min(max(high[j3, h], a3), b3)
-                total += min(max(high[j4, h], a4), b4) + min(max(high[j5, h], a5), b5)
-                total += min(max(high[j6, h], a6), b6) + min(max(high[j7, h], a7), b7)
-                sums[h] += total
-        _post(run[0, KIND], weights[run[0, OBJECT]], floor, sums, table)
+            some = _change(run, c), _change(run, c + 1), _change(run, c + 2), _change(run, c + 3)
+            more = _change(run, c + 4), _change(run, c + 5), _change(run, c + 6), _change(run, c + 7)
+            floor = ceiling = 0
+            for each in range(c, min(c + 8, len(run))):
+                floor, ceiling = floor + run[each, FLOOR], ceiling + run[each, CEILING]
+            # Most caps move so little that the sum fits a byte, of which a register holds twice as many.
+            if ceiling - floor < 256:
+                for h in range(len(sums)):
+                    small[h] = _clamped(high, h, some) + _clamped(high, h, more) - floor
+                for h in range(len(sums)):
+                    sums[h] += small[h]
+            else:
+                for h in range(len(sums)):
+                    sums[h] += _clamped(high, h, some) + _clamped(high, h, more) - floor
+        _post(run[0, KIND], weights[run[0, OBJECT]], sums, table)
         changes = changes[len(run) :]
 
 
@@ -130,4 +142,4 @@ def apply_to_codes(planes: Bytes, shift: int, changes: Words, weights: Words, su
             code = np.uint16(np.uint16(planes[0, j, h] * 256 + planes[1, j, h]) >> (shift & 15))
             sums[h] += weight * np.uint16(min(max(code, floor), ceiling) - floor)
         if c == len(changes) - 1 or changes[c + 1, KIND] != kind:
-            _post(kind, np.int32(1), np.int64(0), sums, table)  # type: ignore[arg-type]
+            _post(kind, np.int32(1), sums, table)  # type: ignore[arg-type]
