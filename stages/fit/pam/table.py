@@ -32,7 +32,7 @@ RUN = 256
 
 
 @inner
-def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, work: Words) -> np.int64:
+def list_changes(old: Caps, new: Caps, order: Words, shift: int, ends: Words, work: Words) -> Any:
     """Put the changes from `old` to `new` in `work[0]`, by kind and then in `order`, and count them."""
     changes, found, count, up = work[0], work[1], np.uint64(0), (1 << shift) - 1
     for place in range(len(order)):
