@@ -54,8 +54,10 @@ def count_formulas(*frames: pd.DataFrame) -> int:
     count, cells = 0, 0
     texts = [pa.chunked_array([_names(name for frame in frames for name in frame.columns.tolist())])]
     for frame in frames:
-        is_worded = {dtype: not is_number(dtype) and dtype.kind != "M" for dtype in set(frame.dtypes)}
-        for _, column in frame.iloc[:, [is_worded[dtype] for dtype in frame.dtypes]].items():
+        dtypes = frame.dtypes.tolist()
+        is_worded = {dtype: not is_number(dtype) and dtype.kind != "M" for dtype in set(dtypes)}
+        places = [place for place, dtype in enumerate(dtypes) if is_worded[dtype]]
+        for column in _columns(frame, places):
             texts.append(_text(column))
             if (cells := cells + len(frame)) >= CELLS_PER_BATCH:
                 count, cells, texts = count + _formulas(_end_to_end(texts)).sum(), 0, []
@@ -69,6 +71,13 @@ def unescaped(text: pa.Array) -> pa.Array:
         return text
     rest = pc.utf8_slice_codeunits(text, 1)
     return pc.if_else(pc.and_(marked, _formulas(rest)), rest, text)
+
+
+def _columns(frame: pd.DataFrame, places: list[int]) -> Iterator[pd.Series]:
+    """Taking a frame of some columns costs as much as taking a dozen one by one."""
+    if len(places) > 12:
+        return (column for _, column in frame.iloc[:, places].items())
+    return (frame.iloc[:, place] for place in places)
 
 
 def _names(names: Iterable[object]) -> pa.Array:

@@ -130,6 +130,8 @@ def tests_table(study: Study) -> pd.DataFrame | None:
     if not study.chosen.profiles:
         return None
     profiles, _ = study.chosen.profiles[study.chosen.pick.value]
+    if not (profiles["role"] == "described").any():
+        return None
     profiles = profiles.assign(cluster=np.r_[0, study.numbering.numbers][profiles["cluster"].to_numpy()])
     cyclic = [column.name for column in study.columns if column.period]
     tests = differences(profiles, study.settings.checks.significance, cyclic)
