@@ -68,7 +68,7 @@ def one_thread() -> Iterator[None]:
         if not _holders:
             _undo.enter_context(_whole_process())
         _holders.append(None)
-        for library in _libraries().lib_controllers:
+        for library in _libraries().lib_controllers:  # `limit` would first query each, in every thread.
             library.set_num_threads(1)
     try:
         yield

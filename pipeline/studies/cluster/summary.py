@@ -16,6 +16,7 @@ from partita.stages.dissimilarity.gower import gower_type
 from partita.stages.dissimilarity.weights import effective_size
 
 DISPLAYED = set(Display.model_fields)
+_displayed = attrgetter(*DISPLAYED)
 
 
 def _assessment(fitted: FittedRecipe) -> dict[str, Any]:
@@ -77,7 +78,7 @@ def _input(study: Study) -> dict[str, Any]:
         "display": {
             c.name: c.model_dump(include=DISPLAYED, exclude_defaults=True)
             for c in prepared.columns
-            if any(attrgetter(*DISPLAYED)(c))
+            if any(_displayed(c))
         },
     }
 

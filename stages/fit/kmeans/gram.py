@@ -1,7 +1,8 @@
 """Hartigan's k-means on a wide table, from the inner products of its cases alone.
 
 With the product of every case and every cluster's sum at hand, a pass costs n × k and a move n, whatever
-the number of variables. The products are float32, so the winner is only a proposal for the exact kernels.
+the number of variables. The products are float32, so the winner is only a proposal for the exact kernels,
+except in a gap reference.
 """
 
 from typing import NamedTuple

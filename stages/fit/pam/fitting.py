@@ -126,5 +126,4 @@ def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Scree
 
 def _assigned(d: Dissimilarity, weights: Floats, medoids: Ints, fitted: Ints | slice) -> Medoids:
     labels, near = assign(d, medoids)
-    weights = weights[fitted]
-    return Medoids(medoids, labels, float((near[fitted] * weights).sum() / weights.sum()))
+    return Medoids(medoids, labels, float(np.average(near[fitted], weights=weights[fitted])))
