@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
     from partita.schemas.arrays import Floats
     from partita.schemas.recipe import MetricOptions
+    from partita.stages.dissimilarity.blocks import Dissimilarity
 
 FLAT = 1e-12
 """A spread below this share of the values' size is rounding error."""
@@ -54,10 +55,15 @@ def _manhattan(rows: Floats, others: Floats, parameters: Floats, out: Floats, st
     """The sum of absolute differences, divided by the parameter if there is one."""
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
-        for j in range(len(others)):
-            x, y = rows[i, j], others[j]
+        for j in range(0, len(others) - 3, 4):
+            x0, x1, x2, x3 = rows[i, j], rows[i, j + 1], rows[i, j + 2], rows[i, j + 3]
+            y0, y1, y2, y3 = others[j], others[j + 1], others[j + 2], others[j + 3]
             for o in range(len(d)):
-                d[o] += abs(x - y[o])
+                d[o] = d[o] + abs(x0 - y0[o]) + abs(x1 - y1[o]) + abs(x2 - y2[o]) + abs(x3 - y3[o])
+        for j in range(len(others) // 4 * 4, len(others)):
+            x0, y0 = rows[i, j], others[j]
+            for o in range(len(d)):
+                d[o] += abs(x0 - y0[o])
         divisor = parameters[0] if len(parameters) else 0.0
         for o in range(len(d) if divisor else 0):
             d[o] /= divisor
@@ -82,18 +88,25 @@ def _minkowski(rows: Floats, others: Floats, parameters: Floats, out: Floats, st
     block_loop(float(parameters[0]))(rows, others, out, start)
 
 
+def _rough_minkowski(d: Dissimilarity) -> Dissimilarity:
+    from partita.stages.dissimilarity.rough_minkowski import roughened
+
+    return roughened(d)
+
+
 def _canberra(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
-        terms = d.copy()
+        both_zero = d.copy()
         for j in range(len(others)):
             x, y = rows[i, j], others[j]
-            for o in range(len(d)):
-                size = abs(x) + abs(y[o])
-                d[o] += abs(x - y[o]) / (size if size > 0 else 1.0)
-                terms[o] += size > 0
-        for o in range(len(d)):
-            d[o] /= max(terms[o], 1.0) / len(others)
+            for o in range(len(d) if x else 0):
+                d[o] += abs(x - y[o]) / (abs(x) + abs(y[o]))
+            for o in range(0 if x else len(d)):
+                d[o] += abs(y[o]) / (abs(y[o]) if y[o] else 1.0)
+                both_zero[o] += y[o] == 0
+        for o in range(0 if rows[i].all() else len(d)):
+            d[o] /= max(len(others) - both_zero[o], 1.0) / len(others)
 
 
 def _unsigned(rows: Floats, others: Floats, parameters: Floats, out: Floats, start: int) -> None:
@@ -301,6 +314,7 @@ METRICS = {
             sentence=_minkowski_sentence,
             compiled=False,
             costly=True,
+            roughen=_rough_minkowski,
         ),
         Metric(
             "mahalanobis",

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from partita.schemas.arrays import Floats
     from partita.schemas.notices import Notice
     from partita.schemas.recipe import MetricOptions
+    from partita.stages.dissimilarity.blocks import Dissimilarity
 
 Learned = dict[str, Any]
 """What a metric takes from the data, as plain JSON values. The list "parameters" goes to its block loop."""
@@ -45,6 +46,8 @@ class Metric:
     """Completes "The cases were compared by", and cites `references`. Default: the title, with all of them."""
     costly: bool = False
     """A pair is slow to measure even on a few variables, so a matrix is worth holding."""
+    roughen: Callable[[Dissimilarity], Dissimilarity] | None = None
+    """Gives a gap reference a quicker way to measure, good to four digits or more."""
     accepts: Literal["numeric", "binary", "any"] = "numeric"
     """The columns it can use. A binary metric counts constant columns too; only "any" takes blanks."""
     default_scale: Literal["zscore", "none"] | None = "zscore"

@@ -39,7 +39,8 @@ def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: boo
     points += low
     if rotate:
         points = points @ box["axes"].values + box["centre"].values
-    return d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
+    reference = d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
+    return d.metric.roughen(reference) if d.metric.roughen else reference
 
 
 def _dispersions(

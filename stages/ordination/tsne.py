@@ -6,9 +6,8 @@ the Barnes–Hut approximation of scikit-learn.
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Floats, Ints, Singles
 from partita.schemas.contracts import checked
 from partita.schemas.ordination import Map
 from partita.stages.dissimilarity.blocks import Dissimilarity
@@ -23,8 +22,6 @@ PERPLEXITY = 30
 PHASES = ((250, 12.0, 0.5), (500, 1.0, 0.8))
 """The steps, the exaggeration of the affinities, and the momentum."""
 JUDGED_NEIGHBOURS = 5
-
-Singles = NDArray[np.float32]
 
 
 @kernel(_nrt=False, fastmath={"reassoc", "contract"})

@@ -7,25 +7,20 @@ import numpy as np
 from partita.schemas.arrays import Floats
 from partita.schemas.notices import Notice
 from partita.stages.kernel import kernel
+from partita.stages.minima import first_minimum
 from partita.stages.vectors import opaque
 
 _ALL_TRIPLES_UP_TO = 1000
 _SPREAD_STOPS = 16
 """Past that many objects, the stops tried are this many evenly spread objects, and each object's nearest."""
-_BLOCK, _RUN = 16, 64
+_BLOCK = 16
 
 
 @kernel()
 def _nearest(row: Floats, own: int) -> int:
-    nearest, least = own, np.inf
-    for start in range(0, len(row), _RUN):
-        run, lower = row[start : start + _RUN], 0
-        for j in range(len(run)):
-            lower += run[j] < least
-        for j in range(len(run) if lower else 0):
-            if run[j] < least and start + j != own:
-                nearest, least = start + j, run[j]
-    return nearest
+    before = first_minimum(row[:own]) if own else 1
+    after = own + 1 + first_minimum(row[own + 1 :]) if own + 1 < len(row) else before
+    return before if row[before] <= row[after] else after
 
 
 @kernel()

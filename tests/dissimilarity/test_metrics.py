@@ -62,6 +62,18 @@ def test_minkowski_is_accurate_at_any_size(measure, power):
         np.testing.assert_allclose(found, pdist(REALS, "minkowski", p=power) * unit, rtol=1e-13)
 
 
+@pytest.mark.parametrize("power", [1, 1.01, 1.5, 2.7, 3, 7.99, 60])
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-200, 0), (1e200, 0), (1, 1e9)])
+def test_rough_minkowski_has_four_digits_at_any_size_and_no_bias(measure, power, unit, offset):
+    d = measure(REALS * unit + offset, "minkowski", power=power)
+    rough = d.metric.roughen(d)
+    errors = pairs(rough) / (pdist(REALS, "minkowski", p=power) * unit) - 1
+    assert np.abs(errors).max() < 1e-4
+    assert abs(errors.mean()) < 1e-5
+    assert not rough.block().diagonal().any()
+    np.testing.assert_array_equal(rough.from_points(d.values[3:9], np.arange(5, 20)), rough.block()[3:9, 5:20])
+
+
 def test_mahalanobis_whitens_by_the_symmetric_inverse_root(measure):
     values = REALS @ np.triu(np.ones((7, 7)))
     expected = (values - values.mean(axis=0)) @ np.linalg.inv(sqrtm(np.cov(values.T)))

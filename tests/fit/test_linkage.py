@@ -12,9 +12,9 @@ from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import GIVEN, METRICS
 from partita.stages.fit.linkage.cuts import count_inversions, cut
 from partita.stages.fit.linkage.grow import average_linkage, grow
-from partita.stages.fit.linkage.lance_williams import SINGLE_ABOVE, join_by_matrix
+from partita.stages.fit.linkage.lance_williams import join_by_matrix
 from partita.stages.fit.linkage.neighbours import join_by_centres
-from partita.stages.fit.linkage.records import LINKAGES, SMALL, WIDE, tree_bytes
+from partita.stages.fit.linkage.records import LARGE, LINKAGES, SMALL, WIDE, tree_bytes
 from partita.stages.fit.linkage.spanning_tree import SETTLED_MERGES
 
 CLASSICAL = [name for name, linkage in LINKAGES.items() if not linkage.balances]
@@ -233,8 +233,8 @@ def test_the_estimate_of_memory_is_close(name, metric, shape):
 
 
 @pytest.mark.parametrize("unit", [1e-30, 1, 1e30])
-@pytest.mark.parametrize("name", ["ward", "average"])
-def test_a_rough_tree_has_the_heights_to_six_digits_in_any_unit(name, unit):
-    x = np.random.default_rng(0).random((SINGLE_ABOVE + 1, 3))
-    merges = grow(Dissimilarity.between(x * unit, METRICS["manhattan"]), LINKAGES[name], rough=True)
-    np.testing.assert_allclose(merges[:, 2], scipy_tree(pdist(x, "cityblock"), name)[:, 2] * unit, rtol=1e-6)
+@pytest.mark.parametrize("name", ["ward", "average", "centroid"])
+def test_the_tree_of_a_reference_has_the_heights_to_six_digits_in_any_unit(name, unit):
+    x = np.random.default_rng(0).random((LARGE + 1, 3))
+    merges = grow(Dissimilarity.between(x * unit, METRICS["manhattan"]), LINKAGES[name], purpose="reference fit")
+    np.testing.assert_allclose(merges[:, 2], scipy_tree(pdist(x, "cityblock"), name)[:, 2] * unit, rtol=2e-6)

@@ -1,7 +1,7 @@
 """The memory plan: which recipes run together, on how many workers, and whether the job fits at all."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isqrt
 
 from partita.pipeline.resources import Resources, format_size
@@ -89,9 +89,9 @@ def _ks(sweep: Sweep) -> list[int]:
     return [int(value) if value and sweep.recipe.method.sweeps_k else 10 for value in sweep.recipe.values or [None]]
 
 
-def _working_bytes(sweep: Sweep, count: int) -> int:
+def _working_bytes(sweep: Sweep, count: int, purpose: str = "fit") -> int:
     shape = Shape(count, sweep.space.width, max(_ks(sweep)), sweep.space.metric)
-    return sweep.recipe.method.working_bytes(shape, sweep.recipe.options)
+    return sweep.recipe.method.working_bytes(shape, replace(sweep.recipe.options, purpose=purpose))
 
 
 def _held_bytes(sweeps: Sequence[Sweep]) -> int:
@@ -154,7 +154,7 @@ def _sweep_needs(sweep: Sweep, settings: Settings, memory: int) -> Iterator[Need
         yield Need(_components_bytes(sweep.space), 1, "The reduction to principal components", "Use fewer columns")
     yield from _verdict_needs(sweep.space, settings)
     if settings.checks.gap and sweep.space.metric.has_means and method.sweeps_k and method.has_gap:
-        size = _working_bytes(sweep, m) + 24 * m * sweep.space.width
+        size = _working_bytes(sweep, m, "reference fit") + 24 * m * sweep.space.width
         yield Need(size, settings.checks.gap, f"A gap reference for {name}")
 
 
@@ -163,7 +163,9 @@ def _resampling_needs(sweep: Sweep, settings: Settings) -> Iterator[Need]:
         return
     # Where resamples share what is precomputed, that is held, and is all that they need.
     if not sweep.recipe.method.refit:
-        size = _working_bytes(sweep, int(DRAWN_SHARE * sweep.space.objects.sample_size)) + 50 * len(sweep.space.objects)
+        objects = sweep.space.objects
+        drawn = len(objects) if objects.kind == "variables" else int(DRAWN_SHARE * objects.sample_size)
+        size = _working_bytes(sweep, drawn, "refit") + 50 * len(objects)
         yield Need(size, settings.checks.bootstrap, f"A resample of {sweep.recipe.name}")
     distinct = sweep.census.distinct_in_sample
     yield Need(distinct**2, 1, f"The consensus of {distinct:,} objects")

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from partita.schemas.arrays import Floats
+from partita.schemas.arrays import Floats, Singles
 from partita.stages.kernel import inline, kernel
 from partita.stages.vectors import WIDE_REGISTERS, sized, store
 
-Singles = NDArray[np.float32]
 Labels = NDArray[np.uint32]  # Unsigned, so that indexing by one needs no test for a negative.
 Index = int | np.int64  # Callers convert, or Numba compiles a kernel again for each kind of integer.
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partita.schemas.arrays import Floats, Ints
-from partita.stages.fit.kmeans.cases import BITS, LANES, Index, Labels, Singles, entry
+from partita.schemas.arrays import Floats, Ints, Singles
+from partita.stages.fit.kmeans.cases import BITS, LANES, Index, Labels, entry
 from partita.stages.fit.kmeans.memory import LONG, aligned
 from partita.stages.kernel import inner
 from partita.stages.vectors import opaque

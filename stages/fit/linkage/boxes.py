@@ -8,17 +8,14 @@ from math import frexp, prod
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Floats, Ints, Singles
 from partita.schemas.errors import Refusal
 from partita.stages.kernel import kernel
 
 LANES = 16
 SAMPLE = 16
 """Points from which the widest variable of a cell is judged."""
-
-Singles = NDArray[np.float32]
 
 
 class Boxes(NamedTuple):

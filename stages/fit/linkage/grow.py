@@ -11,19 +11,21 @@ from partita.stages.fit.linkage.genie import genie
 from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join_by_matrix
 from partita.stages.fit.linkage.merges import Joins, assemble
 from partita.stages.fit.linkage.neighbours import join_by_centres, spanning_tree_of_points
-from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update
+from partita.stages.fit.linkage.reciprocal import join_in_rounds
+from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update, is_single
 from partita.stages.fit.linkage.spanning_tree import join_along, spanning_tree
 from partita.stages.fit.linkage.wide import squared_distances
 from partita.stages.neighbours import spanning
 from partita.stages.neighbours.nearest import nearest_neighbours
 
 
-def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, rough: bool = False) -> Floats:
+def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, purpose: str = "fit") -> Floats:
     """The (n − 1) × 4 table of merges, in the order made, with the heights of R's `hclust`.
 
     Identical objects merge first, at height 0. The bits are the same whether or not d holds its matrix.
     An object with a weight counts as that many identical ones. Ward's heights take the mean weight as 1.
-    Only a linkage that balances the sizes reads `gini`. A `rough` tree may be grown on d to seven digits.
+    Only a linkage that balances the sizes reads `gini`. `purpose` is that of `FitOptions`: the tree of a gap
+    reference may be grown on d to seven digits.
     """
     if linkage.balances:
         near = nearest_neighbours(d)
@@ -32,7 +34,7 @@ def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, roug
     objects, copies = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     copies = copies[np.argsort(d.duplicate_of[copies], kind="stable")]
     weights = exact_weights(d.weights, len(d))
-    pairs, heights = _join(d, objects, totals_by(d.duplicate_of, weights)[objects], linkage, rough)
+    pairs, heights = _join(d, objects, totals_by(d.duplicate_of, weights)[objects], linkage, purpose)
     if linkage.update == Update.WARD:
         heights /= weights.mean() if d.metric.squared else np.sqrt(weights.mean())
     if not np.isfinite(heights).all():
@@ -61,8 +63,9 @@ def average_linkage(apart: Condensed, weights: Floats) -> Floats:
     return assemble(pairs, np.maximum.accumulate(heights))
 
 
-def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, rough: bool) -> Joins:
+def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, purpose: str) -> Joins:
     square = linkage.geometric and not d.metric.squared
+    join = join_in_rounds if linkage.merges_in_rounds(len(objects), purpose) else join_by_matrix
     match linkage.route(d.metric, len(objects), d.features.shape[1]):
         case "stream":
             return join_along(*spanning_tree(d, objects), d, objects)
@@ -77,7 +80,9 @@ def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, ro
                 apart /= 2
             elif not square:
                 np.sqrt(apart, out=apart)
-            pairs, heights = join_by_matrix(apart, weights, linkage)
+            pairs, heights = join(apart, weights, linkage)
         case "matrix":
-            pairs, heights = join_by_matrix(condensed(d, objects, square, rough), weights, linkage)
+            unit = d.block(objects[:1], objects).max() if is_single(len(objects), purpose) else None
+            pairs, heights = join(condensed(d, objects, square, unit), weights, linkage)
+            heights *= (unit or 1) ** (1 + square)
     return pairs, np.sqrt(heights) if square else heights

@@ -7,33 +7,30 @@ all (Müllner 2011). SciPy's `linkage` holds the GIL, takes no weights and break
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Floats, Ints, Reals
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.fit.linkage.merges import Joins
 from partita.stages.fit.linkage.records import Linkage, Update
 from partita.stages.fit.linkage.triangle import upper_strips
-from partita.stages.kernel import inner, kernel
+from partita.stages.kernel import inline, inner, kernel
+from partita.stages.minima import first_minimum
 from partita.stages.vectors import opaque
 
-Condensed = NDArray[np.floating[Any]]
+Condensed = Reals
 """The pairs (0, 1), (0, 2), …, (0, n − 1), (1, 2), …, as in SciPy's `pdist`."""
 
 UNKNOWN = -1
-RUN = 64
-"""Entries of a row that are tested together for a new minimum."""
-SINGLE_ABOVE = 1024
-"""Above this many objects, reading a column mostly waits for memory, and a smaller matrix is quicker."""
 
 
 @kernel()
-def _store(strip: Floats, top: int, n: int, square: bool, apart: Condensed) -> None:
+def _store(strip: Floats, top: int, n: int, square: bool, scale: float, apart: Condensed) -> None:
     for i in range(top, top + len(strip)):
         row = strip[i - top, strip.shape[1] - (n - 1 - i) :]
         out = apart[i * (2 * n - i - 1) // 2 :]
         for j in range(len(row)):
-            out[j] = row[j] * row[j] if square else row[j]
+            value = row[j] * scale
+            out[j] = value * value if square else value
 
 
 @kernel()
@@ -75,40 +72,38 @@ def _rank(rows: Rows, row: int, bound: float) -> None:
 
 
 @inner
-def _closest(apart: Condensed, rows: Rows) -> int:
+def _closest(apart: Condensed, rows: Rows, room: Floats) -> int:
     """The first row that holds the least entry of all."""
     while rows.near[rows.winners[1]] == UNKNOWN:
         i = rows.winners[1]
         row, absent = apart[rows.offsets[i] + i + 1 :], rows.absent[i + 1 :]
-        least, where = np.inf, 0
-        for start in range(0, len(absent), RUN):
-            # Counting vectorises, and most runs hold nothing lower.
-            run, gone, lower = row[start:], absent[start : start + RUN], 0
-            for j in range(len(gone)):
-                lower += run[j] + gone[j] < least
-            if lower:
-                for j in range(len(gone)):
-                    if run[j] + gone[j] < least:
-                        least, where = run[j] + gone[j], start + j
+        for j in range(len(absent)):
+            room[j] = row[j] + absent[j]
+        where = first_minimum(room[: len(absent)])
         rows.near[i] = i + 1 + where
-        _rank(rows, i, least)
+        _rank(rows, i, room[where])
     return rows.winners[1]
 
 
+@inline
+def updated(update: int, to_a: float, to_b: float, between: float, a: float, b: float, c: float) -> float:
+    """d from a cluster of size c to the union of two, of sizes a and b. For other kernels to call."""
+    if update == Update.WARD:
+        return ((a + c) * to_a + (b + c) * to_b - c * between) / (a + b + c)
+    if update == Update.SINGLE:
+        return min(opaque(to_a), to_b)
+    if update == Update.COMPLETE:
+        return max(opaque(to_a), to_b)
+    if update == Update.AVERAGE:
+        return (a * to_a + b * to_b) / (a + b)
+    return (a * to_a + b * to_b - a * b * between / (a + b)) / (a + b)
+
+
 @inner
-def _update(update: int, to_a: Floats, to_b: Floats, between: float, a: float, b: float, c: Floats) -> None:
-    """Turn `to_a` into d from clusters of sizes c to the union of two, of sizes a and b."""
+def update_row(update: int, to_a: Reals, to_b: Reals, between: float, a: float, b: float, c: Reals) -> None:
+    """Turn `to_a` into d from clusters of sizes c to the union."""
     for k in range(len(to_a)):
-        if update == Update.WARD:
-            to_a[k] = ((a + c[k]) * to_a[k] + (b + c[k]) * to_b[k] - c[k] * between) / (a + b + c[k])
-        elif update == Update.SINGLE:
-            to_a[k] = min(opaque(to_a[k]), to_b[k])
-        elif update == Update.COMPLETE:
-            to_a[k] = max(opaque(to_a[k]), to_b[k])
-        elif update == Update.AVERAGE:
-            to_a[k] = (a * to_a[k] + b * to_b[k]) / (a + b)
-        else:
-            to_a[k] = (a * to_a[k] + b * to_b[k] - a * b * between / (a + b)) / (a + b)
+        to_a[k] = updated(update, to_a[k], to_b[k], between, a, b, c[k])
 
 
 @inner
@@ -154,7 +149,7 @@ def _agglomerate(
     for i in range(n - 1):
         _rank(rows, i, -np.inf)
     for step in range(n - 1):
-        a, count = _closest(apart, rows), n - step
+        a, count = _closest(apart, rows, room[0]), n - step
         b, between = rows.near[a], rows.bounds[1]
         if not between < np.inf:
             return
@@ -167,7 +162,7 @@ def _agglomerate(
             at_b += live[k] < b
         _fetch(apart, rows.offsets, live[:count], at_b, to_b)
         _fetch(apart, rows.offsets, live[:count], at_a, to_a)
-        _update(update, to_a, to_b, between, sizes[at_a], sizes[at_b], sizes)
+        update_row(update, to_a, to_b, between, sizes[at_a], sizes[at_b], sizes)
         _replace(apart, rows, live[:count], at_a, b, to_a)
         if counts:
             sizes[at_a] += sizes[at_b]
@@ -176,13 +171,12 @@ def _agglomerate(
             later[k], their_sizes[k] = later[k + 1], their_sizes[k + 1]
 
 
-def condensed(d: Dissimilarity, objects: Ints, square: bool, rough: bool = False) -> Condensed:
-    """d, or its square, among `objects`. If `rough`, a large matrix of moderate values is in single precision."""
+def condensed(d: Dissimilarity, objects: Ints, square: bool, unit: float | None = None) -> Condensed:
+    """d, or its square, among `objects`. Given a `unit` near the largest d, it is in those and in single precision."""
     n = len(objects)
-    single = rough and n > SINGLE_ABOVE and 1e-9 < d.block(objects[:1], objects).max() < 1e9
-    apart: Condensed = np.empty(n * (n - 1) // 2, np.float32 if single else np.float64)
+    apart: Condensed = np.empty(n * (n - 1) // 2, np.float32 if unit else np.float64)
     for top, strip in upper_strips(d, objects):
-        _store(strip, top, n, square, apart)
+        _store(strip, top, n, square, 1 / (unit or 1), apart)
     return apart
 
 
@@ -191,10 +185,20 @@ def join_by_matrix(apart: Condensed, weights: Floats, linkage: Linkage) -> Joins
 
     Of equally close pairs, that with the lowest first member goes first, then that with the lowest second.
     """
-    n = len(weights)
-    sizes = np.array(weights, dtype=np.float64) if linkage.counts_members else np.ones(n)
+    return join_clusters(apart, as_clusters(apart, weights, linkage), linkage)
+
+
+def as_clusters(apart: Condensed, weights: Floats, linkage: Linkage) -> Floats:
+    """Turn d between objects into that between clusters of `weights` identical ones, and return their sizes."""
+    sizes = np.array(weights, dtype=np.float64) if linkage.counts_members else np.ones(len(weights))
     if linkage.update == Update.WARD and (sizes != 1).any():
         _weigh(apart, sizes)
+    return sizes
+
+
+def join_clusters(apart: Condensed, sizes: Floats, linkage: Linkage) -> Joins:
+    """Join clusters one closest pair at a time, overwriting both arrays."""
+    n = len(sizes)
     live, nodes = np.arange(n), 2 << (n - 1).bit_length()
     rows = Rows(
         offsets=live * (2 * n - live - 3) // 2 - 1,

@@ -12,6 +12,10 @@ WIDE = 32
 """From this many variables on, boxes no longer narrow a search for neighbours."""
 WIDE_OBJECTS = 8192
 """A wide table gets a matrix that it could do without up to this many objects, or 16 for each variable."""
+LARGE = 1024
+"""Above this many objects, reading a column of a matrix mostly waits for memory."""
+MOST_PAIRED = 1 / 4
+"""A round merges at most this many pairs for each cluster, which keeps its working memory to half of the matrix."""
 
 Route = Literal["matrix", "wide", "boxes", "stream"]
 """A matrix of d; a matrix from the tiled Euclidean kernel; searches among boxed points; one pass over d."""
@@ -48,6 +52,10 @@ class Linkage:
         """Whether memory grows with the square of the number of objects."""
         return not (self.chains or (self.geometric and metric.has_points))
 
+    def merges_in_rounds(self, n_distinct: int, purpose: str) -> bool:
+        """Whether a matrix of d has all its reciprocal nearest neighbours joined at once. A fit keeps R's order."""
+        return self.monotone and not self.chains and n_distinct > LARGE and purpose != "fit"
+
     def route(self, metric: Metric, n_distinct: int, p: int) -> Route:
         """The algorithm that grows the tree. Only the shape decides, so that the bits never vary."""
         if n_distinct <= SMALL:
@@ -73,14 +81,20 @@ LINKAGES = {
 }
 
 
-def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int) -> int:
+def is_single(n_distinct: int, purpose: str) -> bool:
+    """Whether the "matrix" route holds d in single precision, which is enough for a gap reference."""
+    return purpose == "reference fit" and n_distinct > LARGE
+
+
+def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int, purpose: str = "fit") -> int:
     """The peak working memory of growing one tree, beside the dissimilarity itself."""
     n, table = n_distinct, 8 * n_distinct * p
     # Two strips of d are alive at a time.
     strips = 16 * min(n * n, max(1 << 16, n * min(p // 8, 32)))
+    matrix = int(8 * n * n * (1 / 2 + MOST_PAIRED * linkage.merges_in_rounds(n, purpose)))
     return {
-        "matrix": 4 * n * n + 2 * table + strips,
-        "wide": 4 * n * n + table + 150 * n + 512 * p,
+        "matrix": matrix // (1 + is_single(n, purpose)) + 2 * table + strips,
+        "wide": matrix + table + 150 * n + 512 * p,
         "boxes": 7 * table // 2 + 116 * n,
         "stream": 2 * table + strips + 60 * n,
     }[linkage.route(metric, n, p)]

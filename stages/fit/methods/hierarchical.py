@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _merges(d: Dissimilarity, options: FitOptions) -> Floats:
     from partita.stages.fit.linkage.grow import grow
 
-    return grow(d, LINKAGES[options.linkage], options.gini, rough=options.purpose == "reference fit")
+    return grow(d, LINKAGES[options.linkage], options.gini, options.purpose)
 
 
 def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, merges: Floats) -> list[Partition]:
@@ -45,7 +45,7 @@ def _working_bytes(shape: Shape, options: FitOptions) -> int:
 
     if LINKAGES[options.linkage].balances:
         return neighbours_bytes(shape.objects, shape.variables)
-    return tree_bytes(LINKAGES[options.linkage], shape.metric, shape.objects, shape.variables)
+    return tree_bytes(LINKAGES[options.linkage], shape.metric, shape.objects, shape.variables, options.purpose)
 
 
 def _under_linkage(method: Method, options: FitOptions) -> Method:

@@ -8,12 +8,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Floats, Ints, Singles
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.kernel import kernel
 
 Bytes = NDArray[np.uint8]
-Singles = NDArray[np.float32]
 Word = np.uint64
 Number = TypeVar("Number", bound=np.generic)
 
