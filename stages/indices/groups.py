@@ -13,32 +13,36 @@ TIE = 1e-12
 """Sums that differ by less than this share are equal but for rounding."""
 
 
-@kernel()
-def _add_powers(
-    values: Floats, labels: Ints, weights: Floats, about: Floats, count: Floats, total: Floats, squares: Floats
-) -> None:
-    for i in range(len(values)):
-        c, weight = labels[i], weights[i]
-        for j in range(values.shape[1] if c >= 0 else 0):
-            deviation = values[i, j] - about[c, j]
-            counts, deviation = (weight, deviation) if deviation == deviation else (0.0, 0.0)
-            count[c, j] += counts
-            total[c, j] += weight * deviation
-            squares[c, j] += weight * deviation * deviation
+@kernel(_nrt=False)
+def _moments(values: Floats, labels: Ints, weights: Floats, out: Floats) -> None:
+    count, mean, squares, total = out[0], out[1], out[2], out[3]
+    # The second pass, about the first one's means, keeps the squares exact under a large offset.
+    for is_second in range(2):
+        for i in range(len(values)):
+            c, weight = labels[i], weights[i] if len(weights) else 1.0
+            for j in range(values.shape[1] if c >= 0 else 0):
+                deviation = values[i, j] - mean[c, j]
+                counts, deviation = (weight, deviation) if deviation == deviation else (0.0, 0.0)
+                count[c, j] += counts
+                total[c, j] += weight * deviation
+                squares[c, j] += weight * deviation * deviation
+        for c in range(len(mean)):
+            for j in range(values.shape[1]):
+                shift = total[c, j] / count[c, j] if count[c, j] > 0 else np.nan if is_second else 0.0
+                mean[c, j] += shift
+                if not is_second:
+                    count[c, j] = total[c, j] = squares[c, j] = 0
+                elif count[c, j] > 0:
+                    squares[c, j] = max(squares[c, j] - total[c, j] * shift, 0.0)
 
 
 def moments(values: Floats, labels: Ints, weights: Floats | None = None) -> tuple[Floats, Floats, Floats]:
     """The count or weight, the mean and the sum of squares about it, by cluster and column, leaving out blanks."""
     values, labels = np.require(values, np.float64, ["C", "W"]), np.require(labels, np.int64, ["C", "W"])
-    weights = np.ones(len(values)) if weights is None else np.require(weights, np.float64, ["C", "W"])
-    mean = np.zeros((labels.max() + 1, values.shape[1]))
-    # The second pass, about the first one's means, keeps the squares exact under a large offset.
-    for _ in range(2):
-        count, total, squares = np.zeros((3, *mean.shape))
-        _add_powers(values, labels, weights, mean, count, total, squares)
-        shift = total / np.where(count > 0, count, 1)
-        mean += shift
-    return count, np.where(count > 0, mean, np.nan), np.maximum(squares - total * shift, 0)
+    weights = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
+    out = np.zeros((4, labels.max() + 1, values.shape[1]))
+    _moments(values, labels, weights, out)
+    return out[0], out[1], out[2]
 
 
 def members(labels: Ints) -> list[Ints]:

@@ -8,7 +8,6 @@ import xarray as xr
 from partita.pipeline.graph.nodes import Node, batched, task
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.replicates import in_batches
-from partita.schemas.arrays import Floats
 from partita.schemas.indices import Box, Gap
 from partita.schemas.limits import MAX_K
 from partita.schemas.recipe import FitOptions
@@ -25,12 +24,12 @@ from partita.stages.ordination.components import principal_axes
 
 def _references(
     d: Dissimilarity, box: Box, options: FitOptions, replicates: range, seed: int, ks: Sequence[int]
-) -> Sequence[Floats]:
+) -> list[list[float]]:
     """For each k, its V in each reference."""
-    return list(reference_dispersions(d, box, ks, options, replicates, seed)["dispersion"].values.T)
+    return list(reference_dispersions(d, box, ks, options, replicates, seed)["dispersion"].values.T.tolist())
 
 
-def _gap(observed: Sequence[float], batches: Sequence[Sequence[Floats]]) -> Gap:
+def _gap(observed: Sequence[float], batches: Sequence[Sequence[list[float]]]) -> Gap:
     ks = np.arange(len(observed)) + 1
     table = np.vstack([np.column_stack(batch[: len(ks)]) for batch in batches])
     return gap_statistic(observed, xr.Dataset({"dispersion": (("replicate", "k"), table)}, coords={"k": ks}))

@@ -1,6 +1,6 @@
 """What needs d itself: the choice between moves that the screen cannot tell apart, and the final clusters."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -17,25 +17,30 @@ TIE = 64 * float(np.finfo(np.float64).eps)
 BLOCK = 1 << 16
 
 
-@kernel()
-def _nearer(rows: Floats, start: int, labels: NDArray[np.int32], near: Floats, second: Floats) -> None:
+@kernel(_nrt=False)
+def _nearer(rows: Floats, places: Ints, labels: NDArray[np.int32], near: Floats, second: Floats) -> None:
+    """Take in the rows of some medoids. `places` has the set of each, its number there, and its own column."""
     for i in range(len(rows)):
-        for j in range(len(labels)):
-            value, label, a, b = rows[i, j], opaque(labels[j]), opaque(near[j]), opaque(second[j])
-            labels[j] = np.int32(start + i) if value < a else label
-            second[j] = a if value < a else value if value < b else b
-            near[j] = value if value < a else a
+        row, (which, number, own) = rows[i], places[i]
+        labelled, nearest, next_nearest = labels[which], near[which], second[which]
+        for j in range(len(row) if number == 0 else 0):
+            labelled[j], nearest[j], next_nearest[j] = 0, np.inf, np.inf
+        for j in range(len(row)):
+            value, label, a, b = row[j], opaque(labelled[j]), opaque(nearest[j]), opaque(next_nearest[j])
+            labelled[j] = np.int32(number) if value < a else label
+            next_nearest[j] = a if value < a else value if value < b else b
+            nearest[j] = value if value < a else a
+        # A medoid is its own, even at d = 0 from an earlier one.
+        labelled[own] = number
 
 
-def _nearest_two(blocks: Iterable[Floats], medoids: Ints, n: int) -> tuple[NDArray[np.int32], Floats, Floats]:
-    """From the medoids' rows: each object's first nearest, the d to it, and the d to the next nearest."""
-    labels, start = np.zeros(n, dtype=np.int32), 0
-    near, second = np.full((2, n), np.inf)
+def _nearest_two(blocks: Iterable[Floats], sets: Sequence[Ints], n: int) -> tuple[NDArray[np.int32], Floats, Floats]:
+    """From the rows of some sets of medoids: each object's first nearest in each, d to it, and d to the next."""
+    places = np.array([(which, *each) for which, medoids in enumerate(sets) for each in enumerate(medoids.tolist())])
+    labels, (near, second) = np.empty((len(sets), n), dtype=np.int32), np.empty((2, len(sets), n))
     for rows in blocks:
-        _nearer(rows, start, labels, near, second)
-        start += len(rows)
-    # A medoid is its own, even at d = 0 from an earlier one.
-    labels[medoids] = np.arange(len(medoids))
+        _nearer(rows, places, labels, near, second)
+        places = places[len(rows) :]
     return labels, near, second
 
 
@@ -50,10 +55,10 @@ def _blocks(d: Dissimilarity, rows: Ints, columns: Ints | None = None) -> Iterat
         yield block if columns is None else block.take(columns, axis=1)
 
 
-def assign(d: Dissimilarity, medoids: Ints) -> tuple[NDArray[np.int32], Floats]:
-    """For each object, the first of `medoids` that is nearest, and the d to it."""
-    labels, near, _ = _nearest_two(_blocks(d, medoids), medoids, len(d))
-    return labels[d.duplicate_of], near
+def assign(d: Dissimilarity, sets: Sequence[Ints]) -> tuple[NDArray[np.int32], Floats]:
+    """For each of some sets of medoids and each object, the first medoid that is nearest, and the d to it."""
+    labels, near, _ = _nearest_two(_blocks(d, np.concatenate(sets)), sets, len(d))
+    return labels.take(d.duplicate_of, axis=1), near
 
 
 class Judge:
@@ -81,7 +86,7 @@ class Judge:
 
     def addition(self, medoids: Ints, candidates: Ints) -> int:
         """The candidate that lowers the cost most."""
-        _, near, _ = self._nearest_two(medoids)
+        near = self._nearest_two(medoids)[1] if len(medoids) else np.inf
         blocks = _blocks(self.d, self.objects[candidates], self.objects)
         costs = np.concatenate([(np.minimum(rows, near) * self.weights).sum(axis=1) for rows in blocks])
         best = candidates[costs <= costs.min() * (1 + TIE)]
@@ -116,4 +121,5 @@ class Judge:
         blocks = _blocks(self.d, self.objects[medoids[new]], self.objects)
         for slot, row in zip(new, chain.from_iterable(blocks), strict=True):
             self._rows[slot], self._held[slot] = row, medoids[slot]
-        return _nearest_two([self._rows[: len(medoids)]], medoids, len(self.objects))
+        (labels,), (near,), (second,) = _nearest_two([self._rows[: len(medoids)]], [medoids], len(self.objects))
+        return labels, near, second

@@ -11,12 +11,14 @@ from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.pam.exact import BLOCK, Judge, assign
-from partita.stages.fit.pam.medoids import MedoidSearch
+from partita.stages.fit.pam.medoids import find_medoids
 from partita.stages.fit.pam.screening import Screen, padded, screen_of
 from partita.stages.streams import stream
 
 # As many as CLARA draws (Kaufman & Rousseeuw 1990).
 SAMPLES = 5
+# The objects are assigned under this many sets of medoids at a time.
+TOGETHER = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,9 @@ def pam(d: Dissimilarity, ks: Sequence[int], shared: Screen | None = None, among
     """
     among = np.arange(len(d)) if among is None else among
     weights = exact_weights(d.weights, len(d))
-    return [_assigned(d, weights, medoids, among) for medoids in _medoids(d, weights, ks, shared, among)]
+    sets = _medoids(d, weights, ks, shared, among)
+    groups = (sets[start : start + TOGETHER] for start in range(0, len(sets), TOGETHER))
+    return [fit for group in groups for fit in _assigned(d, weights, group, among)]
 
 
 def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int) -> list[Medoids]:
@@ -77,7 +81,7 @@ def pam_sampled(d: Dissimilarity, ks: Sequence[int], sample_size: int, seed: int
     for number in range(SAMPLES):
         for served, among in _samples(d, ks, sample_size, stream(seed, "pam sample", number)):
             for k, medoids in zip(served, _medoids(d, weights, served, None, among), strict=True):
-                fit = _assigned(d, weights, medoids, slice(None))
+                (fit,) = _assigned(d, weights, [medoids], None)
                 if k not in best or fit.objective < best[k].objective:
                     best[k] = fit
     return [best[k] for k in ks]
@@ -108,22 +112,19 @@ def _samples(
 
 
 def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Screen | None, among: Ints) -> list[Ints]:
-    """BUILD is nested in k, so one run serves all of `ks`. Identical objects count as one heavier one."""
+    """The medoids at each of `ks`. Identical objects count as one heavier one."""
     weights = totals_by(d.duplicate_of[among], weights[among], len(d))
     _check(ks, int(np.count_nonzero(weights)))
     if not len(ks):
         return []
     screen = shared or screen_of(d, np.flatnonzero(weights))
-    objects, weights, most = screen.objects, weights[screen.objects], max(ks)
-    search = MedoidSearch(screen, weights, Judge(d, objects, weights, among, most), most)
-    found = {}
-    for k in range(1, most + 1):
-        search.add()
-        if k in ks:
-            found[k] = np.sort(objects[search.swapped()])
-    return [found[k] for k in ks]
+    objects, weights = screen.objects, weights[screen.objects]
+    judge = Judge(d, objects, weights, among, max(ks))
+    return [np.sort(objects[rows]) for rows in find_medoids(screen, weights, judge, ks)]
 
 
-def _assigned(d: Dissimilarity, weights: Floats, medoids: Ints, fitted: Ints | slice) -> Medoids:
+def _assigned(d: Dissimilarity, weights: Floats, medoids: Sequence[Ints], fitted: Ints | None) -> list[Medoids]:
     labels, near = assign(d, medoids)
-    return Medoids(medoids, labels, float(np.average(near[fitted], weights=weights[fitted])))
+    if fitted is not None and len(fitted) < len(d):
+        near, weights = near.take(fitted, axis=1), weights[fitted]
+    return list(map(Medoids, medoids, labels, np.average(near, axis=1, weights=weights).tolist()))

@@ -1,17 +1,17 @@
 """A set of medoids that is built up and improved one best move at a time."""
 
-from copy import copy
+from collections.abc import Sequence
 from math import frexp
 from typing import NamedTuple
 
 import numpy as np
 
-from partita.schemas.arrays import Floats, Ints
+from partita.schemas.arrays import Bools, Floats, Ints
 from partita.stages.fit.pam.exact import Judge
 from partita.stages.fit.pam.moves import ENDLESS, attach, bound, shortlist
 from partita.stages.fit.pam.screening import TOP, Bytes, Screen, aligned
 from partita.stages.fit.pam.table import SLOT, Caps, Sums, Words, apply_to_bytes, apply_to_codes, list_changes
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner, kernel
 
 # Costing one move takes about as long as the high bytes save on so many changes of the table.
 CHANGES_PER_MOVE = 4
@@ -21,6 +21,10 @@ WEIGHT_BITS = 21
 FEW_WEIGHTS = 32
 # What a search is asked for, once it is up to date with its medoids.
 NOTHING, ADDITION, SWAP = range(3)
+# BUILD's medoids are one line of search, and a copy on which swaps are made is the other.
+BUILT, SWAPPED = range(2)
+# The places in `Search.progress`: the number of medoids, what is asked for next, and whether the table has losses.
+COUNT, NEXT, WITH_LOSSES = range(3)
 
 
 class ScreenedObjects(NamedTuple):
@@ -52,7 +56,20 @@ class Room(NamedTuple):
     contenders: Ints
 
 
-@kernel(_nrt=False)
+class Search(NamedTuple):
+    """The state of PAM. The first five arrays have an entry for each line of search."""
+
+    medoids: Ints  # Rows of the screen.
+    caps: Caps
+    tables: Words
+    shifts: Ints
+    patience: Ints
+    progress: Ints
+    is_wanted: Bools  # By k.
+    found: Ints  # The medoids at each k.
+
+
+@inner
 def _advance(
     screened: ScreenedObjects,
     room: Room,
@@ -110,6 +127,60 @@ def _advance(
         medoids[slot - 1] = room.contenders[0, 0]
 
 
+@inner
+def _candidates(screened: ScreenedObjects, room: Room, search: Search, line: int, wanted: int) -> int:
+    """The number of candidates that may make the best move.
+
+    A table starts on the high bytes, and goes over to the full codes if those rule out too little, as when a far
+    outlier sets the scale. That changes only the speed.
+    """
+    table, caps, medoids = search.tables[line], search.caps[line], search.medoids[line, : search.progress[COUNT]]
+    while True:
+        state = search.shifts[line], search.patience[line], search.progress[WITH_LOSSES] > 0
+        count, search.patience[line] = _advance(screened, room, table, caps, medoids, *state, wanted)
+        if search.patience[line] >= 0:
+            return count
+        search.shifts[line] = screened.finest
+        _copy(caps, 0, caps)
+        _copy(table, 0, table)
+
+
+@inner
+def _copy(source: Ints, factor: int, out: Ints) -> None:
+    for i in range(len(source)):
+        for j in range(source.shape[1]):
+            out[i, j] = source[i, j] * factor
+
+
+@kernel(_nrt=False)
+def _proceed(screened: ScreenedObjects, room: Room, search: Search) -> int:
+    """Go on until a move is too close to call, and return its number of candidates. At the end, that is 0."""
+    medoids, progress = search.medoids, search.progress
+    while True:
+        k, wanted = progress[COUNT], progress[NEXT]
+        if wanted == ADDITION and k == medoids.shape[1]:
+            return 0
+        if wanted == NOTHING and (k == 1 or not search.is_wanted[k]):
+            search.found[1, 0], progress[NEXT] = medoids[BUILT, 0], ADDITION
+            continue
+        # Only swaps need the table's losses, so they are left out until then.
+        progress[WITH_LOSSES] |= wanted == NOTHING
+        count = _candidates(screened, room, search, np.int64(wanted == SWAP), wanted)
+        if wanted == NOTHING:
+            _copy(medoids[:1], 1, medoids[1:])
+            _copy(search.caps[BUILT], 1, search.caps[SWAPPED])
+            _copy(search.tables[BUILT, : k + 1], 1, search.tables[SWAPPED])
+            search.shifts[SWAPPED], search.patience[SWAPPED] = search.shifts[BUILT], search.patience[BUILT]
+            progress[NEXT] = SWAP
+        elif wanted == SWAP and count == 0:
+            _copy(medoids[1:], 1, search.found[k:])
+            progress[NEXT] = ADDITION
+        elif wanted == ADDITION and count == 1:
+            medoids[BUILT, k], progress[COUNT], progress[NEXT] = room.contenders[0, 0], k + 1, NOTHING
+        else:
+            return count
+
+
 def _screened(screen: Screen, weights: Floats) -> ScreenedObjects:
     if (weights % 1).any():
         weights = np.ldexp(weights, WEIGHT_BITS - frexp(weights.sum())[1])
@@ -139,48 +210,30 @@ def _room(n: int, side: int, most: int) -> Room:
     )
 
 
-class MedoidSearch:
-    """The state of PAM on the objects of a screen, each counted `weights` times, for up to `most` medoids.
+def find_medoids(screen: Screen, weights: Floats, judge: Judge, ks: Sequence[int]) -> list[Ints]:
+    """For each of `ks`, the medoids among the objects of a screen, each counted `weights` times, as its rows.
 
-    `medoids` are rows of the screen. The table starts on the high bytes, and goes over to the full codes if
-    those rule out too little, as when a far outlier sets the scale. That changes only the speed.
+    BUILD is nested in k, so one run serves them all.
     """
-
-    def __init__(self, screen: Screen, weights: Floats, judge: Judge, most: int) -> None:
-        n, side = len(weights), screen.planes.shape[2]
-        self.screened, self.room, self.judge = _screened(screen, weights), _room(n, side, most), judge
-        self.shift, self.patience = max(8, self.screened.finest), self.screened.full_patience
-        self.medoids, self.with_losses = np.empty(0, dtype=np.int64), False
-        self.caps = np.zeros((3, n), dtype=np.uint16)
-        self.table = np.zeros((most + 1, side), dtype=np.int32)
-
-    def add(self) -> None:
-        """One step of BUILD."""
-        candidates = self._candidates(ADDITION)
-        newcomer = candidates[0] if len(candidates) == 1 else self.judge.addition(self.medoids, candidates)
-        self.medoids = np.append(self.medoids, newcomer)
-
-    def swapped(self) -> Ints:
-        """The medoids once no swap helps. This search keeps its own, so that BUILD can go on."""
-        if len(self.medoids) == 1:
-            return self.medoids
-        # Only swaps need the table's losses, so they are left out until now.
-        self.with_losses = True
-        self._candidates(NOTHING)
-        branch = copy(self)
-        branch.medoids, branch.caps = self.medoids.copy(), self.caps.copy()
-        branch.table = self.table[: len(self.medoids) + 1].copy()
-        while len(candidates := branch._candidates(SWAP)):
-            if not (swap := self.judge.swap(branch.medoids, np.sort(candidates))):
-                break
-            branch.medoids[swap[0]] = swap[1]
-        return branch.medoids
-
-    def _candidates(self, wanted: int) -> Ints:
-        """Those that may make the best move."""
-        state = self.table, self.caps, self.medoids, self.shift, self.patience, self.with_losses
-        count, self.patience = _advance(self.screened, self.room, *state, wanted)
-        if self.patience >= 0:
-            return self.room.contenders[0, :count]
-        self.shift, self.caps[:], self.table[:] = self.screened.finest, 0, 0
-        return self._candidates(wanted)
+    n, side, most = len(weights), screen.planes.shape[2], max(ks)
+    screened, room = _screened(screen, weights), _room(n, side, most)
+    search = Search(
+        medoids=np.zeros((2, most), dtype=np.int64),
+        caps=np.zeros((2, 3, n), dtype=np.uint16),
+        tables=np.zeros((2, most + 1, side), dtype=np.int32),
+        shifts=np.full(2, max(8, screened.finest)),
+        patience=np.full(2, screened.full_patience),
+        progress=np.array([0, ADDITION, False]),
+        is_wanted=np.bincount(ks) > 0,
+        found=np.empty((most + 1, most), dtype=np.int64),
+    )
+    (built, swapped), progress = search.medoids, search.progress
+    while count := _proceed(screened, room, search):
+        k, candidates = progress[COUNT], room.contenders[0, :count]
+        if progress[NEXT] == ADDITION:
+            built[k], progress[COUNT], progress[NEXT] = judge.addition(built[:k], candidates), k + 1, NOTHING
+        elif swap := judge.swap(swapped[:k], np.sort(candidates)):
+            swapped[swap[0]] = swap[1]
+        else:
+            search.found[k], progress[NEXT] = swapped, ADDITION
+    return [search.found[k, :k] for k in ks]
