@@ -114,11 +114,16 @@ def _unsigned(rows: Floats, others: Floats, parameters: Floats, out: Floats, sta
     for i in range(len(rows)):
         d = out[i, start : start + others.shape[1]]
         mirrored = d.copy()
-        for j in range(len(others)):
-            x, y = rows[i, j], others[j]
+        for j in range(0, len(others) - 3, 4):
+            x0, x1, x2, x3 = rows[i, j], rows[i, j + 1], rows[i, j + 2], rows[i, j + 3]
             for o in range(len(d)):
-                d[o] += (x - y[o]) ** 2
-                mirrored[o] += (x + y[o]) ** 2
+                y0, y1, y2, y3 = others[j, o], others[j + 1, o], others[j + 2, o], others[j + 3, o]
+                d[o] = d[o] + (x0 - y0) ** 2 + (x1 - y1) ** 2 + (x2 - y2) ** 2 + (x3 - y3) ** 2
+                mirrored[o] = mirrored[o] + (x0 + y0) ** 2 + (x1 + y1) ** 2 + (x2 + y2) ** 2 + (x3 + y3) ** 2
+        for j in range(len(others) // 4 * 4, len(others)):
+            for o in range(len(d)):
+                d[o] += (rows[i, j] - others[j, o]) ** 2
+                mirrored[o] += (rows[i, j] + others[j, o]) ** 2
         for o in range(len(d)):
             d[o] = (mirrored[o] if mirrored[o] < d[o] else d[o]) / 2
 

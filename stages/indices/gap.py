@@ -40,7 +40,9 @@ def _reference(d: Dissimilarity, box: Box, rng: np.random.Generator, rotate: boo
     if rotate:
         points = points @ box["axes"].values + box["centre"].values
     reference = d.of_points(d.metric.embed(points, d.learned) if d.metric.embed and d.metric.normalises else points)
-    return d.metric.roughen(reference) if d.metric.roughen else reference
+    reference = d.metric.roughen(reference) if d.metric.roughen else reference
+    # A fit needs some pairs twice. On a wide table they are slow to measure, and take no more room than X does.
+    return reference if d.metric.has_points or len(d) > d.features.shape[1] else reference.held()
 
 
 def _dispersions(

@@ -13,7 +13,7 @@ from partita.stages.dissimilarity.weights import exact_weights
 from partita.stages.fit.kmeans import kmeans, kmeans_sampled, pack
 from partita.stages.fit.linkage.cuts import cut
 from partita.stages.fit.linkage.grow import grow
-from partita.stages.fit.linkage.measures import cophenetic_correlation, dispersions, ward_dispersions
+from partita.stages.fit.linkage.measures import cophenetic_correlation, dispersions, geometric_dispersions
 from partita.stages.fit.linkage.records import LINKAGES, SMALL
 from partita.stages.fit.pam import pam, pam_sampled, screen
 
@@ -118,7 +118,7 @@ def test_the_figures_of_a_weighted_tree(metric):
     merges, expected = grow(d, LINKAGES["ward"]), grow(repeated, LINKAGES["ward"])
     np.testing.assert_allclose(merges[:, 2], expected[-89:, 2] / np.sqrt(counts.mean()))
     np.testing.assert_allclose(dispersions(d, merges)[:20], dispersions(repeated, expected)[:20] / counts.mean())
-    np.testing.assert_allclose(ward_dispersions(merges), dispersions(d, merges), atol=1e-12)
+    np.testing.assert_allclose(geometric_dispersions(merges, is_ward=True), dispersions(d, merges), atol=1e-12)
     pair_weights = pdist(counts[:, None], lambda a, b: a[0] * b[0])
     spread = np.cov(squareform(d.square()), hierarchy.cophenet(merges), aweights=pair_weights)
     assert cophenetic_correlation(d, merges) == pytest.approx(spread[0, 1] / np.sqrt(spread[0, 0] * spread[1, 1]))

@@ -29,8 +29,9 @@ def test_dispersion_sums_squared_d_over_pairs(between, as_fit, lattice, metric, 
     assert found == pytest.approx([expected])
 
 
-def test_a_tree_gives_the_dispersion_of_every_cut(between, lattice):
-    d, options = between(lattice, "manhattan"), FitOptions("hierarchical", "average")
+@pytest.mark.parametrize("linkage", ["average", "ward", "centroid", "median"])
+def test_a_tree_gives_the_dispersion_of_every_cut(between, lattice, linkage):
+    d, options = between(lattice, "manhattan"), FitOptions("hierarchical", linkage)
     method = as_method("hierarchical")
     expected = partition_dispersions(d, [cut.labels for cut in method.fitted(d, range(1, 9), options)])
     np.testing.assert_allclose(method.dispersions(d, options)[:8], expected)

@@ -101,9 +101,10 @@ def dispersions(d: Dissimilarity, merges: Floats) -> Floats:
     return np.append(np.cumsum(rises)[::-1], 0.0) / weights.mean()
 
 
-def ward_dispersions(merges: Floats) -> Floats:
-    """`dispersions` of Ward's tree on the squares of any d, in which a merge adds half its squared height to V."""
-    return np.append(np.cumsum(merges[:, 2] ** 2 / 2)[::-1], 0.0)
+def geometric_dispersions(merges: Floats, is_ward: bool) -> Floats:
+    """`dispersions` of Ward's or the centroid tree on the squares of any d, whose heights give each rise in V."""
+    a, b = node_sizes(merges)[children(merges)].T
+    return np.append(np.cumsum(merges[:, 2] ** 2 * (0.5 if is_ward else a * b / (a + b)))[::-1], 0.0)
 
 
 def _node_weights(merges: Floats, weights: Floats) -> Floats:

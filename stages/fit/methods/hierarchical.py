@@ -30,13 +30,11 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, merges
 
 
 def _dispersions(d: Dissimilarity, options: FitOptions) -> Floats:
-    from partita.stages.fit.linkage.measures import dispersions, ward_dispersions
+    from partita.stages.fit.linkage.measures import dispersions, geometric_dispersions
 
-    if LINKAGES[options.linkage].update is Update.WARD and not d.metric.squared:
-        return ward_dispersions(_merges(d, options))
-    # Both passes need every pair. On a wide table these are slow to measure, and take no more room than X does.
-    if not d.metric.has_points and len(d) <= d.features.shape[1]:
-        d = d.held()
+    linkage = LINKAGES[options.linkage]
+    if linkage.geometric and linkage.counts_members and not d.metric.squared:
+        return geometric_dispersions(_merges(d, options), linkage.update is Update.WARD)
     return dispersions(d, _merges(d, options))
 
 
