@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from partita.schemas.arrays import Bools, Floats, Ints
+from partita.schemas.errors import Refusal
 from partita.schemas.prepared import Column
 from partita.stages.prepare import spelling
 from partita.stages.prepare.spelling import Text, as_mask, folded, parse, text_of
@@ -74,12 +75,20 @@ def _keys_and_numbers(words: tuple[str, ...], match_case: bool = False) -> tuple
     return keys, parse(keys)
 
 
+def badly_decoded(place: str, error: UnicodeEncodeError) -> Refusal:
+    """The refusal of text that holds a lone surrogate, which stands for a byte that could not be decoded."""
+    return Refusal(f"{place} has {error.object!a}, which is not valid Unicode. Read its file in the right encoding.")
+
+
 def arrow_text(cells: pd.Series) -> Text | None:
     """The cells, if they are all text."""
     if isinstance(array := cells.array, pd.arrays.ArrowStringArray):
         text = array.__arrow_array__()
     elif pd.api.types.is_string_dtype(cells.dtype) and pd.api.types.infer_dtype(cells) == "string":
-        text = pa.array(array, from_pandas=True)
+        try:
+            text = pa.array(array, from_pandas=True)
+        except UnicodeEncodeError as error:
+            raise badly_decoded(f"Column {cells.name!r}", error) from None
     else:
         return None
     return text if pa.types.is_large_string(text.type) else text.cast(pa.large_string())

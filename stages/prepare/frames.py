@@ -10,6 +10,7 @@ from partita.schemas.settings.data import DataSettings
 from partita.schemas.table import Table
 from partita.stages.prepare.bare_numbers import header_of, text_columns
 from partita.stages.prepare.decimal_marks import settle_marks
+from partita.stages.prepare.entries import badly_decoded
 from partita.stages.prepare.sources import as_frame, check_width
 from partita.stages.prepare.vectors import with_vectors_spread
 
@@ -27,6 +28,10 @@ def column_names(header: Iterable[object], place: str = "The table") -> list[str
     positions: dict[str, int] = {}
     for position, label in enumerate(header, 1):
         name = _text_of(label) or f"{UNNAMED}{position}"
+        try:
+            name.encode()
+        except UnicodeEncodeError as error:
+            raise badly_decoded(f"The name of column {position}", error) from None
         if name in positions:
             raise Refusal(f"{place} names two columns {name!r}: numbers {positions[name]} and {position}. Rename one.")
         positions[name] = position

@@ -220,7 +220,11 @@ def test_the_cache_commands(cached, partita, write):
     write(".partita-cache/mine.txt", "mine")
     count = len(entries())
     assert f"{count} entries" in partita("cache info").out
+    # Which entry is written last depends on the threads, and some are above the limit on their own.
+    smallest = min(entries(), key=lambda entry: entry.stat().st_size)
+    os.utime(smallest, (0, smallest.stat().st_mtime + 3600))
     assert partita("cache prune --max-size 20kB").status == 0
+    assert smallest.exists()
     assert 0 < sum(entry.stat().st_size for entry in entries()) <= 20_000
     assert len(entries()) < count
     assert "kept 0 entries" in partita("cache clear --cache .partita-cache").out

@@ -53,6 +53,14 @@ def test_what_is_no_table_is_refused(source):
         read_table(source)
 
 
+def test_text_that_was_decoded_wrongly_is_refused_with_its_column():
+    words = ["K\udcf6ln", "Bonn", "Ulm"]
+    with pytest.raises(Refusal, match=r"Column 'town' has 'K.udcf6ln'.*encoding"):
+        read_table(pd.DataFrame(X).assign(town=pd.Series(words, dtype=object)))
+    with pytest.raises(Refusal, match=r"name of column 1 has 'K.udcf6ln'"):
+        read_table(pd.DataFrame(X, columns=pd.Index(words[:2], dtype=object)))
+
+
 def test_feather_and_npy(members, tmp_path, assert_reads_as_members):
     members.to_feather(tmp_path / "t.feather")
     assert_reads_as_members(tmp_path / "t.feather")

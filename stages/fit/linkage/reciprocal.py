@@ -51,7 +51,7 @@ class Nearest(NamedTuple):
     least: Reals
 
 
-class Room(NamedTuple):
+class RoundRoom(NamedTuple):
     """Working arrays. Those for d have a column for each cluster."""
 
     to_second: Reals
@@ -83,7 +83,7 @@ def _find_nearest(apart: Condensed, nearest: Nearest) -> None:
 
 
 @inner
-def _update_columns(update: int, pairs: Pairs, start: int, size: float, room: Room) -> None:
+def _update_columns(update: int, pairs: Pairs, start: int, size: float, room: RoundRoom) -> None:
     """In the row of a cluster of `size`, put d to the union of each pair from `start` on in its first column."""
     first, second, heights = pairs.first[start:], pairs.second[start:], pairs.heights[start:]
     a, b, row, to_a, to_b = pairs.first_sizes[start:], pairs.second_sizes[start:], room.row, room.to_a, room.to_b
@@ -97,7 +97,7 @@ def _update_columns(update: int, pairs: Pairs, start: int, size: float, room: Ro
 
 @kernel(_nrt=False)
 def _merge(
-    apart: Condensed, sizes: Reals, update: int, grows: bool, pairs: Pairs, room: Room, nearest: Nearest
+    apart: Condensed, sizes: Reals, update: int, grows: bool, pairs: Pairs, room: RoundRoom, nearest: Nearest
 ) -> None:
     """Make the merges, and leave the smaller matrix at the end of `apart`.
 
@@ -150,7 +150,7 @@ def join_in_rounds(apart: Condensed, weights: Floats, linkage: Linkage) -> Joins
     nearest = Nearest(np.empty(n, np.int32), np.empty(n, real))
     # With an odd number of cache lines, rows do not evict each other.
     to_second = np.empty((int(n * MOST_PAIRED), (-(-n // 16) | 1) * 16), real)
-    room = Room(to_second, np.empty(n, np.uint32), *np.empty((3, n), real))
+    room = RoundRoom(to_second, np.empty(n, np.uint32), *np.empty((3, n), real))
     _find_nearest(apart, nearest)
     while n >= FEWEST and len((pairs := _reciprocal_pairs(nearest, sizes)).first) >= n * LEAST_PAIRED:
         joins.append((np.column_stack([members[pairs.first], members[pairs.second]]), pairs.heights))

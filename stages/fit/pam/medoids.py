@@ -23,7 +23,7 @@ FEW_WEIGHTS = 32
 NOTHING, ADDITION, SWAP = range(3)
 # BUILD's medoids are one line of search, and a copy on which swaps are made is the other.
 BUILT, SWAPPED = range(2)
-# The places in `Search.progress`: the number of medoids, what is asked for next, and whether the table has losses.
+# The places in `progress`: the number of medoids, what is asked for next, and whether the table has its losses.
 COUNT, NEXT, WITH_LOSSES = range(3)
 
 
@@ -56,7 +56,7 @@ class Room(NamedTuple):
     contenders: Ints
 
 
-class Search(NamedTuple):
+class MedoidSearch(NamedTuple):
     """The state of PAM. The first five arrays have an entry for each line of search."""
 
     medoids: Ints  # Rows of the screen.
@@ -128,7 +128,7 @@ def _advance(
 
 
 @inner
-def _candidates(screened: ScreenedObjects, room: Room, search: Search, line: int, wanted: int) -> int:
+def _candidates(screened: ScreenedObjects, room: Room, search: MedoidSearch, line: int, wanted: int) -> int:
     """The number of candidates that may make the best move.
 
     A table starts on the high bytes, and goes over to the full codes if those rule out too little, as when a far
@@ -141,19 +141,26 @@ def _candidates(screened: ScreenedObjects, room: Room, search: Search, line: int
         if search.patience[line] >= 0:
             return count
         search.shifts[line] = screened.finest
-        _copy(caps, 0, caps)
-        _copy(table, 0, table)
+        _clear(caps)
+        _clear(table)
 
 
 @inner
-def _copy(source: Ints, factor: int, out: Ints) -> None:
-    for i in range(len(source)):
-        for j in range(source.shape[1]):
-            out[i, j] = source[i, j] * factor
+def _clear(rows: Ints) -> None:
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            rows[i, j] = 0
+
+
+@inner
+def _copy(rows: Ints, out: Ints) -> None:
+    for i in range(len(rows)):
+        for j in range(rows.shape[1]):
+            out[i, j] = rows[i, j]
 
 
 @kernel(_nrt=False)
-def _proceed(screened: ScreenedObjects, room: Room, search: Search) -> int:
+def _proceed(screened: ScreenedObjects, room: Room, search: MedoidSearch) -> int:
     """Go on until a move is too close to call, and return its number of candidates. At the end, that is 0."""
     medoids, progress = search.medoids, search.progress
     while True:
@@ -165,15 +172,15 @@ def _proceed(screened: ScreenedObjects, room: Room, search: Search) -> int:
             continue
         # Only swaps need the table's losses, so they are left out until then.
         progress[WITH_LOSSES] |= wanted == NOTHING
-        count = _candidates(screened, room, search, np.int64(wanted == SWAP), wanted)
+        count = _candidates(screened, room, search, int(wanted == SWAP), wanted)
         if wanted == NOTHING:
-            _copy(medoids[:1], 1, medoids[1:])
-            _copy(search.caps[BUILT], 1, search.caps[SWAPPED])
-            _copy(search.tables[BUILT, : k + 1], 1, search.tables[SWAPPED])
+            _copy(medoids[:1], medoids[1:])
+            _copy(search.caps[BUILT], search.caps[SWAPPED])
+            _copy(search.tables[BUILT, : k + 1], search.tables[SWAPPED])
             search.shifts[SWAPPED], search.patience[SWAPPED] = search.shifts[BUILT], search.patience[BUILT]
             progress[NEXT] = SWAP
         elif wanted == SWAP and count == 0:
-            _copy(medoids[1:], 1, search.found[k:])
+            _copy(medoids[1:], search.found[k:])
             progress[NEXT] = ADDITION
         elif wanted == ADDITION and count == 1:
             medoids[BUILT, k], progress[COUNT], progress[NEXT] = room.contenders[0, 0], k + 1, NOTHING
@@ -217,7 +224,7 @@ def find_medoids(screen: Screen, weights: Floats, judge: Judge, ks: Sequence[int
     """
     n, side, most = len(weights), screen.planes.shape[2], max(ks)
     screened, room = _screened(screen, weights), _room(n, side, most)
-    search = Search(
+    search = MedoidSearch(
         medoids=np.zeros((2, most), dtype=np.int64),
         caps=np.zeros((2, 3, n), dtype=np.uint16),
         tables=np.zeros((2, most + 1, side), dtype=np.int32),
