@@ -272,7 +272,7 @@ def floors(sizes: Sizes) -> Iterator[Row]:
     """What was once slower than a plain library call, and must not be again."""
     for power in (3, 2.7):
         yield _beside_euclidean(sizes.of(3000), "pam", {"metric": "minkowski", "minkowski_p": power})
-    for method in ("ward", "single"):
+    for method in ("ward", "single", "average", "centroid"):
         for metric in ({"metric": "manhattan"}, {"metric": "minkowski", "minkowski_p": 2.7}):
             yield _beside_euclidean(sizes.of(3000), method, metric)
     for method, shape, k, floor in (

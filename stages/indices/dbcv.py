@@ -94,6 +94,13 @@ def _all_points_core(apart: Floats, exponent: int) -> Floats:
     if np.isinf(nearest).any():
         return np.zeros(len(apart))
     # Relative to the nearest, no power overflows.
-    means = ((nearest[:, None] / apart) ** exponent).sum(axis=1) / (len(apart) - 1)
+    ratios = np.divide(nearest[:, None], apart, out=apart)
+    powers = ratios.copy()
+    # Squaring takes a tenth of the time of `**`.
+    for digit in f"{exponent:b}"[1:]:
+        powers *= powers
+        if digit == "1":
+            powers *= ratios
+    means = powers.sum(axis=1) / (len(apart) - 1)
     core: Floats = nearest * means ** (-1 / exponent)
     return core

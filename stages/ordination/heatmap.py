@@ -54,7 +54,7 @@ def _subtree(merges: Floats, leaves: Ints, kept: Ints) -> Floats:
     tops, joins = np.arange(len(kept)), []
     for gap in np.argsort(meetings).tolist():
         joins.append([tops[gap], tops[gap + 1], merges[meetings[gap], 2], 0])
-        tops[np.isin(tops, joins[-1][:2])] = len(kept) + len(joins) - 1
+        tops[(tops == tops[gap]) | (tops == tops[gap + 1])] = len(kept) + len(joins) - 1
     return brackets(np.array(joins, dtype=np.float64), np.arange(len(kept)))
 
 
