@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from partita.schemas.settings import GowerSettings
 from partita.schemas.settings.cluster import Algorithm, Scale, Transform
@@ -52,12 +52,17 @@ class MetricOptions:
     gower: GowerSettings = field(default_factory=GowerSettings)
 
 
+Purpose = Literal["fit", "refit", "reference fit"]
+"""What is fitted: the data, a resample, or a reference of the gap statistic."""
+
+
 @dataclass(frozen=True)
 class FitOptions:
     """The settings that shape a fit.
 
     `method` is a method's name, a `Method` or a scikit-learn clusterer, and `own` is the method's own table of
-    settings. `purpose` and `replicate` tell the random stream of a resample or a reference from that of the fit.
+    settings. `purpose` and `replicate` tell the random stream of a resample or a reference from that of the fit,
+    and a method may take a quicker route for those.
     """
 
     method: Any = "kmeans"
@@ -68,7 +73,7 @@ class FitOptions:
     swaps: int = 250
     sample_size: int | None = None
     seed: int = 42
-    purpose: str = "fit"
+    purpose: Purpose = "fit"
     replicate: int = 0
     gini: float = 0.3
     own: Any = None

@@ -38,7 +38,8 @@ def _pair_by_pair(
 def _custom(metric: Any) -> Metric:
     """The record of a function from two rows to a number, or a user's own record ready to be run."""
     if isinstance(metric, Metric):
-        metric = replace(metric, is_custom=True)
+        # A record that was derived from a built-in one may measure something else.
+        metric = replace(metric, is_custom=True, roughen=None)
         if not metric.compiled or metric.block is None or metric.block.__module__.startswith("partita."):
             return metric
         from partita.stages.kernel import kernel

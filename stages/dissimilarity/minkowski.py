@@ -24,7 +24,7 @@ _inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath
 
 
 def _raiser(power: float) -> Callable[[float], float]:
-    """A kernel that raises a value from 0 to `power`."""
+    """A kernel that raises a value, which is not negative, to `power`."""
     whole, fraction = int(power), power % 1
     if not fraction:
         return _inline(lambda value: value**whole)

@@ -46,8 +46,6 @@ class Metric:
     """Completes "The cases were compared by", and cites `references`. Default: the title, with all of them."""
     costly: bool = False
     """A pair is slow to measure even on a few variables, so a matrix is worth holding."""
-    roughen: Callable[[Dissimilarity], Dissimilarity] | None = None
-    """Gives a gap reference a quicker way to measure, good to four digits or more."""
     accepts: Literal["numeric", "binary", "any"] = "numeric"
     """The columns it can use. A binary metric counts constant columns too; only "any" takes blanks."""
     default_scale: Literal["zscore", "none"] | None = "zscore"
@@ -70,6 +68,8 @@ class Metric:
     cases_only: bool = False
     needs_counts: bool = False
     """It takes no negative values, so it cannot follow the z-scores of variable mode."""
+    roughen: Callable[[Dissimilarity], Dissimilarity] | None = None
+    """A built-in metric's quicker way to measure a gap reference, good to four digits or more."""
 
     def described(self, options: MetricOptions) -> str:
         """The metric under `options`, in the words of a methods paragraph."""

@@ -41,7 +41,7 @@ def _of_mantissa(function: Callable[[Floats], Floats]) -> Callable[[Any], float]
 
 
 def _raiser(power: float) -> Callable[[float], float]:
-    """A kernel that raises a float32 from 0 to `power`."""
+    """A kernel that raises a float32, which is not negative, to `power`."""
     whole, fraction = np.int32(power), power % 1
     if fraction in (0, 0.5):
         return _inline(lambda value: value**whole * sqrt(value) if fraction else value**whole)

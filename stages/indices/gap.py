@@ -93,9 +93,8 @@ def reference_dispersions(
     rotate = not (d.metric.euclidean and method.rotation_invariant)
     found = []
     for replicate in replicates:
-        reference = _reference(d, box, stream(seed, "reference", replicate), rotate)
         refit = replace(options, swaps=0, purpose="reference fit", replicate=replicate)
-        found.append(_refitted(reference, ks, refit))
+        found.append(_refitted(_reference(d, box, stream(seed, "reference", replicate), rotate), ks, refit))
     return xr.Dataset({"dispersion": (("replicate", "k"), np.array(found))}, coords={"k": list(ks)})
 
 

@@ -18,7 +18,7 @@ _BLOCK = 16
 
 @kernel()
 def _nearest(row: Floats, own: int) -> int:
-    before = first_minimum(row[:own]) if own else 1
+    before = first_minimum(row[:own]) if own else min(1, len(row) - 1)
     after = own + 1 + first_minimum(row[own + 1 :]) if own + 1 < len(row) else before
     return before if row[before] <= row[after] else after
 

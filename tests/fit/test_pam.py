@@ -9,6 +9,7 @@ import xarray as xr
 from partita.schemas.errors import Refusal
 from partita.schemas.recipe import MetricOptions
 from partita.stages.dissimilarity.blocks import Dissimilarity
+from partita.stages.dissimilarity.custom import as_metric
 from partita.stages.dissimilarity.metrics import GIVEN, METRICS
 from partita.stages.fit.pam import pam, pam_bytes, pam_sampled, screen, screen_bytes, screening
 from partita.stages.indices.dispersion import partition_dispersions
@@ -247,3 +248,16 @@ def test_a_sample_runs_on_until_it_has_k_distinct_objects():
     assert pam_sampled(d, [1, 4], 10, seed=0)[1].medoids.tolist() == [0, 2000, 2001, 2002]
     with pytest.raises(Refusal, match="4 distinct"):
         pam_sampled(d, [5], 10, seed=0)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[2, 6], [3, 1], [6, 3], [6, 18], [8, 4], [18, 6], [21, 7]],
+        [[3, 2], [4, 6], [6, 4], [6, 6], [6, 9], [9, 6], [10, 10]],
+    ],
+)
+def test_a_medoid_keeps_itself_where_a_function_is_not_quite_zero_between_equals(rows):
+    metric = as_metric(lambda a, b: 1 - a @ b / np.linalg.norm(a) / np.linalg.norm(b), MetricOptions())
+    for fit in pam(Dissimilarity.between(np.array(rows, dtype=float), metric), range(2, 8)):
+        assert fit.labels[fit.medoids].tolist() == list(range(len(fit.medoids)))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -5,7 +7,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
-from partita.schemas.recipe import FitOptions
+from partita.schemas.recipe import FitOptions, MetricOptions
+from partita.stages.dissimilarity.measure import dissimilarity
+from partita.stages.dissimilarity.metrics import METRICS
 from partita.stages.fit.methods import as_method
 from partita.stages.fit.partition import fit
 from partita.stages.indices import gap
@@ -110,3 +114,15 @@ def test_hopkins_agrees_with_a_long_simulation(between, skew):
 
 def test_hopkins_is_one_where_every_case_has_a_duplicate(between):
     assert hopkins(between([[0, 0], [0, 0], [1, 1], [1, 1]])).mean == 1
+
+
+def test_references_are_measured_by_a_users_variant_of_a_built_in_metric(between, lattice):
+    def tenfold(rows, others, parameters, out, start):
+        METRICS["minkowski"].block(10 * rows, 10 * others, parameters, out, start)
+
+    cubic, points = MetricOptions(minkowski_p=3), between(lattice)
+    own, built_in = (
+        reference_dispersions(dissimilarity(lattice, metric, cubic), reference_box(points, None), [1], PAM, [0], 1)
+        for metric in (replace(METRICS["minkowski"], name="tenfold", block=tenfold), "minkowski")
+    )
+    np.testing.assert_allclose(own["dispersion"], 100 * built_in["dispersion"], rtol=1e-4)

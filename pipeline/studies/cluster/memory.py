@@ -11,6 +11,7 @@ from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.outline import resting_bytes
 from partita.schemas.errors import Refusal
+from partita.schemas.recipe import Purpose
 from partita.schemas.settings import Settings
 from partita.schemas.table import Table
 from partita.stages.fit.record import Shape
@@ -89,7 +90,7 @@ def _ks(sweep: Sweep) -> list[int]:
     return [int(value) if value and sweep.recipe.method.sweeps_k else 10 for value in sweep.recipe.values or [None]]
 
 
-def _working_bytes(sweep: Sweep, count: int, purpose: str = "fit") -> int:
+def _working_bytes(sweep: Sweep, count: int, purpose: Purpose = "fit") -> int:
     shape = Shape(count, sweep.space.width, max(_ks(sweep)), sweep.space.metric)
     return sweep.recipe.method.working_bytes(shape, replace(sweep.recipe.options, purpose=purpose))
 
@@ -154,7 +155,9 @@ def _sweep_needs(sweep: Sweep, settings: Settings, memory: int) -> Iterator[Need
         yield Need(_components_bytes(sweep.space), 1, "The reduction to principal components", "Use fewer columns")
     yield from _verdict_needs(sweep.space, settings)
     if settings.checks.gap and sweep.space.metric.has_means and method.sweeps_k and method.has_gap:
-        size = _working_bytes(sweep, m, "reference fit") + 24 * m * sweep.space.width
+        # Other metrics have features of their own, and on a wide table hold a matrix that is no larger.
+        copies = 3 if sweep.space.metric.has_points else 6
+        size = _working_bytes(sweep, m, "reference fit") + 8 * copies * m * sweep.space.width
         yield Need(size, settings.checks.gap, f"A gap reference for {name}")
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal
-from partita.schemas.recipe import FitOptions
+from partita.schemas.recipe import FitOptions, Purpose
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.linkage.genie import genie
@@ -12,20 +12,19 @@ from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join
 from partita.stages.fit.linkage.merges import Joins, assemble
 from partita.stages.fit.linkage.neighbours import join_by_centres, spanning_tree_of_points
 from partita.stages.fit.linkage.reciprocal import join_in_rounds
-from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update, is_single
+from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update, in_single_precision
 from partita.stages.fit.linkage.spanning_tree import join_along, spanning_tree
 from partita.stages.fit.linkage.wide import squared_distances
 from partita.stages.neighbours import spanning
 from partita.stages.neighbours.nearest import nearest_neighbours
 
 
-def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, purpose: str = "fit") -> Floats:
+def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, purpose: Purpose = "fit") -> Floats:
     """The (n − 1) × 4 table of merges, in the order made, with the heights of R's `hclust`.
 
     Identical objects merge first, at height 0. The bits are the same whether or not d holds its matrix.
     An object with a weight counts as that many identical ones. Ward's heights take the mean weight as 1.
-    Only a linkage that balances the sizes reads `gini`. `purpose` is that of `FitOptions`: the tree of a gap
-    reference may be grown on d to seven digits.
+    Only a linkage that balances the sizes reads `gini`. The tree of a gap reference may be grown on d to seven digits.
     """
     if linkage.balances:
         near = nearest_neighbours(d)
@@ -63,7 +62,7 @@ def average_linkage(apart: Condensed, weights: Floats) -> Floats:
     return assemble(pairs, np.maximum.accumulate(heights))
 
 
-def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, purpose: str) -> Joins:
+def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, purpose: Purpose) -> Joins:
     square = linkage.geometric and not d.metric.squared
     join = join_in_rounds if linkage.merges_in_rounds(len(objects), purpose) else join_by_matrix
     match linkage.route(d.metric, len(objects), d.features.shape[1]):
@@ -81,8 +80,11 @@ def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, pu
             elif not square:
                 np.sqrt(apart, out=apart)
             pairs, heights = join(apart, weights, linkage)
+        case "matrix" if in_single_precision(len(objects), purpose):
+            # Its range is narrow, so the entries are brought near 1.
+            unit = d.block(objects[:1], objects).max() or 1.0
+            pairs, heights = join(condensed(d, objects, square, np.float32, unit), weights, linkage)
+            heights *= unit**2 if square else unit
         case "matrix":
-            unit = d.block(objects[:1], objects).max() if is_single(len(objects), purpose) else None
-            pairs, heights = join(condensed(d, objects, square, unit), weights, linkage)
-            heights *= (unit or 1) ** (1 + square)
+            pairs, heights = join(condensed(d, objects, square), weights, linkage)
     return pairs, np.sqrt(heights) if square else heights

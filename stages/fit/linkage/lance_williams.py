@@ -171,12 +171,12 @@ def _agglomerate(
             later[k], their_sizes[k] = later[k + 1], their_sizes[k + 1]
 
 
-def condensed(d: Dissimilarity, objects: Ints, square: bool, unit: float | None = None) -> Condensed:
-    """d, or its square, among `objects`. Given a `unit` near the largest d, it is in those and in single precision."""
+def condensed(d: Dissimilarity, objects: Ints, square: bool, real: type = np.float64, unit: float = 1.0) -> Condensed:
+    """d / `unit`, or its square, among `objects`."""
     n = len(objects)
-    apart: Condensed = np.empty(n * (n - 1) // 2, np.float32 if unit else np.float64)
+    apart: Condensed = np.empty(n * (n - 1) // 2, real)
     for top, strip in upper_strips(d, objects):
-        _store(strip, top, n, square, 1 / (unit or 1), apart)
+        _store(strip, top, n, square, 1 / unit, apart)
     return apart
 
 

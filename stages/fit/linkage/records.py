@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
+from partita.schemas.recipe import Purpose
 from partita.stages.dissimilarity.record import Metric
 
 SMALL = 512
@@ -52,7 +53,7 @@ class Linkage:
         """Whether memory grows with the square of the number of objects."""
         return not (self.chains or (self.geometric and metric.has_points))
 
-    def merges_in_rounds(self, n_distinct: int, purpose: str) -> bool:
+    def merges_in_rounds(self, n_distinct: int, purpose: Purpose) -> bool:
         """Whether a matrix of d has all its reciprocal nearest neighbours joined at once. A fit keeps R's order."""
         return self.monotone and not self.chains and n_distinct > LARGE and purpose != "fit"
 
@@ -81,19 +82,19 @@ LINKAGES = {
 }
 
 
-def is_single(n_distinct: int, purpose: str) -> bool:
+def in_single_precision(n_distinct: int, purpose: Purpose) -> bool:
     """Whether the "matrix" route holds d in single precision, which is enough for a gap reference."""
     return purpose == "reference fit" and n_distinct > LARGE
 
 
-def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int, purpose: str = "fit") -> int:
+def tree_bytes(linkage: Linkage, metric: Metric, n_distinct: int, p: int, purpose: Purpose = "fit") -> int:
     """The peak working memory of growing one tree, beside the dissimilarity itself."""
     n, table = n_distinct, 8 * n_distinct * p
     # Two strips of d are alive at a time.
     strips = 16 * min(n * n, max(1 << 16, n * min(p // 8, 32)))
     matrix = int(8 * n * n * (1 / 2 + MOST_PAIRED * linkage.merges_in_rounds(n, purpose)))
     return {
-        "matrix": matrix // (1 + is_single(n, purpose)) + 2 * table + strips,
+        "matrix": matrix // (1 + in_single_precision(n, purpose)) + 2 * table + strips,
         "wide": matrix + table + 150 * n + 512 * p,
         "boxes": 7 * table // 2 + 116 * n,
         "stream": 2 * table + strips + 60 * n,

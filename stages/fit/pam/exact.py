@@ -23,6 +23,8 @@ def _nearer(rows: Floats, places: Ints, labels: NDArray[np.int32], near: Floats,
     for i in range(len(rows)):
         row, (which, number, own) = rows[i], places[i]
         labelled, nearest, next_nearest = labels[which], near[which], second[which]
+        # A user's function may put a rounding error here, and another medoid would then be nearer.
+        row[own] = 0
         for j in range(len(row) if number == 0 else 0):
             labelled[j], nearest[j], next_nearest[j] = 0, np.inf, np.inf
         for j in range(len(row)):

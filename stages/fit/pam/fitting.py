@@ -123,8 +123,8 @@ def _medoids(d: Dissimilarity, weights: Floats, ks: Sequence[int], shared: Scree
     return [np.sort(objects[rows]) for rows in find_medoids(screen, weights, judge, ks)]
 
 
-def _assigned(d: Dissimilarity, weights: Floats, medoids: Sequence[Ints], fitted: Ints | None) -> list[Medoids]:
-    labels, near = assign(d, medoids)
+def _assigned(d: Dissimilarity, weights: Floats, sets: Sequence[Ints], fitted: Ints | None) -> list[Medoids]:
+    labels, near = assign(d, sets)
     if fitted is not None and len(fitted) < len(d):
         near, weights = near.take(fitted, axis=1), weights[fitted]
-    return list(map(Medoids, medoids, labels, np.average(near, axis=1, weights=weights).tolist()))
+    return list(map(Medoids, sets, labels, np.average(near, axis=1, weights=weights).tolist()))

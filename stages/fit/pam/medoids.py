@@ -159,33 +159,60 @@ def _copy(rows: Ints, out: Ints) -> None:
             out[i, j] = rows[i, j]
 
 
+@inner
+def _branch(search: MedoidSearch) -> None:
+    """Start to swap on a copy of BUILD's state."""
+    k = search.progress[COUNT]
+    for slot in range(k):
+        search.medoids[SWAPPED, slot] = search.medoids[BUILT, slot]
+    _copy(search.caps[BUILT], search.caps[SWAPPED])
+    _copy(search.tables[BUILT, : k + 1], search.tables[SWAPPED])
+    search.shifts[SWAPPED], search.patience[SWAPPED] = search.shifts[BUILT], search.patience[BUILT]
+    search.progress[NEXT] = SWAP
+
+
+def _add(search: MedoidSearch, newcomer: int) -> None:
+    k = search.progress[COUNT]
+    search.medoids[BUILT, k], search.progress[COUNT], search.progress[NEXT] = newcomer, k + 1, NOTHING
+
+
+def _settle(search: MedoidSearch, line: int) -> None:
+    """Take a line's medoids as the answer at the present k, and go on with BUILD."""
+    k = search.progress[COUNT]
+    for slot in range(k):
+        search.found[k, slot] = search.medoids[line, slot]
+    search.progress[NEXT] = ADDITION
+
+
+# Kernels take these steps, and so does Python after a close call.
+_compiled_add, _compiled_settle = inner(_add), inner(_settle)
+
+
 @kernel(_nrt=False)
 def _proceed(screened: ScreenedObjects, room: Room, search: MedoidSearch) -> int:
     """Go on until a move is too close to call, and return its number of candidates. At the end, that is 0."""
-    medoids, progress = search.medoids, search.progress
+    progress = search.progress
     while True:
         k, wanted = progress[COUNT], progress[NEXT]
-        if wanted == ADDITION and k == medoids.shape[1]:
+        if wanted == ADDITION and k == search.medoids.shape[1]:
             return 0
-        if wanted == NOTHING and (k == 1 or not search.is_wanted[k]):
-            search.found[1, 0], progress[NEXT] = medoids[BUILT, 0], ADDITION
-            continue
-        # Only swaps need the table's losses, so they are left out until then.
-        progress[WITH_LOSSES] |= wanted == NOTHING
-        count = _candidates(screened, room, search, int(wanted == SWAP), wanted)
-        if wanted == NOTHING:
-            _copy(medoids[:1], medoids[1:])
-            _copy(search.caps[BUILT], search.caps[SWAPPED])
-            _copy(search.tables[BUILT, : k + 1], search.tables[SWAPPED])
-            search.shifts[SWAPPED], search.patience[SWAPPED] = search.shifts[BUILT], search.patience[BUILT]
-            progress[NEXT] = SWAP
-        elif wanted == SWAP and count == 0:
-            _copy(medoids[1:], search.found[k:])
+        if wanted == NOTHING and k == 1:
+            # BUILD's first medoid is the best single one.
+            _compiled_settle(search, BUILT)
+        elif wanted == NOTHING and not search.is_wanted[k]:
             progress[NEXT] = ADDITION
-        elif wanted == ADDITION and count == 1:
-            medoids[BUILT, k], progress[COUNT], progress[NEXT] = room.contenders[0, 0], k + 1, NOTHING
         else:
-            return count
+            # Only swaps need the table's losses, so they are left out until then.
+            progress[WITH_LOSSES] |= wanted == NOTHING
+            count = _candidates(screened, room, search, SWAPPED if wanted == SWAP else BUILT, wanted)
+            if wanted == NOTHING:
+                _branch(search)
+            elif wanted == SWAP and count == 0:
+                _compiled_settle(search, SWAPPED)
+            elif wanted == ADDITION and count == 1:
+                _compiled_add(search, room.contenders[0, 0])
+            else:
+                return count
 
 
 def _screened(screen: Screen, weights: Floats) -> ScreenedObjects:
@@ -238,9 +265,9 @@ def find_medoids(screen: Screen, weights: Floats, judge: Judge, ks: Sequence[int
     while count := _proceed(screened, room, search):
         k, candidates = progress[COUNT], room.contenders[0, :count]
         if progress[NEXT] == ADDITION:
-            built[k], progress[COUNT], progress[NEXT] = judge.addition(built[:k], candidates), k + 1, NOTHING
+            _add(search, judge.addition(built[:k], candidates))
         elif swap := judge.swap(swapped[:k], np.sort(candidates)):
             swapped[swap[0]] = swap[1]
         else:
-            search.found[k], progress[NEXT] = swapped, ADDITION
+            _settle(search, SWAPPED)
     return [search.found[k, :k] for k in ks]
