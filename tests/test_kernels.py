@@ -4,16 +4,22 @@ import importlib
 import pkgutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numba
+import numpy as np
+import pandas as pd
 import pytest
 
 from partita import stages
-from partita.pipeline.api import precompile
+from partita.pipeline.api import tiny_studies
+from partita.pipeline.config.configure import configure
 from partita.pipeline.resources import Resources
+from partita.pipeline.studies.cluster import precompile
 from partita.schemas.settings import Settings
 from partita.stages import kernel as kernels
 from partita.stages.fingerprint import fingerprint
+from partita.stages.prepare.cases import prepare
 
 CALLEE = """
 from typing import NamedTuple
@@ -94,6 +100,19 @@ def test_every_kernel_of_ours_has_a_fingerprint():
     assert len({fingerprint(kernel, ()) for kernel in ours}) == len(ours) > 50
 
 
+def objects_of(columns):
+    """What `precompile` reads of a study's objects."""
+    return SimpleNamespace(prepared=prepare(pd.DataFrame(columns), accepts=["any"]))
+
+
+@pytest.mark.parametrize(("second", "needs_pam"), [([0.5, 1.5, 4.0], False), (["red", "green", "blue"], True)])
+def test_the_second_process_starts_with_pam_only_for_a_search_on_categories(second, needs_pam):
+    objects = objects_of({"a": np.linspace(0, 1, 30) ** 2, "b": second * 10})
+    names = precompile._studies(objects, configure(None, {}))
+    assert set(names) <= tiny_studies.STUDIES.keys()
+    assert ("pam" in names, names[0] == "pam") == (needs_pam, needs_pam)
+
+
 @pytest.mark.parametrize(("workers", "is_warm", "started"), [(2, False, 1), (1, False, 0), (2, True, 0)])
 def test_a_second_process_compiles_only_for_a_cold_cache_and_ends_with_the_study(
     call, monkeypatch, workers, is_warm, started
@@ -101,7 +120,8 @@ def test_a_second_process_compiles_only_for_a_cold_cache_and_ends_with_the_study
     processes, start = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: processes.append(start(*a, **k)) or processes[-1])
     monkeypatch.setattr(kernels._DiskCache, "is_used", is_warm)
-    with precompile.compiling_ahead(Settings(), Resources.resolve(workers, memory="4GB"), (100, 3)):
+    objects = objects_of({"a": [0.5, 2, 3.5]})
+    with precompile.compiling_ahead(objects, Settings(), Resources.resolve(workers, memory="4GB")):
         call()
         assert len(processes) == started
     assert None not in [process.poll() for process in processes]
@@ -109,6 +129,6 @@ def test_a_second_process_compiles_only_for_a_cold_cache_and_ends_with_the_study
 
 def test_the_second_process_gets_through_its_studies():
     """In a run, nobody hears of its errors."""
-    command = [sys.executable, "-m", precompile.__name__, str(len(precompile.STUDIES)), "60", "2"]
+    command = [sys.executable, "-m", precompile.MODULE, "60", "2", *tiny_studies.STUDIES]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")

@@ -86,14 +86,13 @@ class Analysis:
 
     def conduct(self, given: "Input", engine: "Engine") -> "Result":
         """The study of a table that has been read."""
-        from partita.pipeline.api.precompile import compiling_ahead
         from partita.pipeline.api.result import Result
         from partita.pipeline.files.unused import annotated_name, used_columns
         from partita.pipeline.prediction.annotate import with_unused_as_typed
         from partita.schemas.contracts import each_value_once
 
         settings, table = self.settings, given.table
-        with each_value_once(), compiling_ahead(settings, self.resources, table.cells.shape):
+        with each_value_once():
             findings = self._study().conduct(table, settings, engine)
         findings.summary["notes"] = [*table.notes, *findings.summary["notes"]]
         if settings.study == "cluster":

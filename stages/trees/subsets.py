@@ -10,7 +10,7 @@ from math import isnan, log
 import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
-from partita.stages.kernel import kernel
+from partita.stages.kernel import inner, kernel
 
 FULL_SEARCH = 2**18
 """The most divisions × classes to try in full: 17 levels for 3 classes, 12 levels for 100."""
@@ -18,8 +18,10 @@ CLASS_ORDERINGS = 10
 """The levels are ordered by their share of each of up to this many classes."""
 POLISHING_ROUNDS = 10
 
+_allocating = kernel(no_cpython_wrapper=True)
 
-@kernel()
+
+@_allocating
 def _tabulate(x: Floats, rows: Ints, marks: Floats, classes: int, centre: float) -> Floats:
     """A line for each level among `rows`: its amount in each class there, then its weight and its rows."""
     column = np.zeros(classes, np.int64)
@@ -42,7 +44,7 @@ def _tabulate(x: Floats, rows: Ints, marks: Floats, classes: int, centre: float)
     return table
 
 
-@kernel()
+@inner
 def _score(line: Floats, deviance: bool) -> float:
     total, weight = 0.0, line[-2]
     for c in range(len(line) - 2):
@@ -53,7 +55,7 @@ def _score(line: Floats, deviance: bool) -> float:
     return total
 
 
-@kernel()
+@_allocating
 def _walk(
     table: Floats,
     moves: Ints,
@@ -97,7 +99,7 @@ def _walk(
     return best
 
 
-@kernel()
+@_allocating
 def _gray_code(levels: int) -> Ints:
     """The moves that pass through every division once. The last level stays put."""
     moves = np.zeros((1 << (levels - 1)) - 1, np.int64)
@@ -107,7 +109,7 @@ def _gray_code(levels: int) -> Ints:
     return moves
 
 
-@kernel()
+@_allocating
 def _ordering(table: Floats, by: int) -> Ints:
     """The levels by their mean amount in class `by`, or by their mean class if there is no such class."""
     levels, classes = len(table), table.shape[1] - 2

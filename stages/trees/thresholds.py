@@ -11,7 +11,7 @@ from math import isnan, log
 import numpy as np
 
 from partita.schemas.arrays import Bools, Floats, Ints
-from partita.stages.kernel import kernel
+from partita.stages.kernel import kernel, pasted
 
 _WHOLE = np.arange(2.0**14)
 X_LOG_X = _WHOLE * np.log(np.maximum(_WHOLE, 1))
@@ -26,7 +26,7 @@ def midway(low: float, high: float) -> float:
     return middle if middle > low else float(high)
 
 
-@kernel(inline="always")
+@pasted
 def _x_log_x(x: float, known: Floats) -> float:
     return known[np.uint64(int(x))] if x < len(known) and x == int(x) else x * log(x)
 

@@ -23,6 +23,7 @@ from partita.pipeline.studies.cluster.flat_rows import without_flat_rows
 from partita.pipeline.studies.cluster.memory import budget, describes_early, has_small_map, waves
 from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, matching_task, own_numbers
 from partita.pipeline.studies.cluster.objects import prepare_objects
+from partita.pipeline.studies.cluster.precompile import compiling_ahead
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
 from partita.pipeline.studies.cluster.search import Search
 from partita.pipeline.studies.cluster.shortlist import is_affordable, shortlist
@@ -76,6 +77,8 @@ class Driver:
         settings = self.settings
         with ExitStack() as holds:
             recipes = self._prepare()
+            if not self._is_dry:
+                holds.enter_context(compiling_ahead(self.objects, settings, self.engine.resources))
             earlier = earlier_run(settings.output.match, self.table, self.engine) if settings.output.match else None
             self._lay_out(self._shortlist(recipes) if is_auto(settings) else recipes, holds)
             if settings.cluster.height is not None:

@@ -11,7 +11,7 @@ from partita.stages.fit.pam.exact import Judge
 from partita.stages.fit.pam.moves import ENDLESS, attach, bound, shortlist
 from partita.stages.fit.pam.screening import TOP, Bytes, Screen, aligned
 from partita.stages.fit.pam.table import SLOT, Caps, Sums, Words, apply_to_bytes, apply_to_codes, list_changes
-from partita.stages.kernel import inner, kernel
+from partita.stages.kernel import inner, kernel, pasted
 
 # Costing one move takes about as long as the high bytes save on so many changes of the table.
 CHANGES_PER_MOVE = 4
@@ -69,7 +69,7 @@ class MedoidSearch(NamedTuple):
     found: Ints  # The medoids at each k.
 
 
-@inner
+@pasted
 def _advance(
     screened: ScreenedObjects,
     room: Room,
@@ -127,7 +127,7 @@ def _advance(
         medoids[slot - 1] = room.contenders[0, 0]
 
 
-@inner
+@pasted
 def _candidates(screened: ScreenedObjects, room: Room, search: MedoidSearch, line: int, wanted: int) -> int:
     """The number of candidates that may make the best move.
 
@@ -136,8 +136,10 @@ def _candidates(screened: ScreenedObjects, room: Room, search: MedoidSearch, lin
     """
     table, caps, medoids = search.tables[line], search.caps[line], search.medoids[line, : search.progress[COUNT]]
     while True:
-        state = search.shifts[line], search.patience[line], search.progress[WITH_LOSSES] > 0
-        count, search.patience[line] = _advance(screened, room, table, caps, medoids, *state, wanted)
+        shift, patience, with_losses = search.shifts[line], search.patience[line], search.progress[WITH_LOSSES] > 0
+        count, search.patience[line] = _advance(
+            screened, room, table, caps, medoids, shift, patience, with_losses, wanted
+        )
         if search.patience[line] >= 0:
             return count
         search.shifts[line] = screened.finest
@@ -159,7 +161,7 @@ def _copy(rows: Ints, out: Ints) -> None:
             out[i, j] = rows[i, j]
 
 
-@inner
+@pasted
 def _branch(search: MedoidSearch) -> None:
     """Start to swap on a copy of BUILD's state."""
     k = search.progress[COUNT]
@@ -185,7 +187,7 @@ def _settle(search: MedoidSearch, line: int) -> None:
 
 
 # Kernels take these steps, and so does Python after a close call.
-_compiled_add, _compiled_settle = inner(_add), inner(_settle)
+_compiled_add, _compiled_settle = pasted(_add), pasted(_settle)
 
 
 @kernel(_nrt=False)

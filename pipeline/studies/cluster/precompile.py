@@ -5,7 +5,6 @@ tiny studies that reach the kernels which a study needs last, and the study then
 Nothing depends on that process: if it is slow or fails, the study compiles them itself.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -18,41 +17,44 @@ from numba.core import event
 
 from partita.pipeline.config.auto import is_auto
 from partita.pipeline.resources import Resources
-from partita.pipeline.resources.libraries import load_xarray
+from partita.pipeline.studies.cluster.objects import Objects
 from partita.schemas.settings import Settings
 from partita.stages.kernel import cache_is_cold
 
 LEAST_MEMORY = 2 * 10**9
 SHAPES = (60, 2), (2500, 30)
 """The least and the most rows and columns of the second process's table."""
-_SMALL = {"k": 2, "gap": 0, "verdict": 0, "workers": 1, "cache": None, "quiet": True}
-_FIT_ONLY = {"bootstrap": 0, "rules": False}
-STUDIES: tuple[dict[str, Any], ...] = (
-    {"linkage": "genie", "bootstrap": 10},  # Little to compile before the indices, the resampling and the rules.
-    {"linkage": "ward", **_FIT_ONLY},
-    {"method": "mixture", **_FIT_ONLY},
-)
-"""The first has the kernels of every study, and the rest those of the automatic search."""
+MODULE = "partita.pipeline.api.tiny_studies"
+
+
+def _studies(objects: Objects, settings: Settings) -> list[str]:
+    """Those of `MODULE` that serve this study, in the order in which it needs them."""
+    if not (is_auto(settings) and objects.prepared):
+        return ["genie"]
+    clustered = objects.prepared.columns[: objects.prepared.cases.shape[1]]
+    if any(column.type in ("nominal", "binary") for column in clustered):
+        return ["pam", "genie", "rules on categories"]
+    return ["genie", "ward", "mixture"]
 
 
 @contextmanager
-def compiling_ahead(settings: Settings, resources: Resources, shape: tuple[int, int]) -> Iterator[None]:
+def compiling_ahead(objects: Objects, settings: Settings, resources: Resources) -> Iterator[None]:
     """Within the block, start the second process if this one's first kernel is not in the cache.
 
-    Some kernels are chosen by the size of a table, so its table has the study's `shape`, within limits.
+    Some kernels are chosen by the size of a table, so its table has the shape of this one, within limits.
     """
     can_help = resources.workers > 1 and resources.memory >= LEAST_MEMORY and not resources.scheduler
     with ExitStack() as cleanup:
-        if can_help and settings.study == "cluster" and not getattr(sys, "frozen", False):
-            is_search = is_auto(settings)
-            starter = _Starter([len(STUDIES) if is_search else 1, *np.clip(shape, *SHAPES)])
+        if can_help and not getattr(sys, "frozen", False):
+            shape = objects.prepared.cases.shape if objects.prepared else (len(objects), len(objects))
+            starter = _Starter([*map(str, np.clip(shape, *SHAPES)), *_studies(objects, settings)])
             cleanup.callback(starter.stop)
             cleanup.enter_context(event.install_listener("numba:compile", starter))
         yield
 
 
 class _Starter(event.Listener):
-    def __init__(self, arguments: list[int]) -> None:
+    def __init__(self, arguments: list[str]) -> None:
         self._arguments = arguments
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -60,7 +62,7 @@ class _Starter(event.Listener):
         arguments, self._arguments = self._arguments, []
         if arguments and cache_is_cold():
             # A new interpreter, which imports what this one does and never the user's script.
-            command = [sys.executable, "-P", "-m", __name__, *map(str, arguments)]
+            command = [sys.executable, "-P", "-m", MODULE, *arguments]
             variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
             silent: Any = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
             with suppress(OSError):
@@ -73,18 +75,3 @@ class _Starter(event.Listener):
         if self._process:
             self._process.kill()
             self._process.wait()
-
-
-def run_studies(count: int, rows: int, columns: int) -> None:
-    """Run the first `count` of `STUDIES` on a table of two groups."""
-    from partita.pipeline.api.analysis import Analysis
-
-    table = np.random.default_rng(0).normal(size=(rows, columns)) + 5 * (np.arange(rows) % 2)[:, None]
-    for keywords in STUDIES[:count]:
-        Analysis.of(table, _SMALL | keywords).run()
-
-
-if __name__ == "__main__":
-    gc.disable()
-    load_xarray()
-    run_studies(*map(int, sys.argv[1:]))
