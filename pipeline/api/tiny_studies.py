@@ -17,8 +17,8 @@ from partita.pipeline.resources.libraries import load_xarray
 _SMALL = {"k": 2, "gap": 0, "verdict": 0, "workers": 1, "cache": None, "quiet": True}
 _FIT_ONLY = {"bootstrap": 0, "rules": False}
 STUDIES: dict[str, dict[str, Any]] = {
-    "pam": {"method": "pam", "metric": "manhattan", **_FIT_ONLY},
-    # It has little to compile before the indices, the resampling and the rules, which every study needs.
+    # Either of the first two goes on to the indices, the resampling and the rules, which every study needs.
+    "pam": {"method": "pam", "metric": "manhattan", "bootstrap": 10},
     "genie": {"linkage": "genie", "bootstrap": 10},
     "rules on categories": {"method": "pam", "metric": "gower", "bootstrap": 0},
     "ward": {"linkage": "ward", **_FIT_ONLY},

@@ -33,7 +33,7 @@ def _studies(objects: Objects, settings: Settings) -> list[str]:
         return ["genie"]
     clustered = objects.prepared.columns[: objects.prepared.cases.shape[1]]
     if any(column.type in ("nominal", "binary") for column in clustered):
-        return ["pam", "genie", "rules on categories"]
+        return ["pam", "rules on categories", "genie"]
     return ["genie", "ward", "mixture"]
 
 
