@@ -196,6 +196,32 @@ def to_bits(typing: Any, mask: Any) -> Any:
     return types.int64(mask), emit
 
 
+SQUARE = 16
+
+
+@_intrinsic
+def mirror_square(typing: Any, matrix: Any, top: Any, left: Any) -> Any:
+    """Copy the square of 16 × 16 bytes at `matrix[top, left]` across the diagonal."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        array, kind = context.make_array(matrix)(context, builder, args[0]), ir.VectorType(ir.IntType(8), SQUARE)
+
+        def row(first: Any, down: int, column: Any) -> Any:
+            place = [builder.add(first, _INT64(down)), column]
+            return builder.bitcast(cgutils.get_item_pointer(context, builder, matrix, array, place), kind.as_pointer())
+
+        rows, half = [builder.load(row(args[1], i, args[2]), align=1) for i in range(SQUARE)], SQUARE // 2
+        # Four perfect shuffles of the 256 bytes exchange the four bits of the row for those of the column.
+        orders = [[lane // 2 + lane % 2 * SQUARE + start for lane in range(SQUARE)] for start in (0, half)]
+        masks = [ir.VectorType(_INT32, SQUARE)(order) for order in orders]
+        for _ in range(4):
+            rows = [builder.shuffle_vector(rows[i], rows[i + half], mask) for i in range(half) for mask in masks]
+        for i, values in enumerate(rows):
+            builder.store(values, row(args[2], i, args[1]), align=1)
+
+    return types.none(matrix, types.int64, types.int64), emit
+
+
 @_intrinsic
 def lowest_bit(typing: Any, bits: Any) -> Any:
     """The position of the lowest bit that is set."""

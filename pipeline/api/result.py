@@ -6,7 +6,7 @@ from functools import cached_property
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -22,7 +22,6 @@ from partita.pipeline.files.provenance import inputs_of
 from partita.pipeline.files.succession import check_names_fit
 from partita.pipeline.files.unused import without_unused
 from partita.pipeline.prediction import new_rows
-from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
 from partita.pipeline.readers import read_table
 from partita.pipeline.readers.numbers import with_numbers
 from partita.pipeline.report import document_of, fragment_of, views_of
@@ -31,6 +30,9 @@ from partita.schemas.errors import Refusal, listed, unknown
 from partita.schemas.findings import Findings
 from partita.stages.prepare.sources import as_frame
 from partita.stages.resampling.consensus import coassociation
+
+if TYPE_CHECKING:
+    from partita.pipeline.prediction.predictor import Predictor
 
 # A predictor is slow to make beside one row, and holds functions that would keep a result from being pickled.
 _PREDICTORS: "WeakKeyDictionary[Result, Predictor]" = WeakKeyDictionary()
@@ -179,8 +181,10 @@ class Result(TableAttributes):
             return with_numbers(predicted, predicted.columns.drop(predictor.added_names), source, self.findings.model)
         return predicted.set_axis(source.index)
 
-    def _predictor(self) -> Predictor:
+    def _predictor(self) -> "Predictor":
         """What `predict` applies to a table that has been read."""
+        from partita.pipeline.prediction.predictor import NO_MODEL, Predictor
+
         if self.findings.model is None:
             raise Refusal(f"This result has no model to predict with. {NO_MODEL}")
         if self not in _PREDICTORS:

@@ -20,7 +20,15 @@ SECONDS_TO_TIDY_UP = 3.0
 
 def start() -> NoReturn:
     """The entry point of the `partita` script."""
-    ctrl_c = _CtrlC()
+    ctrl_c, status = _CtrlC(), None
+
+    @atexit.register  # It runs after the libraries' own handlers, which are registered later.
+    def leave() -> None:
+        if ctrl_c.pressed:
+            _leave()
+        if status is not None:
+            _leave(status)
+
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     one_thread_for_good()
     try:
@@ -30,8 +38,6 @@ def start() -> NoReturn:
             raise
         status = report_interruption()
     ctrl_c.has_ended = True
-    # Every file is closed by now, and taking the libraries apart object by object serves nobody.
-    gc.freeze()
     sys.exit(status)
 
 
@@ -45,7 +51,6 @@ class _CtrlC:
 
     def __init__(self) -> None:
         self.pressed = self.has_ended = False
-        atexit.register(lambda: self.pressed and _leave())  # After the libraries' own handlers, which come later.
         if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # As it is for a job in the background.
             signal.signal(signal.SIGINT, self._handle)
 
@@ -67,8 +72,9 @@ class _CtrlC:
         _leave()
 
 
-def _leave() -> NoReturn:
-    """Exit at once. A normal exit would take the libraries apart under the tasks that are still running."""
-    with suppress(OSError, RuntimeError):
-        sys.stderr.flush()
-    os._exit(INTERRUPTED)
+def _leave(status: int = INTERRUPTED) -> NoReturn:
+    """Exit at once. A normal exit takes the libraries apart, which is slow, and unsafe under tasks that still run."""
+    for stream in (sys.stderr,) if status == INTERRUPTED else (sys.stdout, sys.stderr):
+        with suppress(OSError, RuntimeError):
+            stream.flush()
+    os._exit(status)

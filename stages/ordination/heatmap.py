@@ -10,7 +10,7 @@ from partita.schemas.arrays import Floats, Ints
 from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit, Merges
 from partita.schemas.prepared import Coded, Column
-from partita.stages.fit.linkage.grow import average_linkage
+from partita.stages.fit.linkage.lance_williams import average_linkage
 from partita.stages.fit.linkage.merges import children
 from partita.stages.indices.groups import moments
 from partita.stages.streams import evenly_spaced

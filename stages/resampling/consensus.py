@@ -11,7 +11,7 @@ from partita.schemas.contracts import checked
 from partita.schemas.fits import Fit
 from partita.schemas.resampling import Consensus, Resamples
 from partita.stages.fit.linkage.cuts import cut
-from partita.stages.fit.linkage.grow import average_linkage
+from partita.stages.fit.linkage.lance_williams import average_linkage
 from partita.stages.fit.partition import labels_of
 from partita.stages.fit.record import NOISE
 from partita.stages.indices.groups import crosstab

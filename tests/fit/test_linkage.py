@@ -11,8 +11,8 @@ from partita.schemas.errors import Refusal
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import GIVEN, METRICS
 from partita.stages.fit.linkage.cuts import count_inversions, cut
-from partita.stages.fit.linkage.grow import average_linkage, grow
-from partita.stages.fit.linkage.lance_williams import join_by_matrix
+from partita.stages.fit.linkage.grow import grow
+from partita.stages.fit.linkage.lance_williams import average_linkage, join_by_matrix
 from partita.stages.fit.linkage.neighbours import join_by_centres
 from partita.stages.fit.linkage.records import LARGE, LINKAGES, SMALL, WIDE, tree_bytes
 from partita.stages.fit.linkage.spanning_tree import SETTLED_MERGES

@@ -1,7 +1,7 @@
 """The tasks that assess a recipe's sweep and pick its finalist: indices, profiles and tests."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from partita.pipeline.config.grid import asked_values
 from partita.pipeline.graph.nodes import Node, batched, source, task
 from partita.pipeline.studies.cluster.gap import gap_task
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
-from partita.pipeline.studies.cluster.search import Search
 from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.cluster.verdict import verdict_task
 from partita.schemas.recipe import Value
@@ -22,6 +21,9 @@ from partita.stages.indices.external import agreement_with
 from partita.stages.indices.profiles import profiles
 from partita.stages.indices.records import RULES
 from partita.stages.indices.tendency import duda_hart, hopkins
+
+if TYPE_CHECKING:
+    from partita.pipeline.studies.cluster.search import Search
 
 MOST_PROFILED = 1000
 """Above this many columns only a recipe's finalist is profiled: the others' lines would be most of the result."""
@@ -44,7 +46,7 @@ def _profiles_all(sweep: Sweep, settings: Settings) -> bool:
 
 
 def assessment_tasks(
-    sweep: Sweep, settings: Settings, choose: int | str | None, given: Value, search: Search | None
+    sweep: Sweep, settings: Settings, choose: int | str | None, given: Value, search: "Search | None"
 ) -> dict[str, Any]:
     """The nodes of a recipe's sweep, by the fields of `FittedRecipe`. `choose` and `given` go to `pick_solution`."""
     space, objects, method, checks = sweep.space, sweep.space.objects, sweep.recipe.method, settings.checks

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from partita.pipeline.graph.nodes import Node, task
 from partita.pipeline.studies.cluster.spaces import Space
@@ -17,7 +18,6 @@ from partita.schemas.prepared import Coded, Column
 from partita.schemas.recipe import FitOptions, Value
 from partita.schemas.settings import Settings
 from partita.schemas.summary import Boundary
-from partita.schemas.trees import Rules
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.measure import draw_sample, for_all_objects, square_matrix
 from partita.stages.dissimilarity.weights import among
@@ -33,7 +33,9 @@ from partita.stages.ordination.reduction import with_reduction
 from partita.stages.placement.centres import find_centres
 from partita.stages.placement.rule import cluster_probabilities
 from partita.stages.streams import sample
-from partita.stages.trees.describe import describe_clusters
+
+if TYPE_CHECKING:
+    from partita.schemas.trees import Rules
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Description:
     components: Components | None = None
     leaves: Ints | None = None
     boundaries: tuple[Boundary, ...] = ()
-    rules: Rules | None = None
+    rules: "Rules | None" = None
     centres: Centres | None = None
     widths: Floats | None = None
     """Likewise the silhouette widths, if they were measured for a sample."""
@@ -73,7 +75,9 @@ def _rules(
     weights: Floats | None,
     seed: int,
     sample_size: int | None,
-) -> Rules:
+) -> "Rules":
+    from partita.stages.trees.describe import describe_clusters
+
     clusters = renumbered(labels_of(fit), numbers)
     return describe_clusters(
         cases[clusters > 0], columns, clusters[clusters > 0], seed, sample_size, among(weights, clusters > 0)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from partita.pipeline.studies.cluster.numbering import Numbering, earlier_run, m
 from partita.pipeline.studies.cluster.objects import prepare_objects
 from partita.pipeline.studies.cluster.precompile import compiling_ahead
 from partita.pipeline.studies.cluster.resampling import resampling_tasks
-from partita.pipeline.studies.cluster.search import Search
 from partita.pipeline.studies.cluster.shortlist import is_affordable, shortlist
 from partita.pipeline.studies.cluster.spaces import Space
 from partita.pipeline.studies.cluster.study import FittedRecipe, Study
@@ -40,6 +39,9 @@ from partita.schemas.table import Table
 from partita.stages.choice.finalists import most_stable
 from partita.stages.fit.partition import refuse_impossible_k
 from partita.stages.fit.tree import k_at_height
+
+if TYPE_CHECKING:
+    from partita.pipeline.studies.cluster.search import Search
 
 GUESSED_K = 2
 
@@ -119,7 +121,10 @@ class Driver:
         self.objects = without_flat_rows(objects, recipes, self.settings, self.engine)
         return recipes
 
-    def _search(self, recipes: Sequence[Recipe]) -> Search:
+    def _search(self, recipes: Sequence[Recipe]) -> "Search":
+        # A study of a named method never loads the judge.
+        from partita.pipeline.studies.cluster.search import Search
+
         self.search = Search(self.objects, recipes, self.settings, self.engine)
         self.search.run(self.runner)
         release_freed_memory()

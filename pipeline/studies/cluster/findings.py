@@ -14,7 +14,6 @@ from partita.pipeline.text.judged import short_answer
 from partita.schemas.findings import Findings
 from partita.schemas.model import ClusterModel
 from partita.stages.placement.place import OwnCode, placer
-from partita.stages.trees.describe import rules_text
 
 
 def _least_values(study: Study) -> int:
@@ -46,6 +45,14 @@ def _model(study: Study) -> ClusterModel | None:
     )
 
 
+def _rules_text(study: Study) -> str | None:
+    if not study.description.rules:
+        return None
+    from partita.stages.trees.describe import rules_text
+
+    return rules_text(study.description.rules, study.names)
+
+
 def _unfitted(study: Study, model: ClusterModel | None, code: OwnCode) -> pd.DataFrame | None:
     """Where the model places the rows that took no part in the fit."""
     rows = study.objects.prepared.unfitted if study.objects.prepared else pd.DataFrame()
@@ -73,7 +80,6 @@ def findings_of(study: Study) -> Findings:
         "agreement": solution_tables.agreement_table(study),
         "dissimilarity": object_tables.dissimilarity_table(study),
     }
-    rules = rules_text(study.description.rules, study.names) if study.description.rules else None
     summary, stored = summary_of(study).as_json(), model.as_json() if model else None
-    findings = Findings(_present(tables), summary, _present(details_of(study)), stored, rules, code)
+    findings = Findings(_present(tables), summary, _present(details_of(study)), stored, _rules_text(study), code)
     return replace(findings, summary={"answer": short_answer(Answer(findings))} | summary) if study.search else findings

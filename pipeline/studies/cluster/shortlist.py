@@ -1,10 +1,13 @@
 """Which recipes of an automatic search are fitted on all rows, and at which values."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from partita.pipeline.config.recipe import Recipe
-from partita.pipeline.studies.cluster.search import Search
 from partita.schemas.recipe import Value
+
+if TYPE_CHECKING:
+    from partita.pipeline.studies.cluster.search import Search
 
 BEST_FEW = 3
 """Of the recipes, and of each one's values. Above `sample_size` rows, only the best."""
@@ -23,7 +26,7 @@ def is_affordable(recipe: Recipe, rows: int, is_flat: bool) -> bool:
     return is_flat and (recipe.method.name != "spectral" or rows <= MOST_FLAT_SPECTRAL)
 
 
-def _ranked(search: Search) -> dict[Recipe, list[Value]]:
+def _ranked(search: "Search") -> dict[Recipe, list[Value]]:
     """The recipes that may be the answer, with their values, the best first. Of two with one name, the better."""
     judgement, found = search.judgement, dict[str, tuple[Recipe, list[Value]]]()
     assert judgement
@@ -37,7 +40,7 @@ def _ranked(search: Search) -> dict[Recipe, list[Value]]:
     return dict(found.values())
 
 
-def shortlist(search: Search) -> list[Recipe]:
+def shortlist(search: "Search") -> list[Recipe]:
     """The k-means that the settings would give without auto, wherever it applies, and the best few recipes."""
     given = [recipe for recipe in search.recipes if recipe.name in search.given]
     ranked = _ranked(search) if search.judgement else {}

@@ -8,11 +8,11 @@ from partita.schemas.recipe import FitOptions, Purpose
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.weights import exact_weights, totals_by
 from partita.stages.fit.linkage.genie import genie
-from partita.stages.fit.linkage.lance_williams import Condensed, condensed, join_by_matrix
+from partita.stages.fit.linkage.lance_williams import condensed, join_by_matrix
 from partita.stages.fit.linkage.merges import Joins, assemble
 from partita.stages.fit.linkage.neighbours import join_by_centres, spanning_tree_of_points
 from partita.stages.fit.linkage.reciprocal import join_in_rounds
-from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update, in_single_precision
+from partita.stages.fit.linkage.records import Linkage, Update, in_single_precision
 from partita.stages.fit.linkage.spanning_tree import join_along, spanning_tree
 from partita.stages.fit.linkage.wide import squared_distances
 from partita.stages.neighbours import spanning
@@ -48,18 +48,6 @@ def grow(d: Dissimilarity, linkage: Linkage, gini: float = FitOptions.gini, purp
         np.concatenate([np.column_stack([d.duplicate_of[copies], copies]), objects[pairs]]),
         np.concatenate([np.zeros(len(copies)), heights]),
     )
-
-
-def average_linkage(apart: Condensed, weights: Floats) -> Floats:
-    """The average-linkage tree of objects that each stand for `weights` identical ones.
-
-    `apart` is overwritten. It is float32 or float64, and condensed as by SciPy's `pdist`: of m objects, the
-    pair i < j is at i·(2m − i − 1)/2 + j − i − 1. The sizes in the result count each object once.
-    """
-    if len(apart) != len(weights) * (len(weights) - 1) // 2:
-        raise ValueError(f"{len(apart)} dissimilarities are not one for each pair of {len(weights)} objects.")
-    pairs, heights = join_by_matrix(apart, weights, LINKAGES["average"])
-    return assemble(pairs, np.maximum.accumulate(heights))
 
 
 def _join(d: Dissimilarity, objects: Ints, weights: Floats, linkage: Linkage, purpose: Purpose) -> Joins:

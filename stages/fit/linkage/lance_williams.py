@@ -10,8 +10,8 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints, Reals
 from partita.stages.dissimilarity.blocks import Dissimilarity
-from partita.stages.fit.linkage.merges import Joins
-from partita.stages.fit.linkage.records import Linkage, Update
+from partita.stages.fit.linkage.merges import Joins, assemble
+from partita.stages.fit.linkage.records import LINKAGES, Linkage, Update
 from partita.stages.fit.linkage.triangle import upper_strips
 from partita.stages.kernel import inline, inner, kernel
 from partita.stages.minima import first_minimum
@@ -211,3 +211,15 @@ def join_clusters(apart: Condensed, sizes: Floats, linkage: Linkage) -> Joins:
     joins = np.zeros((n - 1, 2), dtype=np.int64), np.full(n - 1, np.inf)
     _agglomerate(apart, rows, live, int(linkage.update), linkage.counts_members, np.zeros((2, n)), joins)
     return joins
+
+
+def average_linkage(apart: Condensed, weights: Floats) -> Floats:
+    """The average-linkage tree of objects that each stand for `weights` identical ones.
+
+    `apart` is overwritten. It is float32 or float64, and condensed as by SciPy's `pdist`: of m objects, the
+    pair i < j is at i·(2m − i − 1)/2 + j − i − 1. The sizes in the result count each object once.
+    """
+    if len(apart) != len(weights) * (len(weights) - 1) // 2:
+        raise ValueError(f"{len(apart)} dissimilarities are not one for each pair of {len(weights)} objects.")
+    pairs, heights = join_by_matrix(apart, weights, LINKAGES["average"])
+    return assemble(pairs, np.maximum.accumulate(heights))

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from partita.schemas.arrays import Floats, Ints, Singles
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.kernel import kernel
+from partita.stages.vectors import SQUARE, mirror_square
 
 Bytes = NDArray[np.uint8]
-Word = np.uint64
 Number = TypeVar("Number", bound=np.generic)
 
 # The largest code: rounded up to a multiple of 256, it still has a high byte.
@@ -65,7 +65,7 @@ def screen_of(d: Dissimilarity, objects: Ints) -> Screen:
     planes = aligned((2, side, side), np.uint8)
     reach, error = (_encode_points if d.metric.has_points else _encode_blocks)(d, objects, planes)
     for plane in planes:
-        _mirror(plane.view(Word).reshape(side // 8, 8, side // 8))
+        _mirror(plane)
     # Dropping the fraction errs by up to a step. A thousandth more covers float64 and the margin of ties.
     return Screen(objects, planes, 1.001 + 2 * error, reach / TOP)
 
@@ -177,29 +177,11 @@ def _encode_panels(panels: Singles, n: int, squared: bool, sums: Singles, planes
                     high[o], low[o] = code >> 8, code & 255
 
 
-@kernel()
-def _trade(a: Word, b: Word, bits: Word, mask: Word) -> tuple[Word, Word]:
-    """Exchange the upper fields of `a` for the lower fields of `b`."""
-    difference = ((a >> bits) ^ b) & mask
-    return a ^ (difference << bits), b ^ difference
-
-
-@kernel()
-def _mirror(words: NDArray[Word]) -> None:
-    """Copy the lower triangle to the upper. Each `words[i, :, j]` is a square of 8 × 8 bytes."""
-    for left in range(0, len(words), 8):
-        for i in range(left, len(words)):
-            for j in range(left, min(left + 8, i)):
-                row, column, bits, mask = Word(i), Word(j), Word(32), Word(0x00000000FFFFFFFF)
-                a, e = _trade(words[row, 0, column], words[row, 4, column], bits, mask)
-                b, f = _trade(words[row, 1, column], words[row, 5, column], bits, mask)
-                c, g = _trade(words[row, 2, column], words[row, 6, column], bits, mask)
-                d, h = _trade(words[row, 3, column], words[row, 7, column], bits, mask)
-                bits, mask = Word(16), Word(0x0000FFFF0000FFFF)
-                (a, c), (b, d) = _trade(a, c, bits, mask), _trade(b, d, bits, mask)
-                (e, g), (f, h) = _trade(e, g, bits, mask), _trade(f, h, bits, mask)
-                bits, mask = Word(8), Word(0x00FF00FF00FF00FF)
-                words[column, 0, row], words[column, 1, row] = _trade(a, b, bits, mask)
-                words[column, 2, row], words[column, 3, row] = _trade(c, d, bits, mask)
-                words[column, 4, row], words[column, 5, row] = _trade(e, f, bits, mask)
-                words[column, 6, row], words[column, 7, row] = _trade(g, h, bits, mask)
+@kernel(_nrt=False)
+def _mirror(plane: Bytes) -> None:
+    """Copy the lower triangle to the upper, in blocks of whole cache lines. Those on the diagonal are full already."""
+    for left in range(0, len(plane), LINE):
+        for top in range(left + LINE, len(plane), LINE):
+            for j in range(left, left + LINE, SQUARE):
+                for i in range(top, top + LINE, SQUARE):
+                    mirror_square(plane, i, j)
