@@ -54,16 +54,26 @@ def _in_order(jobs: list[Job]) -> tuple[Any, ...]:
 
     That order keeps few matrices in memory at once. dask's local scheduler takes no priorities, so this edits
     the state that it shows to callbacks, which is why its version is bounded.
+
+    A job with a small result may overtake those whose function is running already. Jobs that hold the GIL then
+    run beside kernels, and not all at once.
     """
     urgency = {job.key: -rank for rank, job in enumerate(jobs)}.__getitem__
+    functions, may_overtake = {job.key: job.call.function for job in jobs}, {job.key for job in jobs if job.keep}
 
     def start(graph: object, state: dict[str, Any]) -> None:
         state["ready"].sort(key=urgency)
 
     def after(key: str, result: object, graph: object, state: dict[str, Any], worker: object) -> None:
         fresh = [state["ready"].pop() for user in state["dependents"][key] if user not in state["waiting"]]
+        ready, running = state["ready"], [functions[other] for other in state["running"]]
         for user in fresh:
-            insort(state["ready"], user, key=urgency)
+            insort(ready, user, key=urgency)
+        if ready and functions[ready[-1]] in running:
+            others = (other for other in reversed(ready) if other in may_overtake and functions[other] not in running)
+            if chosen := next(others, None):
+                ready.remove(chosen)
+                ready.append(chosen)
 
     return None, start, None, after, None
 

@@ -193,6 +193,21 @@ def test_earlier_nodes_start_first(engine_for):
     assert log == order
 
 
+@pytest.mark.parametrize("is_small", [True, False])
+def test_a_task_with_a_small_result_overtakes_those_of_a_running_function(engine_for, is_small):
+    done = threading.Event()
+
+    def look(patience):
+        return done.wait(patience)
+
+    def finish():
+        done.set()
+
+    nodes = [task("s", look, 60), task("s", abs, 0), task("s", look, 0), task("s", finish, keep=is_small)]
+    with engine_for(cache=None) as engine:
+        assert engine.compute(nodes) == [True, 0, is_small, None]
+
+
 def test_tasks_run_side_by_side_up_to_the_cap(engine_for):
     barrier = threading.Barrier(3, timeout=60)
 

@@ -72,7 +72,8 @@ def assessment_tasks(
                 split = sweep.fits_on_sample(range(2, 3))[2]
                 nodes["duda_hart"] = task("indices", duda_hart, space.sample_points, split)
         if checks.gap and method.sweeps_k and method.has_gap:
-            nodes["gap"] = gap_task(sweep, settings)
+            # It takes longest, so it starts first.
+            nodes = {"gap": gap_task(sweep, settings), **nodes}
     if choose in RULES and RULES[str(choose)].needs_resamples and checks.bootstrap:
         by_value = {value: resampling_tasks(sweep, value, settings) for value in sweep.fits}
         nodes["resampled"] = {value: (each["stability"], each["consensus"]) for value, each in by_value.items()}
