@@ -237,4 +237,4 @@ def test_the_estimate_of_memory_is_close(name, metric, shape):
 def test_the_tree_of_a_reference_has_the_heights_to_six_digits_in_any_unit(name, unit):
     x = np.random.default_rng(0).random((LARGE + 1, 3))
     merges = grow(Dissimilarity.between(x * unit, METRICS["manhattan"]), LINKAGES[name], purpose="reference fit")
-    np.testing.assert_allclose(merges[:, 2], scipy_tree(pdist(x, "cityblock"), name)[:, 2] * unit, rtol=2e-6)
+    np.testing.assert_allclose(merges[:, 2], scipy_tree(pdist(x, "cityblock"), name)[:, 2] * unit, rtol=1e-6)
