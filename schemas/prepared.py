@@ -18,6 +18,7 @@ from partita.schemas.plain import NUMBERS, as_cases
 
 Accepts = Literal["numeric", "binary", "any"]
 ColumnType = Literal["numeric", "ordinal", "nominal", "binary"]
+CATEGORY_TYPES = ("nominal", "binary")
 
 
 class Column(BaseModel):

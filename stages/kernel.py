@@ -56,6 +56,8 @@ def kernel(**options: Any) -> Callable[[F], F]:
 # For what only other kernels call. It allocates nothing, so it does without reference counts.
 inner = kernel(_nrt=False, no_cpython_wrapper=True)
 inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+# As `inline`, and a product may fuse with a sum.
+fused = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"})
 # LLVM optimises a kernel together with all that it calls. A layer that is pasted into its caller spares one such round.
 pasted = kernel(_nrt=False, inline="always")
 

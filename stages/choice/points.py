@@ -7,6 +7,7 @@ import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.geometry import Matrix
+from partita.schemas.prepared import CATEGORY_TYPES
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.metrics import EUCLIDEAN
 from partita.stages.neighbours.nearest import Neighbours, nearest_neighbours
@@ -90,7 +91,7 @@ class Points:
 def points_of(matrix: Matrix, rows: Ints, seed: int) -> Points:
     """Some rows of an X that may hold categories and blanks."""
     x, types, rng = matrix.values[rows], matrix["type"].values, stream(seed, "judge")
-    is_category = np.isin(types, ("nominal", "binary"))
+    is_category = np.isin(types, CATEGORY_TYPES)
     numbers = x[:, ~is_category]
     _fill_from_neighbours(numbers)
     numbers = _unrounded(numbers, rng)

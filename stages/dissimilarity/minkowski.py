@@ -12,7 +12,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from partita.schemas.arrays import Floats
-from partita.stages.kernel import kernel
+from partita.stages.kernel import fused, kernel
 
 TERMS = 16
 SAFE = 1e280
@@ -20,22 +20,20 @@ SAFE = 1e280
 MANTISSA, BIAS = 52, 1023
 """The bits of a float64's mantissa, and what is added to its exponent."""
 
-_inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"})
-
 
 def _raiser(power: float) -> Callable[[float], float]:
     """A kernel that raises a value, which is not negative, to `power`."""
     whole, fraction = int(power), power % 1
     if not fraction:
-        return _inline(lambda value: value**whole)
+        return fused(lambda value: value**whole)
     if fraction == 0.5:
-        return _inline(lambda value: value**whole * sqrt(value))
+        return fused(lambda value: value**whole * sqrt(value))
     # The series is that of (m ** fraction − 1) / (m − 1) in s = 2m − 3, so that 1 stays exactly 1.
     series = chebyshev.chebinterpolate(lambda s: np.expm1(fraction * np.log1p((s + 1) / 2)) * 2 / (s + 1), TERMS - 1)
     c = np.append(chebyshev.cheb2poly(series), np.zeros(TERMS))
     scales = np.r_[0.0, np.ldexp(1.0, np.arange(1 - BIAS, BIAS + 1)) ** fraction, np.inf]
 
-    @_inline
+    @fused
     def raised(value: float) -> float:
         bits = np.float64(value).view(np.int64)
         m = np.int64(bits & (1 << MANTISSA) - 1 | BIAS << MANTISSA).view(np.float64)

@@ -16,7 +16,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from partita.schemas.arrays import Floats, Singles
 from partita.stages.dissimilarity.blocks import Dissimilarity
 from partita.stages.dissimilarity.record import Learned
-from partita.stages.kernel import kernel
+from partita.stages.kernel import fused, kernel
 
 MOST_POWER = 8
 """Higher powers of the differences between near neighbours would underflow."""
@@ -24,15 +24,12 @@ MANTISSA, BIAS = 23, 127
 """The bits of a float32's mantissa, and what is added to its exponent."""
 
 
-_inline = kernel(_nrt=False, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"})
-
-
 def _of_mantissa(function: Callable[[Floats], Floats]) -> Callable[[Any], float]:
     """A kernel from a number's bits to about `function` of its mantissa, which is from 1 to 2."""
     terms = Chebyshev.interpolate(function, 4, [1, 2]).convert(kind=Polynomial).coef
     a, b, c, d, e = np.append(terms, np.zeros(4)).astype(np.float32)[:5]
 
-    @_inline
+    @fused
     def at(bits: np.int32) -> float:
         m = np.int32(bits & (1 << MANTISSA) - 1 | BIAS << MANTISSA).view(np.float32)
         return a + m * (b + m * (c + m * (d + m * e)))
@@ -44,11 +41,11 @@ def _raiser(power: float) -> Callable[[float], float]:
     """A kernel that raises a float32, which is not negative, to `power`."""
     whole, fraction = np.int32(power), power % 1
     if fraction in (0, 0.5):
-        return _inline(lambda value: value**whole * sqrt(value) if fraction else value**whole)
+        return fused(lambda value: value**whole * sqrt(value) if fraction else value**whole)
     raised_mantissa, raised_two = _of_mantissa(lambda m: m**fraction), _of_mantissa(lambda m: 2 ** (m - 1))
     step = round(fraction * 2**MANTISSA)
 
-    @_inline
+    @fused
     def raised(value: float) -> float:
         bits = np.float32(value).view(np.int32)
         # The fraction times the exponent, with its whole part where an exponent goes and the rest as a mantissa.

@@ -152,12 +152,12 @@ def test_a_search_on_principal_axes_is_as_good_as_scikit_learns(shape):
     check(x, 8, kmeans_sampled(x, None, 8, rng(), np.arange(0, n, 2), swaps=10))
 
 
-@pytest.mark.parametrize(("use", "rel"), [("resample", 1e-4), ("reference", 1e-6)])
+@pytest.mark.parametrize(("purpose", "rel"), [("refit", 1e-4), ("reference fit", 1e-6)])
 @pytest.mark.parametrize(("n", "apart"), [(1100, 0.25), (200, 0.25), (200, 1e4)])
-def test_the_short_cuts_of_a_wide_resample_or_reference_find_the_same_w(use, rel, n, apart):
+def test_the_short_cuts_of_a_wide_resample_or_reference_find_the_same_w(purpose, rel, n, apart):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(5, 160))[rng.integers(5, size=n)] * apart + rng.normal(size=(n, 160))
-    short, full = (kmeans(pack(x), 5, np.random.default_rng(1), use=each) for each in (use, "sweep"))
+    short, full = (kmeans(pack(x), 5, np.random.default_rng(1), purpose=each) for each in (purpose, "fit"))
     within = sum(np.square(x[short.labels == c] - x[short.labels == c].mean(axis=0)).sum() for c in range(5))
     assert short.converged
     assert short.wss == pytest.approx(within, rel=1e-6)

@@ -18,6 +18,7 @@ from numba.core import event
 from partita.pipeline.config.auto import is_auto
 from partita.pipeline.resources import Resources
 from partita.pipeline.studies.cluster.objects import Objects
+from partita.schemas.prepared import CATEGORY_TYPES
 from partita.schemas.settings import Settings
 from partita.stages.kernel import cache_is_cold
 
@@ -32,7 +33,7 @@ def _studies(objects: Objects, settings: Settings) -> list[str]:
     if not (is_auto(settings) and objects.prepared):
         return ["genie"]
     clustered = objects.prepared.columns[: objects.prepared.cases.shape[1]]
-    if any(column.type in ("nominal", "binary") for column in clustered):
+    if any(column.type in CATEGORY_TYPES for column in clustered):
         return ["pam", "rules on categories", "genie"]
     return ["genie", "ward", "mixture"]
 

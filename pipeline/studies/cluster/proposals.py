@@ -7,7 +7,7 @@ from typing import Any
 from partita.pipeline.config.auto import with_blanks_filled
 from partita.pipeline.config.grid import recipe_of
 from partita.pipeline.config.recipe import Recipe
-from partita.schemas.prepared import Column
+from partita.schemas.prepared import CATEGORY_TYPES, Column
 from partita.schemas.recipe import Preparation
 from partita.schemas.settings import HdbscanSettings, Settings
 from partita.stages.choice.preparations import FLAT, TableKind
@@ -46,7 +46,7 @@ class Proposals:
         """The judge measures under the fullest preparation, and under the one that differs most from it."""
 
     def has_categories(self, preparation: Preparation) -> bool:
-        return any(self.columns[name].type in ("nominal", "binary") for name in preparation.columns or ())
+        return any(self.columns[name].type in CATEGORY_TYPES for name in preparation.columns or ())
 
     def recipe(self, preparation: Preparation, name: str, metric: Metric = EUCLIDEAN, **changes: Any) -> Recipe:
         """Its columns and its scale are named only where they make a difference."""

@@ -21,6 +21,7 @@ from partita.pipeline.studies.cluster.sweep import Sweep
 from partita.pipeline.studies.cluster.verdict import verdict_task
 from partita.pipeline.studies.outline import DryRun
 from partita.schemas.arrays import Ints
+from partita.schemas.prepared import CATEGORY_TYPES
 from partita.schemas.recipe import Preparation
 from partita.schemas.settings import Settings
 from partita.stages.choice.candidates import candidates, larger_ks, usual_ks
@@ -141,6 +142,6 @@ class Search:
         if (judgement := self.judgement) is None:
             return None
         reasons = reasons_for(fitted.fit, self._rows_in(fitted.space.objects), judgement)
-        if all(column.type not in ("nominal", "binary") for column in fitted.space.columns):
+        if all(column.type not in CATEGORY_TYPES for column in fitted.space.columns):
             reasons = [reason for reason in reasons if reason != "breadth"]
         return Searched(len(self.recipes), len(judgement.scores), len(judgement.set_aside), len(self.sample), reasons)

@@ -1,12 +1,12 @@
 """The search for the partition with the least W: k-means++ starts, then random swaps."""
 
 from math import log
-from typing import Literal
 
 import numpy as np
 
 from partita.schemas.arrays import Floats, Ints
 from partita.schemas.errors import Refusal, unknown
+from partita.schemas.recipe import Purpose
 from partita.stages.fit.kmeans import gram
 from partita.stages.fit.kmeans.cases import Labels
 from partita.stages.fit.kmeans.descent import KEEP, Best, MoveRule, Work, descend
@@ -31,17 +31,14 @@ PROJECTION_RESOLVES = 2.0**-16
 # While the clusters explain less than this share of them, the inner products give W to about six digits.
 PRODUCTS_SUFFICE = 0.75
 
-Use = Literal["sweep", "resample", "reference"]
-"""What a fit is for. A resample has its table to itself. A reference has no swaps, and needs no means."""
-
 
 class KMeansSearch:
     """The best partition of `packed` found so far, and the ways to look for a better one."""
 
-    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int, use: Use = "sweep") -> None:
+    def __init__(self, packed: Packed, k: int, rule: MoveRule, iterations: int, purpose: Purpose = "fit") -> None:
         if not 1 <= k <= packed.distinct:
             raise Refusal(f"k = {k} must be from 1 to the number of distinct cases, {packed.distinct}.")
-        self.packed, self.k, self.rule, self.iterations, self.use = packed, k, rule, iterations, use
+        self.packed, self.k, self.rule, self.iterations, self.purpose = packed, k, rule, iterations, purpose
         n, width = packed.cases.rows.shape
         if n < 20 * len(packed.origin):
             # Each case then holds its own mean so near that batch steps only go to and fro.
@@ -49,7 +46,7 @@ class KMeansSearch:
         shape = packed.distinct, len(packed.origin)
         self.axes = projected_axes(*shape, k) if k > 1 else 0
         # The inner products take longer to make than one projected start takes to converge without them.
-        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape) and not (use == "resample" and self.axes)
+        self.by_products = k > 1 and rule.counts_shift and is_wide(*shape) and not (purpose == "refit" and self.axes)
         labels, nearest, best_labels = aligned((3, n), np.uint32)
         sums, means, velocity, best_means = aligned((4, k, width), np.float64)
         centres, movers = aligned((k, width), np.float32), np.zeros(n + 1, np.uint32)
@@ -147,7 +144,7 @@ class KMeansSearch:
         """Converge in float64 from what the inner products found, unless their W is good enough."""
         if found is None:
             return
-        if self.use == "reference" and found.between < PRODUCTS_SUFFICE * self.packed.squares:
+        if self.purpose == "reference fit" and found.between < PRODUCTS_SUFFICE * self.packed.squares:
             self.best.labels[: len(found.labels)], self.best.means[:] = found.labels, np.nan
             self.best.wss[0], self.best.converged[0] = self.packed.squares - found.between, found.converged
         else:
@@ -209,16 +206,17 @@ def kmeans(
     starts: int = 25,
     iterations: int = 100,
     swaps: int = 0,
-    use: Use = "sweep",
+    purpose: Purpose = "fit",
 ) -> KMeansFit:
     """The best of `starts` k-means++ starts, improved by `swaps` trials of random swap.
 
     Each runs until no case moves, or for `iterations` passes over the cases. Under `hartigan`, up to as
-    many cheap batch steps come first. Identical cases move as one.
+    many cheap batch steps come first. Identical cases move as one. The `purpose` allows short cuts: a resample has
+    its table to itself, and a reference has no swaps and needs no means.
     """
     if starts < 1:
         raise Refusal(f"starts = {starts} must be at least 1.")
-    search = KMeansSearch(packed, k, rule_of(algorithm), iterations, use)
+    search = KMeansSearch(packed, k, rule_of(algorithm), iterations, purpose)
     search.start(starts, rng)
     unswapped_wss = search.wss
     search.swap(swaps, rng)

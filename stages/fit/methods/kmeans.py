@@ -23,7 +23,7 @@ def _partitions(d: Dissimilarity, ks: Sequence[int], options: FitOptions, precom
         fits = [kmeans_sampled(d.features, d.duplicate_of, k, streams[k], drawn, d.weights, **tuning) for k in ks]
     else:
         packed = pack(d.features, d.duplicate_of, d.weights)
-        fits = [kmeans(packed, k, streams[k], **tuning, use=_USES.get(options.purpose, "sweep")) for k in ks]
+        fits = [kmeans(packed, k, streams[k], **tuning, purpose=options.purpose) for k in ks]
     return [Partition(fit.labels, converged=fit.converged, unswapped_wss=fit.unswapped_wss) for fit in fits]
 
 
@@ -40,7 +40,6 @@ def _sentence(options: FitOptions) -> str:
 
 
 _TUNING = ("algorithm", "starts", "iterations", "swaps")
-_USES: dict[str, Any] = {"refit": "resample", "reference fit": "reference"}
 _ALGORITHMS = {
     "hartigan": "Hartigan & Wong 1979",
     "lloyd": "Lloyd 1982",

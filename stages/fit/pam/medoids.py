@@ -93,9 +93,7 @@ def _advance(
         for j in range(0 if with_losses else len(weights)):
             room.caps[SLOT, j] = 0
         count = list_changes(caps, room.caps, order, shift, room.ends, room.work)
-        for row in range(len(caps)):
-            for j in range(len(weights)):
-                caps[row, j] = room.caps[row, j]
+        _copy(room.caps, caps)
         if shift == 8 and in_runs:
             apply_to_bytes(planes[0], room.work[0, :count], weights, room.bytes, room.sums, table)
         else:
